@@ -1,1 +1,4 @@
 //! raypick
+
+#[cfg(feature = "import")]
+pub mod import;

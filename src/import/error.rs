@@ -124,6 +124,14 @@ impl Fault {
         self
     }
 
+    pub fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    pub fn has_place(&self) -> bool {
+        self.0.place.is_some()
+    }
+
     pub fn at_line(self, line: u64) -> Self {
         self.at(format_args!("line {line}"))
     }

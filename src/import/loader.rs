@@ -1,24 +1,50 @@
 //! Opens a file and hands it to the reader of its format.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use super::error::Fault;
-use super::{ImportError, Model};
+use super::error::{Fault, Result};
+use super::format::{Format, START};
+use super::limits::MAX_PIPED;
+use super::progress::Meter;
+use super::{ImportError, ImportErrorKind, Model, Progress, gltf, obj, ply, stl};
 
-/// How far a load has come, in bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The bytes dealt with.
-    pub done: u64,
-    /// The bytes known of. This grows when a file refers to others.
-    pub total: u64,
+impl Model {
+    /// Reads a glTF, GLB, OBJ, STL or PLY file. A glTF file's buffers are looked for relative to it.
+    ///
+    /// # Errors
+    ///
+    /// If the file is unreadable, broken, beyond a limit, or has nothing to pick.
+    pub fn load(path: impl AsRef<Path>) -> std::result::Result<Self, ImportError> {
+        Loader::new().load(path)
+    }
+
+    /// Reads a file that is in memory, and no other. `name` stands in errors, and its extension hints at the format.
+    ///
+    /// # Errors
+    ///
+    /// As [`load`](Self::load), and if a glTF file keeps its geometry in another file.
+    pub fn from_bytes(name: impl AsRef<Path>, bytes: &[u8]) -> std::result::Result<Self, ImportError> {
+        Loader::new().load_bytes(name, bytes)
+    }
 }
 
 /// Loads models, with options.
-#[derive(Default)]
 pub struct Loader<'a> {
-    on_progress: Option<Box<dyn FnMut(Progress) + 'a>>,
+    report: Box<dyn FnMut(Progress) + 'a>,
+}
+
+impl Default for Loader<'_> {
+    fn default() -> Self {
+        Self { report: Box::new(|_| {}) }
+    }
+}
+
+impl std::fmt::Debug for Loader<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Loader").finish_non_exhaustive()
+    }
 }
 
 impl<'a> Loader<'a> {
@@ -27,31 +53,56 @@ impl<'a> Loader<'a> {
         Self::default()
     }
 
-    /// Calls `report` now and then during a load.
+    /// Calls `report` after each MiB that is read, and when a load succeeds.
+    #[must_use]
     pub fn on_progress(mut self, report: impl FnMut(Progress) + 'a) -> Self {
-        self.on_progress = Some(Box::new(report));
+        self.report = Box::new(report);
         self
     }
 
     /// As [`Model::load`].
-    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Model, ImportError> {
-        Err(Fault::unsupported("no reader").in_file(path.as_ref()))
+    pub fn load(&mut self, path: impl AsRef<Path>) -> std::result::Result<Model, ImportError> {
+        self.open(path.as_ref()).map_err(|fault| fault.in_file(path.as_ref()))
     }
 
     /// As [`Model::from_bytes`].
-    pub fn load_bytes(&mut self, name: impl AsRef<Path>, _bytes: &[u8]) -> Result<Model, ImportError> {
-        self.load(name)
-    }
-}
-
-impl Model {
-    /// Reads a file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, ImportError> {
-        Loader::new().load(path)
+    pub fn load_bytes(&mut self, name: impl AsRef<Path>, bytes: &[u8]) -> std::result::Result<Model, ImportError> {
+        self.read(name.as_ref(), None, &mut &*bytes, bytes.len() as u64).map_err(|fault| fault.in_file(name.as_ref()))
     }
 
-    /// Reads bytes.
-    pub fn from_bytes(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, ImportError> {
-        Loader::new().load_bytes(name, bytes)
+    fn open(&mut self, path: &Path) -> Result<Model> {
+        let mut file = File::open(path)?;
+        let metadata = file.metadata()?;
+        if metadata.is_file() {
+            return self.read(path, path.parent(), &mut file, metadata.len());
+        }
+        let mut bytes = Vec::new();
+        if (&file).take(MAX_PIPED).read_to_end(&mut bytes)? as u64 == MAX_PIPED {
+            return Err(Fault::too_large(format!(
+                "a pipe may carry less than {} GiB: save it as a file",
+                MAX_PIPED >> 30
+            )));
+        }
+        self.read(path, path.parent(), &mut &bytes[..], bytes.len() as u64)
+    }
+
+    fn read(&mut self, name: &Path, folder: Option<&Path>, source: &mut dyn Read, length: u64) -> Result<Model> {
+        let mut start = Vec::new();
+        source.take(START).read_to_end(&mut start)?;
+        let source = start.chain(source);
+        let mut meter = Meter::new(&mut self.report);
+        let model = match Format::detect(name, &start, length)? {
+            Format::Gltf => gltf::read(meter.read_all(source, length)?, folder, &mut meter),
+            Format::Obj => obj::read(meter.watch(source, length)),
+            Format::Ply => ply::read(meter.watch(source, length), length),
+            Format::AsciiStl => stl::read_ascii(meter.watch(source, length)),
+            Format::BinaryStl => stl::read_binary(meter.watch(source, length), length),
+        }?;
+        if model.meshes.iter().all(|mesh| mesh.is_empty()) {
+            let cause = "there is nothing to pick: no triangles, lines or points";
+            return Err(Fault::new(ImportErrorKind::NothingToPick, cause));
+        }
+        meter.finish();
+        Ok(model)
     }
 }

@@ -1,7 +1,8 @@
 //! A model's totals and extent, in world space.
 
-use glam::{DMat4, DVec3, Vec3};
+use glam::{DMat3, DMat4, DVec3, Vec3};
 
+use super::bounds::Bounds;
 use super::{Model, ModelMesh};
 
 /// The totals of a [`Model`]. Every instance counts, and so does every degenerate triangle.
@@ -23,28 +24,19 @@ pub struct Summary {
 }
 
 impl Model {
-    /// Counts and measures the model. This visits each triangle of each instance that is turned or scaled anew.
+    /// Counts and measures the model.
     pub fn summary(&self) -> Summary {
-        let mut summary = Summary { objects: self.objects.len() as u64, ..Summary::default() };
-        let mut bounds = Bounds::EMPTY;
-        let mut last_measured = vec![None; self.meshes.len()];
-        for object in &self.objects {
-            let mesh = &self.meshes[object.mesh];
-            summary.triangles += mesh.triangles.len() as u64;
-            summary.lines += mesh.lines.len() as u64;
-            summary.points += mesh.points.len() as u64;
-
-            let world_from_local = DMat4::from_cols_array(&object.world_from_local);
-            let linear = &object.world_from_local[..12];
-            let (area, turned) = match last_measured[object.mesh] {
-                Some((same, measures)) if same == linear => measures,
-                _ => measure_triangles(mesh, &world_from_local),
-            };
-            last_measured[object.mesh] = Some((linear, (area, turned)));
-            summary.area += area;
-            bounds.extend(turned.corners().map(|corner| corner + world_from_local.w_axis.truncate()));
+        let total = |count: fn(&ModelMesh) -> usize| {
+            self.objects.iter().map(|object| count(&self.meshes[object.mesh]) as u64).sum()
+        };
+        Summary {
+            objects: self.objects.len() as u64,
+            triangles: total(|mesh| mesh.triangles.len()),
+            lines: total(|mesh| mesh.lines.len()),
+            points: total(|mesh| mesh.points.len()),
+            area: self.area(),
+            triangle_bounds: self.triangle_bounds().to_arrays(),
         }
-        Summary { triangle_bounds: bounds.to_arrays(), ..summary }
     }
 
     /// The least and the greatest corner of a box around all finite geometry, for framing a view.
@@ -53,11 +45,49 @@ impl Model {
     pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
         let local_bounds = |mesh: &ModelMesh| Bounds::of(mesh.corners().map(|vertex| position(mesh, vertex)));
         let local: Vec<Bounds> = self.meshes.iter().map(local_bounds).collect();
-        let corners = self.objects.iter().flat_map(|object| {
-            let world_from_local = DMat4::from_cols_array(&object.world_from_local);
-            local[object.mesh].corners().map(move |corner| world_from_local.transform_point3(corner))
-        });
-        Bounds::of(corners).to_arrays()
+        Bounds::of(self.placements().flat_map(|(mesh, transform)| local[mesh].corners(transform))).to_arrays()
+    }
+
+    fn placements(&self) -> impl Iterator<Item = (usize, DMat4)> {
+        self.objects.iter().map(|object| (object.mesh, DMat4::from_cols_array(&object.world_from_local)))
+    }
+
+    /// Instances that stretch a mesh alike, however they turn it, share one visit to its triangles.
+    fn area(&self) -> f64 {
+        let mut last_measured: Vec<Option<(DMat3, f64)>> = vec![None; self.meshes.len()];
+        let instance_area = |(mesh, transform): (usize, DMat4)| {
+            let linear = DMat3::from_mat4(transform);
+            let metric = linear.transpose() * linear;
+            let size = metric.x_axis.x + metric.y_axis.y + metric.z_axis.z;
+            let stretch = metric / size;
+            let is_alike = |known: DMat3| {
+                let tolerance = 1e-6 * stretch.x_axis.x.min(stretch.y_axis.y).min(stretch.z_axis.z);
+                known.abs_diff_eq(stretch, tolerance)
+            };
+            if let Some((_, unit_area)) = last_measured[mesh].filter(|&(known, _)| is_alike(known)) {
+                return unit_area * size;
+            }
+            let doubled = |[a, b, c]: [DVec3; 3]| (linear * (b - a)).cross(linear * (c - a)).length();
+            let area = finite_triangles(&self.meshes[mesh]).map(doubled).sum::<f64>() / 2.0;
+            last_measured[mesh] = Some((stretch, area / size));
+            area
+        };
+        self.placements().map(instance_area).fold(0.0, |sum, area| sum + area)
+    }
+
+    /// Starts from one triangle of each instance, so that only those at the rim need all their triangles visited.
+    fn triangle_bounds(&self) -> Bounds {
+        let corners = |mesh: usize| finite_triangles(&self.meshes[mesh]).flatten();
+        let local: Vec<_> =
+            (0..self.meshes.len()).map(|mesh| (corners(mesh).next(), Bounds::of(corners(mesh)))).collect();
+        let seeds = self.placements().filter_map(|(mesh, transform)| Some(transform.transform_point3(local[mesh].0?)));
+        let mut bounds = Bounds::of(seeds);
+        for (mesh, transform) in self.placements() {
+            if !local[mesh].1.corners(transform).all(|corner| bounds.contains(corner)) {
+                bounds.extend(corners(mesh).map(|corner| transform.transform_point3(corner)));
+            }
+        }
+        bounds
     }
 }
 
@@ -65,53 +95,7 @@ fn position(mesh: &ModelMesh, vertex: u32) -> DVec3 {
     Vec3::from(mesh.positions[vertex as usize]).as_dvec3()
 }
 
-/// The area and the box of a mesh's triangles, under a transform less its translation.
-fn measure_triangles(mesh: &ModelMesh, transform: &DMat4) -> (f64, Bounds) {
-    let (mut area, mut bounds) = (0.0, Bounds::EMPTY);
-    for triangle in &mesh.triangles {
-        let [a, b, c] = triangle.map(|vertex| transform.transform_vector3(position(mesh, vertex)));
-        let doubled_area = (b - a).cross(c - a).length();
-        if doubled_area.is_finite() {
-            area += doubled_area / 2.0;
-            bounds.extend([a, b, c]);
-        }
-    }
-    (area, bounds)
-}
-
-/// The box around some finite points.
-#[derive(Clone, Copy)]
-pub(super) struct Bounds {
-    pub min: DVec3,
-    pub max: DVec3,
-}
-
-impl Bounds {
-    const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
-
-    pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
-        let mut bounds = Self::EMPTY;
-        bounds.extend(points);
-        bounds
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.min.x > self.max.x
-    }
-
-    fn extend(&mut self, points: impl IntoIterator<Item = DVec3>) {
-        for point in points.into_iter().filter(|point| point.is_finite()) {
-            self.min = self.min.min(point);
-            self.max = self.max.max(point);
-        }
-    }
-
-    fn corners(self) -> impl Iterator<Item = DVec3> {
-        let count = if self.is_empty() { 0 } else { 8 };
-        (0..count).map(move |corner| DVec3::select([1, 2, 4].map(|bit| corner & bit != 0).into(), self.max, self.min))
-    }
-
-    fn to_arrays(self) -> Option<[[f64; 3]; 2]> {
-        (!self.is_empty()).then(|| [self.min.into(), self.max.into()])
-    }
+fn finite_triangles(mesh: &ModelMesh) -> impl Iterator<Item = [DVec3; 3]> {
+    let triangles = mesh.triangles.iter().map(|triangle| triangle.map(|vertex| position(mesh, vertex)));
+    triangles.filter(|corners| corners.iter().all(|corner| corner.is_finite()))
 }

@@ -83,18 +83,23 @@ impl<R: Read> Read for Decoder<R> {
     }
 }
 
+/// Takes bytes as UTF-8 or, if they are not, as Latin-1.
+pub fn into_string(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|latin| latin.as_bytes().iter().copied().map(char::from).collect())
+}
+
 /// Reads a line at a time.
 pub struct Lines<R> {
     source: Decoder<R>,
     line: String,
     number: u64,
-    ended_in_cr: bool,
-    uses_crlf: bool,
+    ending: Option<u8>,
+    uses_lone_cr: bool,
 }
 
 impl<R: Read> Lines<R> {
     pub fn new(source: R) -> Self {
-        Self { source: Decoder::new(source), line: String::new(), number: 0, ended_in_cr: false, uses_crlf: false }
+        Self { source: Decoder::new(source), line: String::new(), number: 0, ending: None, uses_lone_cr: false }
     }
 
     /// The current line, without its ending.
@@ -107,9 +112,14 @@ impl<R: Read> Lines<R> {
         self.number
     }
 
+    /// False for a last line that just stops.
+    pub fn has_ending(&self) -> bool {
+        self.ending.is_some()
+    }
+
     /// Moves to the next line, or returns false at the end of the file.
     pub fn advance(&mut self) -> io::Result<bool> {
-        self.uses_crlf = self.finish_crlf()?;
+        self.finish_ending()?;
         self.line.clear();
         if self.source.fill_buf()?.is_empty() {
             return Ok(false);
@@ -128,12 +138,11 @@ impl<R: Read> Lines<R> {
             let (ending, at_end_of_file) = (chunk.get(length).copied(), chunk.is_empty());
             self.source.consume(length + usize::from(ending.is_some()));
             if ending.is_some() || at_end_of_file {
-                self.ended_in_cr = ending == Some(b'\r');
+                self.ending = ending;
                 break;
             }
         }
-        self.line =
-            String::from_utf8(line).unwrap_or_else(|latin| latin.as_bytes().iter().copied().map(char::from).collect());
+        self.line = into_string(line);
         // Files that were joined end to end have a BOM at each joint.
         if self.line.starts_with('\u{feff}') {
             self.line.remove(0);
@@ -141,17 +150,19 @@ impl<R: Read> Lines<R> {
         Ok(true)
     }
 
-    /// The bytes after the current line, which is taken to end as the one before it did: data may start with an LF.
+    /// The bytes after the current line. Where lines end in a lone CR, an LF after it is data.
     pub fn into_rest(mut self) -> io::Result<Decoder<R>> {
-        if self.uses_crlf {
-            self.finish_crlf()?;
+        if !self.uses_lone_cr {
+            self.finish_ending()?;
         }
         Ok(self.source)
     }
 
-    fn finish_crlf(&mut self) -> io::Result<bool> {
-        let found = std::mem::take(&mut self.ended_in_cr) && self.source.fill_buf()?.first() == Some(&b'\n');
-        self.source.consume(usize::from(found));
-        Ok(found)
+    fn finish_ending(&mut self) -> io::Result<()> {
+        if self.ending.take() == Some(b'\r') {
+            self.uses_lone_cr = self.source.fill_buf()?.first() != Some(&b'\n');
+            self.source.consume(usize::from(!self.uses_lone_cr));
+        }
+        Ok(())
     }
 }

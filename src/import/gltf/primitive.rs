@@ -1,0 +1,200 @@
+//! Adds a glTF primitive to a mesh, in its pose.
+
+use glam::{DMat4, DVec3};
+
+use super::accessor::Accessor;
+use super::draco::Draco;
+use super::extensions::DRACO;
+use super::json::{Json, Object};
+use super::storage::Storage;
+use crate::import::ModelMesh;
+use crate::import::error::{Fault, Result};
+use crate::import::limits::{Grow, try_collect};
+use crate::import::subset::Subset;
+
+/// Morph targets apply first, then the skin.
+pub struct Pose<'a> {
+    pub weights: &'a [f64],
+    pub skin: Option<&'a Skin>,
+}
+
+pub struct Skin {
+    /// From the mesh's space to the object's, for each joint.
+    pub joints: Vec<DMat4>,
+    /// The same, for a primitive that has no joints and so follows its node.
+    pub unbound: DMat4,
+}
+
+pub fn append(mesh: &mut ModelMesh, primitive: &Object, pose: &Pose, storage: &mut Storage) -> Result<()> {
+    let attributes = primitive.need("attributes")?.object()?;
+    if attributes.get("POSITION").is_none() {
+        return Ok(());
+    }
+    let draco = primitive.extension(DRACO)?.map(|extension| Draco::decode(&extension, storage)).transpose()?;
+    let mut source = Source { attributes, draco, storage };
+    let positions = source.attribute("POSITION", 3, 0)?;
+    let (mut corners, mode) = source.corners(primitive, positions.count)?;
+    let used = Subset::renumber(&mut [&mut corners])?;
+    let morphs = source.morphs(primitive, pose.weights, positions.count)?;
+    let influences = if pose.skin.is_some() { source.influences(positions.count)? } else { Vec::new() };
+
+    let count = used.vertices().len();
+    source.storage.budget.spend(count, 12 + 4 * morphs.len() + 16 * influences.len())?;
+    mesh.positions.make_room(count)?;
+    let first = mesh.positions.len() as u32;
+    for vertex in used.vertices() {
+        let mut position = positions.vector(vertex);
+        for (weight, offsets) in &morphs {
+            position += *weight * offsets.vector(vertex);
+        }
+        if let Some(skin) = pose.skin {
+            position = skin.apply(position, &influences, vertex)?;
+        }
+        mesh.positions.push(position.as_vec3().into());
+    }
+    corners.iter_mut().for_each(|corner| *corner += first);
+    source.storage.budget.spend(corners.len(), if matches!(mode, Mode::Triangles | Mode::Lines) { 0 } else { 8 })?;
+    mode.assemble(corners, mesh)
+}
+
+impl Skin {
+    fn apply(&self, position: DVec3, influences: &[[Accessor; 2]], vertex: usize) -> Result<DVec3> {
+        let Some([first_joints, _]) = influences.first() else { return Ok(self.unbound.transform_point3(position)) };
+        let moved_by = |joint: f64| match self.joints.get(joint as usize) {
+            Some(matrix) => Ok(matrix.transform_point3(position)),
+            None => {
+                let count = self.joints.len();
+                Err(Fault::malformed(format!("joint {joint} of vertex {vertex} is out of range: the skin has {count}")))
+            }
+        };
+        let (mut sum, mut total) = (DVec3::ZERO, 0.0);
+        for [joints, weights] in influences {
+            for (joint, weight) in joints.get::<4>(vertex).into_iter().zip(weights.get::<4>(vertex)) {
+                if weight != 0.0 {
+                    sum += weight * moved_by(joint)?;
+                    total += weight;
+                }
+            }
+        }
+        if total == 0.0 { moved_by(first_joints.get::<4>(vertex)[0]) } else { Ok(sum / total) }
+    }
+}
+
+/// Where a primitive's data comes from.
+struct Source<'p, 's, 'a, 'm> {
+    attributes: Object<'p>,
+    draco: Option<Draco<'p>>,
+    storage: &'s mut Storage<'a, 'm>,
+}
+
+impl Source<'_, '_, '_, '_> {
+    fn attribute(&mut self, name: &str, width: usize, least_count: usize) -> Result<Accessor> {
+        let reference = self.attributes.need(name)?;
+        let accessor = match self.draco.as_ref().filter(|draco| draco.holds(name)) {
+            Some(draco) => draco.attribute(name, width, self.storage.layout(reference)?)?,
+            None => self.storage.accessor(reference, width)?,
+        };
+        covering(accessor, least_count, reference)
+    }
+
+    fn corners(&mut self, primitive: &Object, vertex_count: usize) -> Result<(Vec<u32>, Mode)> {
+        let mode = primitive.optional("mode", Mode::parse)?.unwrap_or(Mode::Triangles);
+        if let Some(draco) = &self.draco
+            && let Some(corners) = draco.corners(vertex_count)?
+        {
+            return Ok((corners, Mode::Triangles));
+        }
+        let Some(reference) = primitive.get("indices") else {
+            self.storage.budget.spend(vertex_count, 4)?;
+            return Ok((try_collect(0..vertex_count as u32)?, mode));
+        };
+        let indices = self.storage.accessor(reference, 1)?;
+        self.storage.budget.spend(indices.count, 4)?;
+        Ok((indices.indices(vertex_count).map_err(|fault| reference.blame(fault))?, mode))
+    }
+
+    /// The targets that move vertices, with their weights.
+    fn morphs(&mut self, primitive: &Object, weights: &[f64], vertex_count: usize) -> Result<Vec<(f64, Accessor)>> {
+        let mut morphs = Vec::new();
+        for (target, &weight) in primitive.items("targets")?.zip(weights).filter(|(_, weight)| **weight != 0.0) {
+            if let Some(reference) = target.object()?.get("POSITION") {
+                morphs.try_push((weight, covering(self.storage.accessor(reference, 3)?, vertex_count, reference)?))?;
+            }
+        }
+        Ok(morphs)
+    }
+
+    /// Each set of four joints and their weights.
+    fn influences(&mut self, vertex_count: usize) -> Result<Vec<[Accessor; 2]>> {
+        let mut sets = Vec::new();
+        for set in 0..MAX_JOINT_SETS {
+            let (joints, weights) = (format!("JOINTS_{set}"), format!("WEIGHTS_{set}"));
+            if self.attributes.get(&joints).is_none() {
+                return Ok(sets);
+            }
+            sets.push([self.attribute(&joints, 4, vertex_count)?, self.attribute(&weights, 4, vertex_count)?]);
+        }
+        Err(Fault::too_large(format!("a vertex must have fewer than {MAX_JOINT_SETS} sets of joints")))
+    }
+}
+
+const MAX_JOINT_SETS: usize = 256;
+
+fn covering(accessor: Accessor, vertex_count: usize, reference: Json) -> Result<Accessor> {
+    if accessor.count < vertex_count {
+        return Err(reference.malformed(format!("it has {} elements for {vertex_count} vertices", accessor.count)));
+    }
+    Ok(accessor)
+}
+
+#[derive(Clone, Copy)]
+enum Mode {
+    Points,
+    Lines,
+    LineLoop,
+    LineStrip,
+    Triangles,
+    TriangleStrip,
+    TriangleFan,
+}
+
+impl Mode {
+    fn parse(json: Json) -> Result<Self> {
+        use Mode::*;
+        let code = json.whole()?;
+        let mode = [Points, Lines, LineLoop, LineStrip, Triangles, TriangleStrip, TriangleFan].get(code).copied();
+        mode.ok_or_else(|| json.malformed(format!("{code} is not a primitive mode")))
+    }
+
+    /// Corners left over at the end are dropped, as a GPU drops them.
+    fn assemble(self, corners: Vec<u32>, mesh: &mut ModelMesh) -> Result<()> {
+        let count = corners.len();
+        let (segments, triangles) = (0..count.saturating_sub(1), 0..count.saturating_sub(2));
+        match self {
+            Self::Points => append_list(&mut mesh.points, corners),
+            Self::Lines => append_list(&mut mesh.lines, corners),
+            Self::Triangles => append_list(&mut mesh.triangles, corners),
+            Self::LineLoop if count > 1 => {
+                mesh.lines.try_extend((0..count).map(|i| [corners[i], corners[(i + 1) % count]]))
+            }
+            Self::LineLoop | Self::LineStrip => mesh.lines.try_extend(segments.map(|i| [corners[i], corners[i + 1]])),
+            Self::TriangleStrip => mesh
+                .triangles
+                .try_extend(triangles.map(|i| [corners[i], corners[i + 1 + i % 2], corners[i + 2 - i % 2]])),
+            Self::TriangleFan => {
+                mesh.triangles.try_extend(triangles.map(|i| [corners[i + 1], corners[i + 2], corners[0]]))
+            }
+        }
+    }
+}
+
+/// The first list is moved, not copied.
+fn append_list<T: bytemuck::Pod>(list: &mut Vec<T>, mut corners: Vec<u32>) -> Result<()> {
+    corners.truncate(corners.len() - corners.len() % (size_of::<T>() / size_of::<u32>()));
+    match bytemuck::try_cast_vec(corners) {
+        Ok(primitives) if list.is_empty() => *list = primitives,
+        Ok(primitives) => list.try_extend(primitives.into_iter())?,
+        Err((_, corners)) => list.try_extend(bytemuck::cast_slice(&corners).iter().copied())?,
+    }
+    Ok(())
+}

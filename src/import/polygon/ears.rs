@@ -1,0 +1,148 @@
+//! Ear clipping for a counter-clockwise outline that may touch itself, as one with a keyhole cut does.
+
+use std::collections::VecDeque;
+
+use super::Point;
+use super::tree::Tree;
+use crate::import::error::Result;
+use crate::import::limits::{Budget, try_collect};
+
+/// Gives `emit` each triangle, as indices into `points`.
+pub fn clip(points: &[Point], budget: &mut Budget, emit: impl FnMut([usize; 3])) -> Result<()> {
+    let count = points.len();
+    let link =
+        |corner| Link { before: (corner + count - 1) % count, after: (corner + 1) % count, changes: 0, cut: false };
+    let links = try_collect((0..count).map(link))?;
+    let mut outline = Outline { points, tree: Tree::new(points)?, links, first: 0, left: count, emit };
+
+    outline.cut_folds((0..count).collect());
+    while outline.left > 2 {
+        if !outline.cut_ears(Rule::Strict, budget)? && !outline.cut_ears(Rule::MayTouch, budget)? {
+            // The outline crosses itself, so no answer is right. Its smallest corner does the least harm.
+            let smallest = outline.remaining().min_by_key(|&corner| outline.turn_at(corner).abs());
+            let ends = outline.cut(smallest.unwrap_or(outline.first));
+            outline.cut_folds(ends.to_vec());
+        }
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    Strict,
+    /// Other corners may lie on the ear's two outer sides.
+    MayTouch,
+}
+
+struct Link {
+    before: usize,
+    after: usize,
+    /// How often a neighbour has been cut. It tells stale entries of the queue.
+    changes: u32,
+    cut: bool,
+}
+
+struct Outline<'a, F> {
+    points: &'a [Point],
+    tree: Tree<'a>,
+    links: Vec<Link>,
+    first: usize,
+    left: usize,
+    emit: F,
+}
+
+impl<F: FnMut([usize; 3])> Outline<'_, F> {
+    /// Cuts ears until there is none, and tells whether there was any.
+    ///
+    /// The neighbours of a cut go to the back of the queue, which keeps ears small and their searches short.
+    fn cut_ears(&mut self, rule: Rule, budget: &mut Budget) -> Result<bool> {
+        let at_start = self.left;
+        let mut queue: VecDeque<_> = self.remaining().map(|corner| (corner, self.links[corner].changes)).collect();
+        while let Some((corner, changes)) = queue.pop_front().filter(|_| self.left > 2) {
+            let mut steps = 4;
+            let link = &self.links[corner];
+            if !link.cut && link.changes == changes && self.is_ear(corner, rule, &mut steps) {
+                let ends = self.cut(corner);
+                let changed = self.cut_folds(ends.to_vec());
+                queue.extend(changed.into_iter().map(|corner| (corner, self.links[corner].changes)));
+            }
+            budget.spend(steps, 1)?;
+        }
+        Ok(self.left < at_start)
+    }
+
+    /// Cuts repeated corners and spikes without width, which would mislead the test of an ear.
+    /// Returns the suspects that stay, and the corners that got a new neighbour.
+    fn cut_folds(&mut self, mut suspects: Vec<usize>) -> Vec<usize> {
+        let mut kept = Vec::new();
+        while let Some(corner) = suspects.pop().filter(|_| self.left > 2) {
+            if self.links[corner].cut {
+                continue;
+            }
+            let [a, b, c] = self.triangle_at(corner);
+            let goes_on =
+                (0..2).map(|axis| i64::from(b[axis] - a[axis]) * i64::from(c[axis] - b[axis])).sum::<i64>() > 0;
+            if turn(a, b, c) == 0 && !goes_on {
+                suspects.extend(self.cut(corner));
+            } else {
+                kept.push(corner);
+            }
+        }
+        kept
+    }
+
+    fn is_ear(&self, corner: usize, rule: Rule, steps: &mut usize) -> bool {
+        let [a, b, c] = self.triangle_at(corner);
+        if turn(a, b, c) <= 0 {
+            return false;
+        }
+        let least_depth = i64::from(rule == Rule::MayTouch);
+        let is_in_wedge = |p: Point, depth: i64| turn(a, b, p) >= depth && turn(b, c, p) >= depth;
+        let mut blocks = |other: usize| {
+            *steps += 1;
+            let p = self.points[other];
+            if self.links[other].cut || other == corner || p == a || p == c {
+                return false;
+            }
+            if p == b {
+                let [before, _, after] = self.triangle_at(other);
+                return is_in_wedge(before, 1) || is_in_wedge(after, 1);
+            }
+            is_in_wedge(p, least_depth) && turn(c, a, p) >= 0
+        };
+        let area = [i32::min, i32::max].map(|pick| [0, 1].map(|axis| pick(a[axis], pick(b[axis], c[axis]))));
+        !self.tree.any_near(area, &mut blocks)
+    }
+
+    /// Returns the corners that were its neighbours.
+    fn cut(&mut self, corner: usize) -> [usize; 2] {
+        let Link { before, after, .. } = self.links[corner];
+        (self.emit)([before, corner, after]);
+        self.links[corner].cut = true;
+        self.links[before].after = after;
+        self.links[after].before = before;
+        self.links[before].changes += 1;
+        self.links[after].changes += 1;
+        self.first = after;
+        self.left -= 1;
+        [before, after]
+    }
+
+    fn remaining(&self) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(self.first), |&corner| Some(self.links[corner].after)).take(self.left)
+    }
+
+    fn triangle_at(&self, corner: usize) -> [Point; 3] {
+        [self.links[corner].before, corner, self.links[corner].after].map(|corner| self.points[corner])
+    }
+
+    fn turn_at(&self, corner: usize) -> i64 {
+        let [a, b, c] = self.triangle_at(corner);
+        turn(a, b, c)
+    }
+}
+
+/// Twice the triangle's area: positive if it runs counter-clockwise.
+fn turn(a: Point, b: Point, c: Point) -> i64 {
+    i64::from(b[0] - a[0]) * i64::from(c[1] - a[1]) - i64::from(b[1] - a[1]) * i64::from(c[0] - a[0])
+}
