@@ -46,9 +46,10 @@ impl Format {
         let text = String::from_utf8_lossy(&decoded);
         let first_word = Words::new(&text).next().unwrap_or_default();
         let is_text = !text.trim_end_matches(['\0', '\x1a']).contains('\0');
-        let has_facets = ["facet", "vertex"].iter().all(|keyword| Words::new(&text).any(|word| is(word, keyword)));
 
-        // The title of a binary STL file can be anything, "solid" included.
+        // The title of a binary STL file can be anything, even the start of an ASCII one.
+        let after_title = &text[text.floor_char_boundary(stl::TITLE)..];
+        let has_facets = Words::new(after_title).any(|word| is(word, "vertex") || is(word, "endfacet"));
         let stl_length = stl::binary_length(start);
         let may_be_padded_stl = extension == "stl" && !is_text && !has_facets && !is(first_word, "ply");
         let is_glb =
@@ -71,7 +72,7 @@ impl Format {
         match extension.as_str() {
             _ if is_glb || (is_text && first_word.starts_with('{')) => Ok(Self::Gltf),
             _ if is(first_word, "ply") => Ok(Self::Ply),
-            _ if is(first_word, "solid") && has_facets => Ok(Self::AsciiStl),
+            _ if is(first_word, "solid") && (is_text || has_facets) => Ok(Self::AsciiStl),
             "stl" if is_text || has_facets => Ok(Self::AsciiStl),
             "stl" => Ok(Self::BinaryStl),
             "obj" if is_text || has_obj_vertex() => Ok(Self::Obj),

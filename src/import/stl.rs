@@ -11,7 +11,7 @@ use super::text::Lines;
 use super::words::{Words, is, number, trim};
 use super::{Model, ModelMesh, ModelObject};
 
-const TITLE: usize = 80;
+pub const TITLE: usize = 80;
 const HEADER: u64 = 84;
 const RECORD: usize = 50;
 

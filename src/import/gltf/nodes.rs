@@ -56,9 +56,11 @@ fn read_nodes(nodes: &Table) -> Result<Vec<Placement>> {
         }
         for reference in node.items("children")? {
             let child = nodes.index(reference)?;
-            if let Some(other) = placements[child].parent.replace(index) {
-                return Err(reference.malformed(format!("node {child} has two parents, nodes {other} and {index}")));
+            if let Some(other) = placements[child].parent {
+                let parents = format!("nodes {other} and {index}");
+                return Err(reference.malformed(not_a_tree(&placements, child, index, &parents)));
             }
+            placements[child].parent = Some(index);
         }
     }
     Ok(placements)
@@ -75,18 +77,22 @@ fn mark_scene_roots(root: &Object, nodes: &Table, placements: &mut [Placement]) 
     for reference in scene.object()?.items("nodes")? {
         let index = nodes.index(reference)?;
         if let Some(parent) = placements[index].parent {
-            let is_cycle = std::iter::successors(Some(parent), |&node| placements[node].parent)
-                .take(placements.len())
-                .any(|ancestor| ancestor == index);
-            return Err(reference.malformed(if is_cycle {
-                format!("node {index} is its own ancestor: the hierarchy has a cycle")
-            } else {
-                format!("node {index} has two parents, the scene and node {parent}")
-            }));
+            let parents = format!("the scene and node {parent}");
+            return Err(reference.malformed(not_a_tree(placements, index, parent, &parents)));
         }
         placements[index].is_in_scene = true;
     }
     Ok(())
+}
+
+/// What is wrong with a node that is reached a second time.
+fn not_a_tree(placements: &[Placement], node: usize, parent: usize, parents: &str) -> String {
+    let ancestors = std::iter::successors(Some(parent), |&ancestor| placements[ancestor].parent);
+    if ancestors.take(placements.len()).any(|ancestor| ancestor == node) {
+        format!("node {node} is its own ancestor: the hierarchy has a cycle")
+    } else {
+        format!("node {node} has two parents, {parents}")
+    }
 }
 
 fn local_transform(node: &Object) -> Result<DMat4> {

@@ -7,6 +7,10 @@ use super::tree::Tree;
 use crate::import::error::Result;
 use crate::import::limits::{Budget, try_collect};
 
+/// A corner this near to a line counts as on it, for as long as that leaves any ear. It is about 1/32,000 of the
+/// polygon's size, and covers a file's rounding of corners that are meant to touch a side.
+const MARGIN: i32 = 1 << 14;
+
 /// Gives `emit` each triangle, as indices into `points`.
 pub fn clip(points: &[Point], budget: &mut Budget, emit: impl FnMut([usize; 3])) -> Result<()> {
     let count = points.len();
@@ -17,7 +21,7 @@ pub fn clip(points: &[Point], budget: &mut Budget, emit: impl FnMut([usize; 3]))
 
     outline.cut_folds((0..count).collect());
     while outline.left > 2 {
-        if !outline.cut_ears(Rule::Strict, budget)? && !outline.cut_ears(Rule::MayTouch, budget)? {
+        if !outline.cut_ears(MARGIN, budget)? && !outline.cut_ears(0, budget)? {
             // The outline crosses itself, so no answer is right. Its smallest corner does the least harm.
             let smallest = outline.remaining().min_by_key(|&corner| outline.turn_at(corner).abs());
             let ends = outline.cut(smallest.unwrap_or(outline.first));
@@ -25,13 +29,6 @@ pub fn clip(points: &[Point], budget: &mut Budget, emit: impl FnMut([usize; 3]))
         }
     }
     Ok(())
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Rule {
-    Strict,
-    /// Other corners may lie on the ear's two outer sides.
-    MayTouch,
 }
 
 struct Link {
@@ -55,13 +52,13 @@ impl<F: FnMut([usize; 3])> Outline<'_, F> {
     /// Cuts ears until there is none, and tells whether there was any.
     ///
     /// The neighbours of a cut go to the back of the queue, which keeps ears small and their searches short.
-    fn cut_ears(&mut self, rule: Rule, budget: &mut Budget) -> Result<bool> {
+    fn cut_ears(&mut self, margin: i32, budget: &mut Budget) -> Result<bool> {
         let at_start = self.left;
         let mut queue: VecDeque<_> = self.remaining().map(|corner| (corner, self.links[corner].changes)).collect();
         while let Some((corner, changes)) = queue.pop_front().filter(|_| self.left > 2) {
             let mut steps = 4;
             let link = &self.links[corner];
-            if !link.cut && link.changes == changes && self.is_ear(corner, rule, &mut steps) {
+            if !link.cut && link.changes == changes && self.is_ear(corner, margin, &mut steps) {
                 let ends = self.cut(corner);
                 let changed = self.cut_folds(ends.to_vec());
                 queue.extend(changed.into_iter().map(|corner| (corner, self.links[corner].changes)));
@@ -79,10 +76,7 @@ impl<F: FnMut([usize; 3])> Outline<'_, F> {
             if self.links[corner].cut {
                 continue;
             }
-            let [a, b, c] = self.triangle_at(corner);
-            let goes_on =
-                (0..2).map(|axis| i64::from(b[axis] - a[axis]) * i64::from(c[axis] - b[axis])).sum::<i64>() > 0;
-            if turn(a, b, c) == 0 && !goes_on {
+            if is_fold(self.triangle_at(corner)) {
                 suspects.extend(self.cut(corner));
             } else {
                 kept.push(corner);
@@ -91,27 +85,30 @@ impl<F: FnMut([usize; 3])> Outline<'_, F> {
         kept
     }
 
-    fn is_ear(&self, corner: usize, rule: Rule, steps: &mut usize) -> bool {
+    fn is_ear(&self, corner: usize, margin: i32, steps: &mut usize) -> bool {
         let [a, b, c] = self.triangle_at(corner);
         if turn(a, b, c) <= 0 {
             return false;
         }
-        let least_depth = i64::from(rule == Rule::MayTouch);
-        let is_in_wedge = |p: Point, depth: i64| turn(a, b, p) >= depth && turn(b, c, p) >= depth;
+        let side = |from: Point, to: Point, p: Point| {
+            let length = i64::from((to[0] - from[0]).abs().max((to[1] - from[1]).abs()));
+            let turn = turn(from, to, p);
+            if turn.abs() <= length * i64::from(margin) { 0 } else { turn.signum() }
+        };
         let mut blocks = |other: usize| {
             *steps += 1;
             let p = self.points[other];
             if self.links[other].cut || other == corner || p == a || p == c {
                 return false;
             }
-            if p == b {
-                let [before, _, after] = self.triangle_at(other);
-                return is_in_wedge(before, 1) || is_in_wedge(after, 1);
-            }
-            is_in_wedge(p, least_depth) && turn(c, a, p) >= 0
+            let sides @ [first, second, diagonal] = [side(a, b, p), side(b, c, p), side(c, a, p)];
+            // A corner on one of the two outer sides may belong to the far bank of a cut. Then it leads away.
+            let leads_inwards = |to: Point| (first > 0 || side(a, b, to) > 0) && (second > 0 || side(b, c, to) > 0);
+            !sides.contains(&-1) && (diagonal == 0 || self.triangle_at(other).into_iter().any(leads_inwards))
         };
-        let area = [i32::min, i32::max].map(|pick| [0, 1].map(|axis| pick(a[axis], pick(b[axis], c[axis]))));
-        !self.tree.any_near(area, &mut blocks)
+        let min = [0, 1].map(|axis| a[axis].min(b[axis]).min(c[axis]) - margin);
+        let max = [0, 1].map(|axis| a[axis].max(b[axis]).max(c[axis]) + margin);
+        !self.tree.any_near([min, max], &mut blocks)
     }
 
     /// Returns the corners that were its neighbours.
@@ -145,4 +142,10 @@ impl<F: FnMut([usize; 3])> Outline<'_, F> {
 /// Twice the triangle's area: positive if it runs counter-clockwise.
 fn turn(a: Point, b: Point, c: Point) -> i64 {
     i64::from(b[0] - a[0]) * i64::from(c[1] - a[1]) - i64::from(b[1] - a[1]) * i64::from(c[0] - a[0])
+}
+
+/// Whether the outline stays at `b`, or turns straight back there as far as rounded coordinates can tell.
+fn is_fold([a, b, c]: [Point; 3]) -> bool {
+    let back: i64 = (0..2).map(|axis| i64::from(a[axis] - b[axis]) * i64::from(c[axis] - b[axis])).sum();
+    turn(a, b, c).abs() <= back >> 14
 }
