@@ -1,4 +1,34 @@
 //! raypick
 
+mod bvh;
+mod camera;
+mod cpu;
+mod error;
+mod hit;
+mod hover;
+mod id;
 #[cfg(feature = "import")]
 pub mod import;
+mod layers;
+mod math;
+mod parallel;
+mod query;
+mod rules;
+mod scene;
+mod stats;
+mod sync;
+
+pub use camera::{Camera, Depth, Viewport};
+pub use cpu::CpuPicker;
+pub use error::{Error, Result};
+pub use hit::{BatchHits, Hit, Hits, Primitive, Selected, Selection, SnapKind};
+pub use hover::{Hover, HoverEvent};
+pub use id::{BufferId, MeshId, ObjectId, Target};
+pub use layers::Layers;
+pub use math::{Matrix, Plane, Ray, Scalar};
+pub use query::{AllHits, Answer, AnyHitBatch, Filter, Nearest, NearestBatch, Query, Radius, Select, SelectMode, Snap};
+pub use scene::{
+    HostInstances, HostMesh, IndexFormat, Indices, InstanceFormat, Mesh, MeshBuilder, Object, ObjectRef, Part, Pose,
+    Positions, Scene, Snapshot, Topology,
+};
+pub use stats::Stats;

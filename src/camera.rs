@@ -1,0 +1,185 @@
+//! From a pixel to a ray and back, through the host's own matrices.
+
+use glam::{DMat3, DVec2, DVec3, DVec4};
+
+use crate::error::{Result, ensure};
+use crate::math::{Matrix, Ray, Scalar, matrix, plane_at, vec2, vec3};
+
+/// Which depths a projection matrix gives its near and far planes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Depth {
+    /// Near 0, far 1: wgpu's own convention.
+    ZeroToOne,
+    /// Near 1, far 0, as in Bevy.
+    Reversed,
+    /// Near -1, far 1, as in OpenGL.
+    NegativeOneToOne,
+}
+
+/// The rectangle of the window that a camera draws to, in physical pixels from the top left.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewport {
+    pub(crate) offset: DVec2,
+    pub(crate) size: DVec2,
+    pub(crate) scale_factor: f64,
+}
+
+impl Viewport {
+    /// A viewport of this many physical pixels, at the window's top left.
+    pub fn new(width: impl Into<f64>, height: impl Into<f64>) -> Self {
+        Self { offset: DVec2::ZERO, size: DVec2::new(width.into(), height.into()), scale_factor: 1.0 }
+    }
+
+    /// Moves its top left corner, in physical pixels.
+    #[must_use]
+    pub fn offset(self, x: impl Into<f64>, y: impl Into<f64>) -> Self {
+        Self { offset: DVec2::new(x.into(), y.into()), ..self }
+    }
+
+    /// Makes cursors, radii, regions and projected points logical pixels, each this many physical ones wide.
+    ///
+    /// The viewport's own size and offset stay physical.
+    #[must_use]
+    pub fn scale_factor(self, scale_factor: impl Into<f64>) -> Self {
+        Self { scale_factor: scale_factor.into(), ..self }
+    }
+
+    pub(crate) fn contains(&self, pixel: DVec2) -> bool {
+        pixel.cmpge(self.offset).all() && pixel.cmplt(self.offset + self.size).all()
+    }
+}
+
+/// A view of the scene: perspective, orthographic or off-centre, of either handedness, with or without a far plane.
+///
+/// Cursors are continuous pixels from the window's top left: the centre of pixel (i, j) is (i + 0.5, j + 0.5).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    /// The five planes count their coordinates from here, which keeps their precision far from the origin.
+    pub(crate) eye: DVec3,
+    /// A point's physical pixel is (x / w, y / w).
+    pub(crate) x: DVec4,
+    pub(crate) y: DVec4,
+    pub(crate) w: DVec4,
+    /// Both are positive between the near and the far plane. Without a far plane, `far` has no normal.
+    pub(crate) near: DVec4,
+    pub(crate) far: DVec4,
+    pub(crate) viewport: Viewport,
+}
+
+impl Camera {
+    /// A camera from the matrices that the host draws with.
+    ///
+    /// Far from the origin, give `view_from_world` in f64.
+    ///
+    /// # Errors
+    /// If a matrix is not finite or not invertible, if the projection plainly has another [`Depth`], or if the
+    /// viewport is empty.
+    pub fn new<V, P>(
+        view_from_world: impl Matrix<V>,
+        clip_from_view: impl Matrix<P>,
+        depth: Depth,
+        viewport: Viewport,
+    ) -> Result<Self> {
+        let (view, projection) = (matrix(view_from_world), matrix(clip_from_view));
+        let Viewport { offset, size, scale_factor } = viewport;
+        ensure!(size.is_finite() && size.cmpgt(DVec2::ZERO).all(), "viewport", "its size is {size}");
+        ensure!(offset.is_finite(), "viewport", "its offset is {offset}");
+        ensure!(scale_factor.is_finite() && scale_factor > 0.0, "viewport", "its scale factor is {scale_factor}");
+        ensure!(projection.is_finite(), "camera", "its projection matrix is not finite");
+        ensure!(view.is_finite(), "camera", "its view matrix is not finite");
+        ensure!(view.row(3).abs_diff_eq(DVec4::W, 1e-5), "camera", "its view matrix is not affine and column-major");
+        let rotation = DMat3::from_mat4(view);
+        ensure!(rotation.determinant().is_normal(), "camera", "its view matrix has no inverse");
+
+        let [x, y, z, w] = [0, 1, 2, 3].map(|i| {
+            let row = projection.row(i);
+            (rotation.transpose() * row.truncate()).extend(row.w)
+        });
+        let (near, far) = match depth {
+            Depth::ZeroToOne => (z, w - z),
+            Depth::Reversed => (w - z, z),
+            Depth::NegativeOneToOne => (w + z, w - z),
+        };
+        let middle = offset + size / 2.0;
+        let camera = Self {
+            eye: -(rotation.inverse() * view.w_axis.truncate()),
+            x: x * (size.x / 2.0) + w * middle.x,
+            y: y * (-size.y / 2.0) + w * middle.y,
+            w,
+            near: near / near.truncate().length(),
+            far,
+            viewport,
+        };
+        let (start, direction) = camera.unproject(middle);
+        let looks_ahead = plane_at(w, start) > 0.0 && w.truncate().dot(direction) >= 0.0 && direction.is_finite();
+        ensure!(looks_ahead, "camera", "its projection matrix has no inverse, or its depth is not {depth:?}");
+        Ok(camera)
+    }
+
+    /// The ray under a cursor, from the near plane to the far plane.
+    ///
+    /// Outside the viewport the ray has length 0: it picks nothing, but [`Ray::intersect_plane`] still serves a drag.
+    ///
+    /// # Errors
+    /// If the cursor is not finite.
+    pub fn ray<S: Scalar>(&self, cursor: impl Into<[S; 2]>) -> Result<Ray> {
+        let pixel = self.physical(cursor)?;
+        let ray = self.ray_through(pixel);
+        ensure!(ray.origin.is_finite() && ray.direction.is_normalized(), "cursor", "no ray passes through {pixel}");
+        Ok(Ray { length: if self.viewport.contains(pixel) { ray.length } else { 0.0 }, ..ray })
+    }
+
+    /// The ray through the middle of the viewport, for hitscan.
+    pub fn crosshair(&self) -> Ray {
+        self.ray_through(self.viewport.offset + self.viewport.size / 2.0)
+    }
+
+    /// Whether a cursor lies in the viewport.
+    pub fn contains<S: Scalar>(&self, cursor: impl Into<[S; 2]>) -> bool {
+        self.physical(cursor).is_ok_and(|pixel| self.viewport.contains(pixel))
+    }
+
+    /// The cursor position of a world point, which may lie outside the viewport. `None` behind the near plane.
+    pub fn project<S: Scalar>(&self, point: impl Into<[S; 3]>) -> Option<[f64; 2]> {
+        let point = vec3(point) - self.eye;
+        let cursor = self.pixel_of(point) / self.viewport.scale_factor;
+        (plane_at(self.near, point) >= 0.0 && cursor.is_finite()).then_some(cursor.to_array())
+    }
+
+    pub(crate) fn physical<S: Scalar>(&self, cursor: impl Into<[S; 2]>) -> Result<DVec2> {
+        let pixel = vec2(cursor) * self.viewport.scale_factor;
+        ensure!(pixel.is_finite(), "cursor", "{pixel} is not finite");
+        Ok(pixel)
+    }
+
+    /// The physical pixel of a point that is counted from the eye.
+    pub(crate) fn pixel_of(&self, point: DVec3) -> DVec2 {
+        DVec2::new(plane_at(self.x, point), plane_at(self.y, point)) / plane_at(self.w, point)
+    }
+
+    /// The world height of a physical pixel at a point that is counted from the eye.
+    pub(crate) fn pixel_size_at(&self, point: DVec3) -> f64 {
+        let forward = self.w.truncate().normalize_or_zero();
+        let down = self.y.truncate();
+        plane_at(self.w, point) / (down - forward * down.dot(forward)).length()
+    }
+
+    /// The ray through a physical pixel, in the viewport or not.
+    pub(crate) fn ray_through(&self, pixel: DVec2) -> Ray {
+        let (start, direction) = self.unproject(pixel);
+        let approach = -self.far.truncate().dot(direction);
+        let length = if approach > 0.0 { (plane_at(self.far, start) / approach).max(0.0) } else { f64::INFINITY };
+        Ray { origin: self.eye + start, direction, length }
+    }
+
+    /// A pixel's ray is where two planes meet, and it starts on a third. No far depth is ever divided by its w.
+    fn unproject(&self, pixel: DVec2) -> (DVec3, DVec3) {
+        let planes = [self.x - self.w * pixel.x, self.y - self.w * pixel.y, self.near];
+        let [a, b, c] = planes.map(DVec4::truncate);
+        let along = a.cross(b);
+        let volume = along.dot(c);
+        let start = -(b.cross(c) * planes[0].w + c.cross(a) * planes[1].w + along * planes[2].w) / volume;
+        (start, along / along.length().copysign(volume))
+    }
+}

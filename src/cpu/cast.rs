@@ -1,0 +1,176 @@
+//! Walks a ray through the objects' tree and their meshes' trees, front to back.
+
+use super::lanes::{Kernel, Lanes, Portable, run_on_avx2};
+use super::local_ray::{ExactRay, LocalRay};
+use super::view::View;
+use crate::bvh::{Tree, WIDTH};
+use crate::rules::{Candidate, Collector, Culler, Placed, RayRule, lanes};
+use crate::scene::{Kind, Shape};
+use crate::stats::Stats;
+
+/// Hands a collector every crossing before its horizon.
+#[inline]
+pub(super) fn cast<'a>(view: View<'a>, rule: &RayRule<'_>, collector: &mut impl Collector<'a>, stats: &mut Stats) {
+    let cast = Cast { view, rule, collector, stats };
+    if let Err(cast) = if view.portable { Err(cast) } else { run_on_avx2(cast) } {
+        cast.run::<Portable>();
+    }
+}
+
+struct Cast<'c, 'a, C> {
+    view: View<'a>,
+    rule: &'c RayRule<'c>,
+    collector: &'c mut C,
+    stats: &'c mut Stats,
+}
+
+impl<'a, C: Collector<'a>> Kernel for Cast<'_, 'a, C> {
+    #[inline(always)]
+    fn run<L: Lanes>(mut self) {
+        let (follower, rule) = (self.view.follower, self.rule);
+        if follower.bounds.is_empty() {
+            return;
+        }
+        let ray = ExactRay::from_anchor(&rule.ray, follower.anchor, follower.bounds);
+        let Some(ray) = LocalRay::new(ray, follower.bounds, rule.end) else { return };
+        let (mut objects, mut primitives) = (Walk::new(), Walk::new());
+        objects.start(follower.objects.height());
+        while let Some(position) = objects.next::<L>(follower.objects.tree(), &ray, self.horizon(), self.stats) {
+            let Some(placed) = self.view.placed(position, rule.filter).filter(|placed| placed.kind().is_surface())
+            else {
+                continue;
+            };
+            let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else {
+                continue;
+            };
+            match ExactRay::into_object(&rule.ray, &placed.transform, shape.bounds) {
+                Some(ray) => self.through_mesh::<L>(&placed, shape, ray, &mut primitives),
+                None => self.through_flattened_mesh(&placed, shape),
+            }
+        }
+    }
+}
+
+impl<'a, C: Collector<'a>> Cast<'_, 'a, C> {
+    #[inline(always)]
+    fn horizon(&self) -> f64 {
+        let horizon = self.collector.horizon();
+        if horizon < self.rule.end { horizon } else { self.rule.end }
+    }
+
+    #[inline(always)]
+    fn through_mesh<L: Lanes>(&mut self, placed: &Placed<'a>, shape: &Shape, ray: ExactRay, walk: &mut Walk) {
+        let Some(ray) = LocalRay::new(ray, shape.bounds, self.horizon()) else { return };
+        walk.start(shape.tree.height());
+        while let Some(leaf) = walk.next::<L>(&shape.tree, &ray, self.horizon(), self.stats) {
+            let kept = if shape.kind == Kind::Triangle { ray.may_cross::<L>(shape.leaf(leaf)) } else { 1 };
+            self.test_leaf(placed, shape, leaf, kept as u8);
+        }
+    }
+
+    /// Without an inverse there is no local ray, but the two planes that meet in the ray can still be moved.
+    #[cold]
+    fn through_flattened_mesh(&mut self, placed: &Placed<'a>, shape: &Shape) {
+        let (frame, mut culler) = (&self.rule.frame, Culler::default());
+        let planes = [frame.x, -frame.x, frame.y, -frame.y].map(|normal| normal.extend(0.0));
+        culler.aim_planes((planes, []), self.rule.ray.origin, &placed.transform, shape.bounds);
+        let mut nodes = vec![(shape.tree.height() - 1, 0)];
+        while let Some((level, index)) = nodes.pop() {
+            self.stats.boxes_tested += WIDTH as u64;
+            for child in lanes(culler.sides(shape.tree.node(level, index)).touching()).map(|lane| index * WIDTH + lane)
+            {
+                match level.checked_sub(1) {
+                    Some(below) => nodes.push((below, child)),
+                    None => self.test_leaf(placed, shape, child, u8::MAX),
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn test_leaf(&mut self, placed: &Placed<'a>, shape: &Shape, leaf: usize, kept: u8) {
+        self.stats.primitives_tested += WIDTH as u64;
+        for position in lanes(kept).map(|lane| leaf * WIDTH + lane) {
+            if let Some(corners) = shape.corners(position) {
+                let candidate = Candidate { placed: *placed, primitive: shape.primitive(position), corners };
+                self.rule.test(&candidate, self.collector);
+            }
+        }
+    }
+}
+
+/// The boxes that a ray has still to enter, nearest on top.
+struct Walk {
+    /// Seven siblings can wait on each level of the highest tree.
+    waiting: [Waiting; 72],
+    len: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Waiting {
+    /// The box's index, above four bits for its level.
+    place: u32,
+    entry: f32,
+}
+
+impl Walk {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { waiting: [Waiting::default(); 72], len: 0 }
+    }
+
+    #[inline(always)]
+    fn start(&mut self, height: usize) {
+        (self.waiting[0], self.len) = (Waiting { place: height as u32, entry: 0.0 }, 1);
+    }
+
+    /// The next leaf that the ray enters before a world distance.
+    #[inline(always)]
+    fn next<L: Lanes>(&mut self, tree: &Tree, ray: &LocalRay, horizon: f64, stats: &mut Stats) -> Option<usize> {
+        let limit = ray.limit(horizon);
+        'waiting: loop {
+            self.len = self.len.checked_sub(1)?;
+            let Waiting { place, entry } = self.waiting[self.len];
+            if entry > limit {
+                continue;
+            }
+            let (mut level, mut index) = (place & 15, place >> 4);
+            while level > 0 {
+                level -= 1;
+                stats.boxes_tested += WIDTH as u64;
+                let (mut entered, entries) = ray.enters::<L>(tree.node(level as usize, index as usize), limit);
+                if entered == 0 {
+                    continue 'waiting;
+                }
+                let (first_child, siblings) = (index * WIDTH as u32, self.len);
+                let mut nearest = entered.trailing_zeros() & 7;
+                entered &= entered - 1;
+                while entered != 0 {
+                    let mut other = entered.trailing_zeros() & 7;
+                    entered &= entered - 1;
+                    if entries[other as usize] < entries[nearest as usize] {
+                        (nearest, other) = (other, nearest);
+                    }
+                    self.wait(
+                        siblings,
+                        Waiting { place: (first_child + other) << 4 | level, entry: entries[other as usize] },
+                    );
+                }
+                index = first_child + nearest;
+            }
+            return Some(index as usize);
+        }
+    }
+
+    /// Sorts a box in among its siblings, which start at `siblings`.
+    #[inline(always)]
+    fn wait(&mut self, siblings: usize, new: Waiting) {
+        let mut at = self.len;
+        while at > siblings && self.waiting[at - 1].entry < new.entry {
+            self.waiting[at] = self.waiting[at - 1];
+            at -= 1;
+        }
+        self.waiting[at] = new;
+        self.len += 1;
+    }
+}

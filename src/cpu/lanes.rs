@@ -1,0 +1,145 @@
+//! Eight floats at a time: AVX2 where the processor has it, and a portable form for all others.
+
+use glam::Vec4;
+
+/// A vector of eight `f32`s. A comparison gives a bit for each lane, which is clear where either side is NaN.
+pub(super) trait Lanes: Copy {
+    fn load(values: &[f32; 8]) -> Self;
+    fn splat(value: f32) -> Self;
+    fn to_array(self) -> [f32; 8];
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn abs(self) -> Self;
+    fn at_most(self, other: Self) -> u32;
+}
+
+/// Two of glam's vectors, which are SSE2, NEON or wasm SIMD where those exist.
+#[derive(Clone, Copy)]
+pub(super) struct Portable(Vec4, Vec4);
+
+macro_rules! portable_binary {
+    ($($name:ident: $operation:path),*) => {$(
+        #[inline(always)]
+        fn $name(self, other: Self) -> Self {
+            Self($operation(self.0, other.0), $operation(self.1, other.1))
+        }
+    )*};
+}
+
+impl Lanes for Portable {
+    portable_binary!(add: std::ops::Add::add, sub: std::ops::Sub::sub, mul: std::ops::Mul::mul, min: Vec4::min, max: Vec4::max);
+
+    #[inline(always)]
+    fn load(values: &[f32; 8]) -> Self {
+        Self(Vec4::from_slice(values), Vec4::from_slice(&values[4..]))
+    }
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self(Vec4::splat(value), Vec4::splat(value))
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [f32; 8] {
+        bytemuck::cast([self.0.to_array(), self.1.to_array()])
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        Self(self.0.abs(), self.1.abs())
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> u32 {
+        self.0.cmple(other.0).bitmask() | self.1.cmple(other.1).bitmask() << 4
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(super) use avx2::run_on_avx2;
+
+/// Work that is written once for any kind of lanes.
+pub(super) trait Kernel {
+    /// Must be `#[inline(always)]`, with all that it calls on lanes, to be compiled for the processor that runs it.
+    fn run<L: Lanes>(self);
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(super) fn run_on_avx2<K: Kernel>(kernel: K) -> Result<(), K> {
+    Err(kernel)
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use super::{Kernel, Lanes};
+
+    /// Runs the kernel, or gives it back if the processor lacks AVX2.
+    #[inline]
+    pub(in crate::cpu) fn run_on_avx2<K: Kernel>(kernel: K) -> Result<(), K> {
+        #[target_feature(enable = "avx2")]
+        fn run<K: Kernel>(kernel: K) {
+            kernel.run::<Avx2>();
+        }
+
+        if !is_x86_feature_detected!("avx2") {
+            return Err(kernel);
+        }
+        // SAFETY: the processor has AVX2.
+        unsafe { run(kernel) };
+        Ok(())
+    }
+
+    /// Private to this module, so that only `run_on_avx2` can hand it to a kernel.
+    #[derive(Clone, Copy)]
+    struct Avx2(__m256);
+
+    macro_rules! avx2 {
+        ($call:expr) => {
+            // SAFETY: `Avx2` is used only once `run_on_avx2` has found AVX2, and these calls touch no memory.
+            unsafe { $call }
+        };
+    }
+
+    macro_rules! avx2_binary {
+        ($($name:ident: $intrinsic:ident),*) => {$(
+            #[inline(always)]
+            fn $name(self, other: Self) -> Self {
+                Self(avx2!($intrinsic(self.0, other.0)))
+            }
+        )*};
+    }
+
+    impl Lanes for Avx2 {
+        avx2_binary!(add: _mm256_add_ps, sub: _mm256_sub_ps, mul: _mm256_mul_ps, min: _mm256_min_ps, max: _mm256_max_ps);
+
+        #[inline(always)]
+        fn load(values: &[f32; 8]) -> Self {
+            Self(bytemuck::cast(*values))
+        }
+
+        #[inline(always)]
+        fn splat(value: f32) -> Self {
+            Self(avx2!(_mm256_set1_ps(value)))
+        }
+
+        #[inline(always)]
+        fn to_array(self) -> [f32; 8] {
+            bytemuck::cast(self.0)
+        }
+
+        #[inline(always)]
+        fn abs(self) -> Self {
+            Self(avx2!(_mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0)))
+        }
+
+        #[inline(always)]
+        fn at_most(self, other: Self) -> u32 {
+            avx2!(_mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0))) as u32
+        }
+    }
+}

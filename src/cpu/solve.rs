@@ -1,0 +1,116 @@
+//! Answers each kind of query with the walk that suits it.
+
+use std::ops::Range;
+
+use super::cast::cast;
+use super::gather::pick_around;
+use super::sweep::sweep;
+use super::view::View;
+use crate::hit::{BatchHits, Hit, Hits, Selection};
+use crate::math::Ray;
+use crate::parallel;
+use crate::query::{AllHits, AnyHitBatch, Around, Filter, Nearest, NearestBatch, Select, SelectMode, Solver};
+use crate::rules::{AllSoFar, AnySoFar, Cone, NearestSoFar, RayRule, Region, VisibleSet};
+use crate::stats::Stats;
+
+/// The rays that one thread casts at a time.
+const RAYS_A_TASK: usize = 1024;
+
+pub(super) struct CpuSolver<'a> {
+    pub view: View<'a>,
+    pub stats: &'a mut Stats,
+}
+
+impl Solver for CpuSolver<'_> {
+    type Of<T> = T;
+
+    #[inline]
+    fn nearest(self, query: &Nearest) -> Option<Hit> {
+        nearest(self.view, query.ray, &query.filter, self.stats)
+    }
+
+    fn all_hits(self, query: &AllHits) -> Hits {
+        let (rule, mut all) = (RayRule::new(query.ray, &query.filter), AllSoFar::default());
+        cast(self.view, &rule, &mut all, self.stats);
+        all.hits(&rule, query)
+    }
+
+    fn around(self, query: &Around) -> Option<Hit> {
+        pick_around(self.view, &Cone::new(query)?, self.stats)
+    }
+
+    fn select(self, query: &Select) -> Selection {
+        let (region, view) = (Region::new(query), self.view);
+        if region.is_empty() {
+            return Selection::default();
+        }
+        if region.mode != SelectMode::Visible {
+            return sweep(view, &region, self.stats);
+        }
+        let sets = self.in_tasks(region.pixel_count(), |pixels, stats| {
+            let mut visible = VisibleSet::default();
+            for ray in pixels.filter_map(|pixel| region.pixel_ray(pixel)) {
+                let mut nearest = NearestSoFar::default();
+                cast(view, &RayRule::new(ray, &region.frustum.filter), &mut nearest, stats);
+                nearest.0.inspect(|(candidate, contact)| visible.add(&candidate.placed, contact.target));
+            }
+            visible
+        });
+        sets.into_iter().fold(VisibleSet::default(), VisibleSet::merge).finish()
+    }
+
+    fn nearest_batch(self, query: &NearestBatch) -> BatchHits {
+        let view = self.view;
+        let tasks = self.in_tasks(query.rays.len(), |rays, stats| {
+            query.rays[rays].iter().map(|&ray| nearest(view, ray, &query.filter, stats)).collect()
+        });
+        BatchHits::new(Rows { tasks, len: query.rays.len() })
+    }
+
+    fn any_hit_batch(self, query: &AnyHitBatch) -> Vec<bool> {
+        let view = self.view;
+        let tasks = self.in_tasks(query.rays.len(), |rays, stats| {
+            let blocked = |&ray: &Ray| {
+                let mut any = AnySoFar::default();
+                cast(view, &RayRule::new(ray, &query.filter), &mut any, stats);
+                any.0
+            };
+            query.rays[rays].iter().map(blocked).collect::<Vec<bool>>()
+        });
+        tasks.concat()
+    }
+}
+
+impl CpuSolver<'_> {
+    fn in_tasks<T: Send>(self, rays: usize, task: impl Fn(Range<usize>, &mut Stats) -> T + Send + Sync) -> Vec<T> {
+        let done = parallel::map(rays.div_ceil(RAYS_A_TASK), 1, |index| {
+            let mut stats = Stats::default();
+            (task(index * RAYS_A_TASK..rays.min((index + 1) * RAYS_A_TASK), &mut stats), stats)
+        });
+        done.iter().for_each(|(_, stats)| *self.stats += *stats);
+        done.into_iter().map(|(result, _)| result).collect()
+    }
+}
+
+#[inline]
+fn nearest(view: View<'_>, ray: Ray, filter: &Filter, stats: &mut Stats) -> Option<Hit> {
+    let (rule, mut nearest) = (RayRule::new(ray, filter), NearestSoFar::default());
+    cast(view, &rule, &mut nearest, stats);
+    nearest.hit(&rule)
+}
+
+/// A batch's hits, left as the tasks made them.
+struct Rows {
+    tasks: Vec<Vec<Option<Hit>>>,
+    len: usize,
+}
+
+impl crate::hit::HitRows for Rows {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn get(&self, ray: usize) -> Option<Hit> {
+        *self.tasks.get(ray / RAYS_A_TASK)?.get(ray % RAYS_A_TASK)?
+    }
+}

@@ -1,0 +1,77 @@
+//! Sweeps a region through the trees. A box that is wholly in or out needs no primitive test.
+
+use super::view::View;
+use crate::bvh::WIDTH;
+use crate::hit::Selection;
+use crate::rules::{Candidate, Culler, Evidence, Placed, Region, Tally};
+use crate::scene::Shape;
+use crate::stats::Stats;
+
+pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selection {
+    let follower = view.follower;
+    let mut objects = Culler::default();
+    objects.aim_at_objects(&region.frustum, follower.anchor, follower.bounds);
+    let mut sweep = Sweep { view, region, stats, tally: Tally::new(region), culler: Culler::default() };
+    sweep.objects(&objects, follower.objects.height() - 1, 0);
+    sweep.tally.finish()
+}
+
+struct Sweep<'s, 'a> {
+    view: View<'a>,
+    region: &'s Region,
+    stats: &'s mut Stats,
+    tally: Tally<'s>,
+    /// Aimed at the current object.
+    culler: Culler,
+}
+
+impl<'a> Sweep<'_, 'a> {
+    fn objects(&mut self, culler: &Culler, level: usize, index: usize) {
+        self.stats.boxes_tested += WIDTH as u64;
+        let node = self.view.follower.objects.tree().node(level, index);
+        for verdict in self.region.judge_boxes(culler, node, Evidence::TOUCHES) {
+            match level.checked_sub(1) {
+                _ if !verdict.possible.has(Evidence::TOUCHES) => {}
+                Some(below) => self.objects(culler, below, index * WIDTH + verdict.lane),
+                None => self.object(index * WIDTH + verdict.lane, verdict.certain),
+            }
+        }
+    }
+
+    fn object(&mut self, position: usize, inside: bool) {
+        let frustum = &self.region.frustum;
+        let Some(placed) = self.view.placed(position, &frustum.filter) else { return };
+        let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
+        if inside && frustum.cuts.is_empty() {
+            self.tally.note_range(&placed, shape, 0..usize::MAX, Evidence::TOUCHES);
+        } else {
+            let mut culler = std::mem::take(&mut self.culler);
+            culler.aim(frustum, &placed.transform, shape.bounds, placed.object.layers);
+            self.primitives(&placed, shape, &culler, shape.tree.height() - 1, 0);
+            self.culler = culler;
+        }
+        self.tally.close(&placed);
+    }
+
+    fn primitives(&mut self, placed: &Placed<'a>, shape: &Shape, culler: &Culler, level: usize, index: usize) {
+        self.stats.boxes_tested += WIDTH as u64;
+        for verdict in self.region.judge_boxes(culler, shape.tree.node(level, index), self.tally.wanted(placed)) {
+            let (child, size) = (index * WIDTH + verdict.lane, WIDTH.pow(level as u32 + 1));
+            let positions = child * size..(child + 1).saturating_mul(size);
+            match level.checked_sub(1) {
+                _ if !verdict.possible.has(self.tally.wanted(placed)) => {}
+                _ if verdict.certain => self.tally.note_range(placed, shape, positions, verdict.possible),
+                Some(below) => self.primitives(placed, shape, culler, below, child),
+                None => positions.for_each(|position| self.primitive(placed, shape, position)),
+            }
+        }
+    }
+
+    fn primitive(&mut self, placed: &Placed<'a>, shape: &Shape, position: usize) {
+        if let Some(corners) = shape.corners(position).filter(|_| self.tally.wanted(placed) != Evidence::NONE) {
+            self.stats.primitives_tested += 1;
+            let primitive = shape.primitive(position);
+            self.tally.note(placed, primitive, self.region.judge(&Candidate { placed: *placed, primitive, corners }));
+        }
+    }
+}

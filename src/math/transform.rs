@@ -1,0 +1,98 @@
+//! Affine transforms from an object's space to the world.
+
+use glam::{DMat3, DMat4, DVec3, DVec4, Mat3};
+
+use super::{Aabb, plane_at};
+use crate::error::{Result, ensure};
+
+/// Translations stay this far inside f32's range, so that the boxes that cull objects cannot overflow.
+const FARTHEST: f64 = 1e30;
+
+/// An affine transform. Only the translation needs f64: the rest multiplies f32 vertices.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Transform {
+    pub linear: Mat3,
+    pub translation: DVec3,
+}
+
+impl Transform {
+    pub const IDENTITY: Self = Self { linear: Mat3::IDENTITY, translation: DVec3::ZERO };
+
+    #[inline]
+    pub fn new(matrix: DMat4) -> Result<Self> {
+        // The slack lets through a matrix that came out of an f32 inverse.
+        let affine = matrix.row(3).abs_diff_eq(DVec4::W, 1e-5);
+        ensure!(affine, "transform", "its last row is {}, not [0, 0, 0, 1]: is it column-major?", matrix.row(3));
+        Self { linear: DMat3::from_mat4(matrix).as_mat3(), translation: matrix.w_axis.truncate() }.checked()
+    }
+
+    #[inline]
+    pub fn checked(self) -> Result<Self> {
+        ensure!(self.linear.is_finite(), "transform", "{} is not finite", self.linear);
+        let in_range = self.translation.abs().cmple(DVec3::splat(FARTHEST)).all();
+        ensure!(in_range, "transform", "its translation {} is not finite, or beyond {FARTHEST:e}", self.translation);
+        Ok(self)
+    }
+
+    pub fn to_matrix(self) -> DMat4 {
+        DMat4 { w_axis: self.translation.extend(1.0), ..DMat4::from_mat3(self.linear.as_dmat3()) }
+    }
+
+    #[inline]
+    pub fn vector(&self, local: DVec3) -> DVec3 {
+        self.linear.as_dmat3() * local
+    }
+
+    /// A point's world position less `origin`. Subtracting first keeps the precision of a scene far from zero.
+    #[inline]
+    pub fn point_from(&self, origin: DVec3, local: DVec3) -> DVec3 {
+        self.vector(local) + (self.translation - origin)
+    }
+
+    /// Moves a plane whose coordinates count from `origin` into the object's space.
+    #[inline]
+    pub fn plane_to_local(&self, origin: DVec3, plane: DVec4) -> DVec4 {
+        (self.linear.as_dmat3().transpose() * plane.truncate()).extend(plane_at(plane, self.translation - origin))
+    }
+
+    /// The size of the terms that [`Self::point_from`] sums for local points up to `local`: what its rounding scales by.
+    #[inline]
+    pub fn magnitude(&self, origin: DVec3, local: DVec3) -> f64 {
+        (self.linear.as_dmat3().abs() * local + (self.translation - origin).abs()).element_sum()
+    }
+
+    /// A box around the image of a local one, counted from `origin`. `radius` bounds the contents about its centre.
+    #[inline]
+    pub fn enclose(&self, origin: DVec3, local: Aabb, radius: f64) -> Aabb {
+        let (centre, half) = local.centre_and_half();
+        let DMat3 { x_axis, y_axis, z_axis } = self.linear.as_dmat3();
+        let of_box = x_axis.abs() * half.x + y_axis.abs() * half.y + z_axis.abs() * half.z;
+        let of_ball = (x_axis * x_axis + y_axis * y_axis + z_axis * z_axis).map(f64::sqrt) * radius;
+        let slack = super::ROUNDING_64 * (self.translation - origin).abs();
+        Aabb::enclosing(self.point_from(origin, centre), of_box.min(of_ball) + slack)
+    }
+
+    /// Whether it turns the winding over. A flattened transform does not, whichever way its determinant rounds.
+    #[inline]
+    pub fn is_mirrored(&self) -> bool {
+        let linear = self.linear.as_dmat3();
+        let determinant = linear.determinant();
+        determinant < 0.0
+            && -determinant > 1e-6 * linear.x_axis.length() * linear.y_axis.length() * linear.z_axis.length()
+    }
+
+    /// Whether it maps everything to one point.
+    #[inline]
+    pub fn is_collapsed(&self) -> bool {
+        self.linear == Mat3::ZERO
+    }
+
+    /// The unit world normal of the side that a local normal points to. It needs no inverse, so flattened objects have one.
+    #[inline]
+    pub fn normal(&self, local: DVec3) -> DVec3 {
+        let DMat3 { x_axis, y_axis, z_axis } = self.linear.as_dmat3();
+        let local = local / local.abs().max_element();
+        let normal = y_axis.cross(z_axis) * local.x + z_axis.cross(x_axis) * local.y + x_axis.cross(y_axis) * local.z;
+        if self.is_mirrored() { -normal } else { normal }.normalize_or_zero()
+    }
+}

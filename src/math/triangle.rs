@@ -1,0 +1,51 @@
+//! The ray-triangle test that has the last word on every picker.
+
+use glam::{DVec3, Vec3};
+
+/// Where a ray meets a triangle.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Crossing {
+    pub distance: f64,
+    /// How far rounding may have moved `distance`.
+    pub tolerance: f64,
+    pub barycentrics: DVec3,
+    /// Whether the ray sees the corners run counter-clockwise.
+    pub counter_clockwise: bool,
+    /// Whether a neighbour may report the same crossing.
+    pub on_edge: bool,
+}
+
+/// Tests corners that are given in the ray's frame, each coordinate right to within `error`.
+///
+/// These are the edge functions of Woop, Benthin and Wald (2013), widened by their own rounding bound. That closes
+/// the seams between objects too, each of which rounds the ray in its own way.
+#[inline]
+pub(crate) fn cross([a, b, c]: [DVec3; 3], error: f64) -> Option<Crossing> {
+    let edge = |p: DVec3, q: DVec3| p.x * q.y - p.y * q.x;
+    let edges = DVec3::new(edge(b, c), edge(c, a), edge(a, b));
+    let (min, max) = (a.min(b).min(c), a.max(b).max(c));
+    let extent = max.max(-min);
+    let bound = 2.0 * error * (extent.x + extent.y + error);
+    let area = edges.element_sum();
+    let inside = edges * area.signum();
+    // The edge functions of a sliver vanish all along its line: its box ends that.
+    let in_box = min.x.max(min.y) <= error && max.x.min(max.y) >= -error;
+    if !(inside.min_element() >= -bound && area.abs() > bound && in_box) {
+        return None;
+    }
+    let weights = inside.max(DVec3::ZERO);
+    let barycentrics = weights / weights.element_sum();
+    Some(Crossing {
+        distance: a.z + barycentrics.y * (b.z - a.z) + barycentrics.z * (c.z - a.z),
+        tolerance: error + ((max.z - min.z) * 3.0 * bound / area.abs()).min(error * 1e6),
+        barycentrics,
+        counter_clockwise: area < 0.0,
+        on_edge: inside.min_element() <= 2.0 * bound,
+    })
+}
+
+/// Twice the area, along the normal of the counter-clockwise side. Zero for a degenerate triangle.
+#[inline]
+pub(crate) fn area_vector([a, b, c]: [Vec3; 3]) -> DVec3 {
+    (b.as_dvec3() - a.as_dvec3()).cross(c.as_dvec3() - a.as_dvec3())
+}

@@ -1,0 +1,121 @@
+//! Queries within some pixels of the cursor.
+
+use std::f64::consts::PI;
+
+use glam::DVec2;
+
+use super::{Filter, Query, Solve, Solver};
+use crate::camera::Camera;
+use crate::error::{Result, ensure};
+use crate::hit::Hit;
+use crate::math::Scalar;
+
+/// What [`Radius`] and [`Snap`] share. Pixels are physical.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Around {
+    pub(crate) camera: Camera,
+    pub(crate) cursor: DVec2,
+    pub(crate) radius: f64,
+    /// `Some` for a snap.
+    pub(crate) crease_angle: Option<f64>,
+    pub(crate) filter: Filter,
+}
+
+impl Around {
+    fn new<S: Scalar>(camera: &Camera, cursor: impl Into<[S; 2]>, pixels: f64) -> Result<Self> {
+        ensure!(pixels.is_finite() && pixels >= 0.0, "radius", "{pixels} is negative or not finite");
+        // Nothing outside the viewport is picked, so a larger radius finds no more.
+        let radius = (pixels * camera.viewport.scale_factor).min(camera.viewport.size.length());
+        Ok(Self {
+            camera: *camera,
+            cursor: camera.physical(cursor)?,
+            radius,
+            crease_angle: None,
+            filter: Filter::new(),
+        })
+    }
+}
+
+/// The thing within some pixels of the cursor that the user most likely means.
+///
+/// Visible points win, then visible lines: among them the nearest to the cursor, then the nearest in depth. Failing
+/// those, the surface under the cursor wins, and failing that, the surface nearest to the cursor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Radius(Around);
+
+impl Radius {
+    /// Asks within `pixels` of the cursor, the same at every depth.
+    ///
+    /// # Errors
+    /// If the cursor or the radius is not finite, or the radius is negative.
+    pub fn new<S: Scalar>(camera: &Camera, cursor: impl Into<[S; 2]>, pixels: impl Into<f64>) -> Result<Self> {
+        Around::new(camera, cursor, pixels.into()).map(Self)
+    }
+}
+
+/// The visible vertex within some pixels of the cursor; failing that an edge; failing that a face.
+///
+/// Edges are lines, borders and creases. The diagonal of a flat face is none, even in an unwelded mesh.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snap(Around);
+
+impl Snap {
+    /// Asks within `pixels` of the cursor, with a crease angle of 30°.
+    ///
+    /// # Errors
+    /// If the cursor or the radius is not finite, or the radius is negative.
+    pub fn new<S: Scalar>(camera: &Camera, cursor: impl Into<[S; 2]>, pixels: impl Into<f64>) -> Result<Self> {
+        Ok(Self(Around::new(camera, cursor, pixels.into())?).crease_angle(PI / 6.0))
+    }
+
+    /// Two triangles meet in an edge where the surface bends by more than this. Outside 0 to π the pick fails.
+    #[must_use]
+    pub fn crease_angle(self, radians: impl Into<f64>) -> Self {
+        Self(Around { crease_angle: Some(radians.into()), ..self.0 })
+    }
+}
+
+macro_rules! cursor_query {
+    ($name:ident) => {
+        impl $name {
+            /// Narrows what the query sees. What it does not see hides nothing either.
+            #[must_use]
+            pub fn filter(self, filter: Filter) -> Self {
+                Self(Around { filter, ..self.0 })
+            }
+
+            /// The camera as it was when the query was made.
+            pub fn camera(&self) -> &Camera {
+                &self.0.camera
+            }
+
+            /// The cursor.
+            pub fn cursor(&self) -> [f64; 2] {
+                (self.0.cursor / self.0.camera.viewport.scale_factor).to_array()
+            }
+        }
+
+        impl Query for $name {
+            type Output = Option<Hit>;
+        }
+
+        impl Solve<Option<Hit>> for $name {
+            fn applied_filter(&self) -> &Filter {
+                &self.0.filter
+            }
+
+            fn validate(&self) -> Result<()> {
+                let angle = self.0.crease_angle.unwrap_or(0.0);
+                ensure!((0.0..=f64::from(PI as f32)).contains(&angle), "crease angle", "{angle} is not 0 to π radians");
+                self.0.filter.validate()
+            }
+
+            fn solve<S: Solver>(&self, solver: S) -> S::Of<Option<Hit>> {
+                solver.around(&self.0)
+            }
+        }
+    };
+}
+
+cursor_query!(Radius);
+cursor_query!(Snap);

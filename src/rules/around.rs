@@ -1,0 +1,195 @@
+//! Chooses among the primitives near the cursor, for a radius or a snap.
+//!
+//! A few pixels of a heavy scene can hold a million triangles, so pickers do not gather the whole radius. They gather
+//! all that lies within some smaller *reach*. Whatever could beat or hide a point lies no farther from the cursor than
+//! that point does, so a winner within the reach is the true one. Without such a winner, they look again, wider.
+
+use std::ops::Range;
+
+use glam::{DVec2, DVec3};
+
+use super::candidate::Candidate;
+use super::collect::NearestSoFar;
+use super::creases;
+use super::culler::Culler;
+use super::frustum::Frustum;
+use super::occlusion::Occluders;
+use super::offer::{Bidder, Offer, PIXEL_STEP};
+use super::ray::RayRule;
+use crate::hit::{Hit, SnapKind};
+use crate::math::{Aabb, Ray};
+use crate::query::Around;
+use crate::scene::Kind;
+
+/// For each [class](Cone::class) of primitive, the pixels from the cursor within which all of it was gathered.
+pub(crate) type Reach = [f64; 3];
+
+const POINTS: usize = 0;
+const LINES: usize = 1;
+const SURFACES: usize = 2;
+
+#[derive(Debug)]
+pub(crate) enum Choice {
+    Made(Option<Hit>),
+    /// Gather again, with a reach of at least this many pixels.
+    LookWider(f64),
+}
+
+/// The space within a radius of the cursor.
+#[derive(Clone, Debug)]
+pub(crate) struct Cone {
+    pub frustum: Frustum,
+    pub cursor: DVec2,
+    pub radius: f64,
+    ray: Ray,
+    crease_angle: Option<f64>,
+}
+
+/// The search among one class cannot be settled with what was gathered.
+struct TooNarrow(f64);
+
+impl Cone {
+    /// `None` for a cursor outside the viewport, which picks nothing.
+    pub fn new(query: &Around) -> Option<Self> {
+        let &Around { ref camera, cursor, radius, crease_angle, ref filter } = query;
+        let ray = camera.ray_through(cursor);
+        let depth = ray.direction.extend(-ray.direction.dot(ray.origin));
+        let margin = radius + PIXEL_STEP;
+        let frustum = Frustum::new(camera, cursor - margin, cursor + margin, filter, depth);
+        camera.viewport.contains(cursor).then_some(Self { frustum, cursor, radius, ray, crease_angle })
+    }
+
+    pub fn is_snap(&self) -> bool {
+        self.crease_angle.is_some()
+    }
+
+    /// The rank of a kind of primitive, which has a reach of its own. In a snap all vertices rank alike.
+    #[inline]
+    pub fn class(&self, kind: Kind) -> usize {
+        match kind {
+            Kind::Point if !self.is_snap() => POINTS,
+            Kind::Line if !self.is_snap() => LINES,
+            _ => SURFACES,
+        }
+    }
+
+    /// A reach that gathers the whole radius.
+    pub fn full_reach(&self) -> f64 {
+        self.radius + PIXEL_STEP
+    }
+
+    /// The reach that is likely enough, given a box of primitives at this span from the cursor.
+    #[inline]
+    pub fn likely_reach(span: &Range<f64>) -> f64 {
+        span.end + 4.0 * PIXEL_STEP
+    }
+
+    /// Bounds on the pixels between the cursor and the points of a box.
+    #[inline]
+    pub fn span(&self, culler: &Culler, bounds: Aabb) -> Range<f64> {
+        culler.on_screen(bounds).map_or(0.0..f64::INFINITY, |(centre, half)| {
+            let offset = (centre - self.cursor).abs();
+            (offset - half).max(DVec2::ZERO).length()..(offset + half).length()
+        })
+    }
+
+    /// The distance along the cursor's ray of a point that is counted from the eye.
+    #[inline]
+    pub(super) fn depth_of(&self, point: DVec3) -> f64 {
+        self.ray.direction.dot(point - (self.ray.origin - self.frustum.camera.eye))
+    }
+
+    pub fn choose(&self, candidates: &[Candidate<'_>], reach: Reach) -> Choice {
+        let accepted =
+            |candidate| Some(Bidder { candidate, target: Candidate::accept(candidate, &self.frustum.filter)? });
+        let bidders: Vec<_> = candidates.iter().filter_map(accepted).collect();
+        let mut search = Search { cone: self, candidates, bidders: &bidders, reach, occluders: None };
+        let chosen = match self.crease_angle {
+            None => search.by_rank(),
+            Some(crease_angle) => search.snap(crease_angle),
+        };
+        chosen
+            .map_or_else(|TooNarrow(reach)| Choice::LookWider((2.0 * reach).max(self.full_reach() / 4.0)), Choice::Made)
+    }
+}
+
+struct Search<'c, 'a> {
+    cone: &'c Cone,
+    candidates: &'c [Candidate<'a>],
+    bidders: &'c [Bidder<'c, 'a>],
+    reach: Reach,
+    occluders: Option<Occluders<'c, 'a>>,
+}
+
+impl<'c, 'a> Search<'c, 'a> {
+    fn by_rank(&mut self) -> Result<Option<Hit>, TooNarrow> {
+        let cone = self.cone;
+        let points = self.of_kind(Kind::Point).filter_map(|point| point.corner(cone, 0, f64::INFINITY)).collect();
+        if let Some(hit) = self.first_visible(points, POINTS)? {
+            return Ok(Some(hit));
+        }
+        let lines = self.of_kind(Kind::Line).filter_map(|line| line.edge(cone, 0)).collect();
+        self.first_visible(lines, LINES)?.map_or_else(|| self.surface(), |hit| Ok(Some(hit)))
+    }
+
+    fn snap(&mut self, crease_angle: f64) -> Result<Option<Hit>, TooNarrow> {
+        let (cone, reach) = (self.cone, self.reach[SURFACES]);
+        let snapped = |kind: SnapKind| move |hit: Hit| Hit { snap: Some(kind), ..hit };
+        let mut vertices = Vec::new();
+        for bidder in self.bidders.iter().filter(|bidder| bidder.candidate.placed.kind() != Kind::Sphere) {
+            let corners = 0..bidder.candidate.placed.kind().corners();
+            vertices.extend(corners.filter_map(|corner| bidder.corner(cone, corner, reach)));
+        }
+        if let Some(hit) = self.first_visible(vertices, SURFACES)? {
+            return Ok(Some(snapped(SnapKind::Vertex)(hit)));
+        }
+        let edges = self.of_kind(Kind::Line).map(|line| (line, 0)).chain(creases::edges(self.bidders, crease_angle));
+        let edges = edges.filter_map(|(bidder, from)| bidder.edge(cone, from)).collect();
+        if let Some(hit) = self.first_visible(edges, SURFACES)? {
+            return Ok(Some(snapped(SnapKind::Edge)(hit)));
+        }
+        Ok(self.surface()?.map(snapped(SnapKind::Face)))
+    }
+
+    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = Bidder<'c, 'a>> + use<'c, 'a> {
+        self.bidders.iter().copied().filter(move |bidder| bidder.candidate.placed.kind() == kind)
+    }
+
+    fn first_visible(&mut self, mut offers: Vec<Offer<'c, 'a>>, class: usize) -> Result<Option<Hit>, TooNarrow> {
+        offers.sort_unstable_by(Offer::order);
+        let mut last_hidden = None;
+        for offer in offers {
+            self.require(offer.pixels, class)?;
+            self.require(offer.pixels, SURFACES)?;
+            if last_hidden == Some(offer.point) || offer.is_culled(self.cone) {
+                continue;
+            }
+            let occluders = self.occluders.get_or_insert_with(|| Occluders::new(&self.cone.frustum, self.candidates));
+            if !occluders.hide(offer.point) {
+                return Ok(Some(offer.hit(self.cone)));
+            }
+            last_hidden = Some(offer.point);
+        }
+        self.require(f64::INFINITY, class).map(|()| None)
+    }
+
+    /// The surface under the cursor, or else the nearest to it. Nothing can hide either.
+    fn surface(&self) -> Result<Option<Hit>, TooNarrow> {
+        let rule = RayRule::new(self.cone.ray, &self.cone.frustum.filter);
+        if let Some(hit) = NearestSoFar::among(self.candidates.iter().copied(), &rule).hit(&rule) {
+            return Ok(Some(hit));
+        }
+        let mut best = None;
+        self.of_kind(Kind::Triangle)
+            .chain(self.of_kind(Kind::Sphere))
+            .for_each(|bidder| bidder.surface(self.cone, &mut best));
+        self.require(best.map_or(f64::INFINITY, |best| best.pixels), SURFACES)?;
+        Ok(best.map(|best| best.hit(self.cone)))
+    }
+
+    /// Fails unless all of a class that could tie with something this far from the cursor was gathered.
+    fn require(&self, pixels: f64, class: usize) -> Result<(), TooNarrow> {
+        let reach = self.reach[class];
+        if reach >= self.cone.radius || pixels + PIXEL_STEP <= reach { Ok(()) } else { Err(TooNarrow(reach)) }
+    }
+}

@@ -1,0 +1,147 @@
+//! A primitive that culling kept, with all that is needed to judge it.
+
+use glam::DVec3;
+
+use crate::hit::{Hit, Primitive, Selected};
+use crate::id::{ObjectId, Target};
+use crate::math::{Transform, triangle};
+use crate::query::Filter;
+use crate::scene::{Corners, Kind, MeshState, ObjectState, Snapshot};
+
+/// An object, or one of its host instances, where it stands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placed<'a> {
+    pub id: ObjectId,
+    pub instance: Option<u32>,
+    pub object: &'a ObjectState,
+    pub mesh: &'a MeshState,
+    pub transform: Transform,
+}
+
+impl<'a> Placed<'a> {
+    #[inline]
+    pub fn at(scene: &'a Snapshot, slot: u32) -> Option<Self> {
+        let object = scene.object_at(slot)?;
+        let (id, mesh) = (ObjectId { slot, generation: object.generation }, scene.mesh_at(object.mesh.slot)?);
+        Some(Self { id, instance: None, object, mesh, transform: object.transform })
+    }
+
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        self.mesh.mesh.kind
+    }
+
+    #[inline]
+    pub fn target(&self, part: Option<u32>) -> Target {
+        Target::new(self.id, self.instance, part)
+    }
+
+    /// Whether a filter lets any of it through.
+    #[inline]
+    pub fn passes(&self, filter: &Filter) -> bool {
+        self.object.layers.intersects(filter.layers) && !filter.ignores(self.target(None))
+    }
+
+    #[inline]
+    pub fn culls(&self, filter: &Filter) -> bool {
+        filter.cull_back_faces || self.object.cull_back_faces
+    }
+
+    #[inline]
+    pub fn part_of(&self, primitive: u32) -> Option<u32> {
+        self.mesh.mesh.parts.as_ref()?.of(primitive)
+    }
+
+    /// The one accept step before any collector: the target that a part stands for, unless it is hidden or filtered.
+    #[inline]
+    pub fn accept(&self, part: Option<u32>, filter: &Filter) -> Option<Target> {
+        let target = self.target(part);
+        let hidden = part.is_some_and(|part| self.mesh.is_hidden(part));
+        (!hidden && self.object.layers.intersects(filter.layers) && !filter.ignores(target)).then_some(target)
+    }
+
+    #[inline]
+    fn part_tag(&self, target: Target) -> Option<u64> {
+        self.mesh.mesh.parts.as_ref()?.tags.get(target.part()? as usize).copied()
+    }
+
+    pub fn selected(&self, target: Target, primitives: Vec<u32>) -> Selected {
+        Selected { target, tag: self.object.tag, part_tag: self.part_tag(target), primitives }
+    }
+}
+
+/// A finite, non-degenerate primitive of a placed object.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Candidate<'a> {
+    pub placed: Placed<'a>,
+    /// The user's own index.
+    pub primitive: u32,
+    /// In the object's space, posed.
+    pub corners: Corners,
+}
+
+/// A place on a primitive: the weights of its corners or, on a sphere, the local point itself.
+pub(crate) type Spot = DVec3;
+
+impl Candidate<'_> {
+    #[inline]
+    pub fn accept(&self, filter: &Filter) -> Option<Target> {
+        self.placed.accept(self.placed.part_of(self.primitive), filter)
+    }
+
+    #[inline]
+    pub fn local_corners(&self) -> [DVec3; 3] {
+        self.corners.map(|corner| corner.as_dvec3())
+    }
+
+    /// The radius, if this is a sphere.
+    #[inline]
+    pub fn radius(&self) -> f64 {
+        self.corners[1].x.into()
+    }
+
+    #[inline]
+    pub fn local_point(&self, spot: Spot) -> DVec3 {
+        let [a, b, c] = self.local_corners();
+        if self.placed.kind() == Kind::Sphere { spot } else { a + (b - a) * spot.y + (c - a) * spot.z }
+    }
+
+    /// The world normal of a surface's front side.
+    #[inline]
+    pub fn normal(&self, spot: Spot) -> Option<DVec3> {
+        match self.placed.kind() {
+            Kind::Triangle => Some(self.placed.transform.normal(triangle::area_vector(self.corners))),
+            Kind::Sphere => Some(self.placed.transform.normal(spot)),
+            Kind::Line | Kind::Point => None,
+        }
+    }
+
+    /// The hit at a spot that is seen along `direction`.
+    #[inline]
+    pub fn hit(&self, target: Target, spot: Spot, distance: f64, direction: DVec3, front_face: bool) -> Hit {
+        let (placed, index) = (&self.placed, self.primitive);
+        let primitive = match placed.kind() {
+            Kind::Triangle if placed.mesh.mesh.is_swapped(index) => {
+                Primitive::Triangle { index, barycentrics: [spot.y, spot.x, spot.z] }
+            }
+            Kind::Triangle => Primitive::Triangle { index, barycentrics: spot.to_array() },
+            Kind::Sphere => Primitive::Sphere {},
+            Kind::Line => Primitive::Line { index, along: spot.y + spot.z },
+            Kind::Point => Primitive::Point { index },
+        };
+        let local = self.local_point(spot);
+        Hit {
+            target,
+            tag: placed.object.tag,
+            part_tag: placed.part_tag(target),
+            mesh: placed.object.mesh,
+            primitive,
+            distance,
+            position: placed.transform.point_from(DVec3::ZERO, local).to_array(),
+            local_position: local.to_array(),
+            normal: self.normal(spot).filter(|&normal| normal != DVec3::ZERO).unwrap_or(-direction).to_array(),
+            front_face,
+            snap: None,
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Which edges of the triangles near the cursor are borders or creases.
+//!
+//! All triangles that share an edge near the cursor are near the cursor themselves. So the edges are found among the
+//! candidates alone, by the positions of their ends: no mesh needs welding or a table, and posed and host meshes work.
+
+use glam::DVec3;
+
+use super::offer::Bidder;
+use crate::id::Target;
+use crate::scene::Kind;
+
+/// One triangle's side of an edge.
+struct Wing<'c, 'a> {
+    edge: (Target, [[u32; 3]; 2]),
+    bidder: Bidder<'c, 'a>,
+    from: usize,
+}
+
+impl Wing<'_, '_> {
+    /// The world direction from the edge into the triangle, at a right angle to the edge.
+    fn direction(&self) -> DVec3 {
+        let (corners, transform) = (self.bidder.candidate.local_corners(), &self.bidder.candidate.placed.transform);
+        let [along, across] = [1, 2].map(|next| transform.vector(corners[(self.from + next) % 3] - corners[self.from]));
+        across.reject_from(along).normalize_or_zero()
+    }
+}
+
+/// Each triangle's sides that are edges to snap to, by the corner that they start at.
+pub(super) fn edges<'c, 'a>(bidders: &[Bidder<'c, 'a>], crease_angle: f64) -> Vec<(Bidder<'c, 'a>, usize)> {
+    let triangles = bidders.iter().filter(|bidder| bidder.candidate.placed.kind() == Kind::Triangle);
+    let mut wings: Vec<Wing<'c, 'a>> = triangles
+        .flat_map(|&bidder| {
+            // Adding zero turns -0 into 0.
+            let ends = bidder.candidate.corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
+            (0..3).map(move |from| {
+                let (a, b) = (ends[from], ends[(from + 1) % 3]);
+                Wing { edge: (bidder.target, [a.min(b), a.max(b)]), bidder, from }
+            })
+        })
+        .collect();
+    wings.sort_unstable_by_key(|wing| wing.edge);
+    let sharp = wings.chunk_by(|a, b| a.edge == b.edge).filter(|wings| !is_smooth(wings, crease_angle));
+    sharp.flatten().map(|wing| (wing.bidder, wing.from)).collect()
+}
+
+/// Whether the surface goes on across an edge. A second copy of a face, as two-sided models have, changes nothing.
+fn is_smooth(wings: &[Wing<'_, '_>], crease_angle: f64) -> bool {
+    // The f32 corners of a flat face are not quite coplanar.
+    const FLAT: f64 = 1e-4;
+    let first = wings[0].direction();
+    let bends =
+        wings[1..].iter().map(Wing::direction).map(|other| first.cross(other).length().atan2(-first.dot(other)));
+    let mut others = bends.filter(|&bend| bend < std::f64::consts::PI - FLAT).peekable();
+    others.peek().is_some() && others.all(|bend| bend <= crease_angle.max(FLAT))
+}

@@ -1,0 +1,206 @@
+//! How boxes and primitives lie to a rectangle or a lasso.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign, Not};
+
+use glam::{DVec2, DVec3};
+
+use super::candidate::Candidate;
+use super::culler::{Culler, lanes};
+use super::frustum::{Frustum, Piece};
+use crate::bvh::Node;
+use crate::math::sphere::Facet;
+use crate::math::{Outline, Overlap, Ray};
+use crate::query::{Select, SelectMode};
+use crate::scene::{Kind, bounds_of};
+
+/// What is known of a target: a set of two facts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Evidence(pub u8);
+
+impl Evidence {
+    pub const NONE: Self = Self(0);
+    /// Some of it lies in the region.
+    pub const TOUCHES: Self = Self(1);
+    /// Some of it lies outside.
+    pub const SPILLS: Self = Self(2);
+
+    fn of(overlap: Overlap) -> Self {
+        match overlap {
+            Overlap::Inside => Self::TOUCHES,
+            Overlap::Partly => Self::TOUCHES | Self::SPILLS,
+            Overlap::Outside => Self::SPILLS,
+        }
+    }
+
+    pub fn has(self, any_of: Self) -> bool {
+        self.0 & any_of.0 != 0
+    }
+}
+
+impl BitOr for Evidence {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Evidence {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl BitAnd for Evidence {
+    type Output = Self;
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Not for Evidence {
+    type Output = Self;
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}
+
+/// What a box says of its contents.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BoxVerdict {
+    pub lane: usize,
+    /// The facts that its primitives might show.
+    pub possible: Evidence,
+    /// Whether every one of them shows just that.
+    pub certain: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Region {
+    pub frustum: Frustum,
+    pub outline: Option<Outline>,
+    pub mode: SelectMode,
+    pub with_primitives: bool,
+    /// The box of the region, within the viewport.
+    min: DVec2,
+    max: DVec2,
+}
+
+impl Region {
+    pub fn new(query: &Select) -> Self {
+        let camera = &query.camera;
+        let depth = camera.near.with_w(camera.near.w - camera.near.truncate().dot(camera.eye));
+        Self {
+            frustum: Frustum::new(camera, query.min, query.max, &query.filter, depth),
+            outline: query.lasso.as_deref().map(Outline::new),
+            mode: query.mode,
+            with_primitives: query.with_primitives,
+            min: query.min.max(camera.viewport.offset),
+            max: query.max.min(camera.viewport.offset + camera.viewport.size),
+        }
+    }
+
+    /// Whether it lies wholly outside the viewport.
+    pub fn is_empty(&self) -> bool {
+        self.min.cmpgt(self.max).any()
+    }
+
+    /// The facts that could still change a target's fate.
+    #[inline]
+    pub fn wanted(&self, known: Evidence) -> Evidence {
+        match self.mode {
+            SelectMode::Inside if known.has(Evidence::SPILLS) => Evidence::NONE,
+            SelectMode::Inside => (Evidence::TOUCHES | Evidence::SPILLS) & !known,
+            _ => Evidence::TOUCHES & !known,
+        }
+    }
+
+    pub fn selects(&self, known: Evidence) -> bool {
+        known.has(Evidence::TOUCHES) && !(self.mode == SelectMode::Inside && known.has(Evidence::SPILLS))
+    }
+
+    /// Judges the boxes of a node that are neither empty nor cut away. The certain ones come first.
+    #[inline]
+    pub fn judge_boxes(&self, culler: &Culler, node: &Node, wanted: Evidence) -> impl Iterator<Item = BoxVerdict> {
+        let sides = culler.sides(node);
+        let open = if wanted.has(Evidence::SPILLS) { sides.remaining } else { sides.touching() };
+        let plain = sides.uncut & (sides.inside | sides.outside);
+        lanes(open & plain).chain(lanes(open & !plain)).map(move |lane| {
+            let is = |mask: u8| mask >> lane & 1 == 1;
+            let overlap = match &self.outline {
+                _ if is(sides.outside) => Overlap::Outside,
+                None => Overlap::Inside,
+                Some(outline) => culler.on_screen(node.get(lane)).map_or(Overlap::Partly, |(centre, half)| {
+                    let other = half.with_x(-half.x);
+                    outline.overlap(&[centre - half, centre - other, centre + half, centre + other])
+                }),
+            };
+            let overlap = if overlap == Overlap::Inside && !is(sides.inside) { Overlap::Partly } else { overlap };
+            BoxVerdict { lane, possible: Evidence::of(overlap), certain: overlap != Overlap::Partly && is(sides.uncut) }
+        })
+    }
+
+    /// The facts that a primitive shows, or at least those that its target's fate hangs on.
+    pub fn judge(&self, candidate: &Candidate<'_>) -> Evidence {
+        let kind = candidate.placed.kind();
+        if kind != Kind::Sphere {
+            return self.judge_flat(candidate, candidate.local_corners(), kind.corners());
+        }
+        let (placed, mut culler) = (&candidate.placed, Culler::default());
+        culler.aim(&self.frustum, &placed.transform, bounds_of(candidate.corners), placed.object.layers);
+        let mut known = Evidence::NONE;
+        self.judge_facets(candidate, &culler, &Facet::octants(candidate.radius()), &mut known);
+        known
+    }
+
+    fn judge_facets(&self, sphere: &Candidate<'_>, culler: &Culler, facets: &[Facet], known: &mut Evidence) {
+        let node = Node::of(facets.iter().map(Facet::bounds));
+        for verdict in self.judge_boxes(culler, &node, self.wanted(*known)) {
+            let facet = &facets[verdict.lane];
+            match facet.split() {
+                _ if !verdict.possible.has(self.wanted(*known)) => {}
+                _ if verdict.certain => *known |= verdict.possible,
+                Some(quarters) => self.judge_facets(sphere, culler, &quarters, known),
+                None => *known |= self.judge_flat(sphere, facet.corners, 3),
+            }
+        }
+    }
+
+    fn judge_flat(&self, candidate: &Candidate<'_>, corners: [DVec3; 3], count: usize) -> Evidence {
+        let mut piece = self.frustum.piece(&candidate.placed.transform, corners, count);
+        piece.clip(self.frustum.cuts_on(candidate.placed.object.layers));
+        if piece.is_empty() {
+            return Evidence::NONE;
+        }
+        let spills = if piece.clip(self.frustum.bounds.iter().copied()) { Evidence::SPILLS } else { Evidence::NONE };
+        spills | Evidence::of(self.overlap_on_screen(&piece))
+    }
+
+    fn overlap_on_screen(&self, piece: &Piece) -> Overlap {
+        match &self.outline {
+            _ if piece.is_empty() => Overlap::Outside,
+            None => Overlap::Inside,
+            Some(outline) => {
+                let pixels = piece.spots.iter().map(|&spot| self.frustum.camera.pixel_of(piece.point(spot)));
+                outline.overlap(&pixels.collect::<Vec<_>>())
+            }
+        }
+    }
+
+    /// The number of pixel centres in the region's box.
+    pub fn pixel_count(&self) -> usize {
+        self.pixel_grid().1.element_product() as usize
+    }
+
+    /// The ray through one of those pixel centres, unless it lies outside the lasso.
+    pub fn pixel_ray(&self, index: usize) -> Option<Ray> {
+        let (first, size) = self.pixel_grid();
+        let pixel = first + DVec2::new((index % size.x as usize) as f64, (index / size.x as usize) as f64);
+        let inside = self.outline.as_ref().is_none_or(|outline| outline.contains(pixel));
+        (inside && self.frustum.camera.viewport.contains(pixel)).then(|| self.frustum.camera.ray_through(pixel))
+    }
+
+    fn pixel_grid(&self) -> (DVec2, DVec2) {
+        let first = (self.min - 0.5).ceil();
+        (first + 0.5, ((self.max - 0.5).floor() - first + 1.0).max(DVec2::ZERO))
+    }
+}

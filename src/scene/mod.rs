@@ -1,0 +1,36 @@
+//! Meshes, objects and revisions. Nothing here knows of wgpu or of queries.
+
+mod edit;
+mod follower;
+mod host;
+mod input;
+mod mesh;
+mod object;
+mod parts;
+mod rig;
+mod shape;
+mod shared_vec;
+mod snapshot;
+mod topology;
+
+pub use edit::Scene;
+pub use host::{HostInstances, HostMesh, IndexFormat, InstanceFormat};
+pub use input::{Indices, Positions};
+pub use mesh::{Mesh, MeshBuilder};
+pub use object::Object;
+pub use parts::Part;
+pub use rig::Pose;
+pub use snapshot::{ObjectRef, Snapshot};
+pub use topology::Topology;
+
+pub(crate) use follower::Follower;
+pub(crate) use mesh::{MeshData, OwnedMesh};
+pub(crate) use object::ObjectState;
+use parts::Parts;
+use rig::{Rig, Skin};
+pub(crate) use shape::{Row, Shape};
+use shared_vec::SharedVec;
+pub(crate) use snapshot::MeshState;
+pub(crate) use topology::{Connectivity, Corners, Kind, bounds_of};
+#[cfg(gpu)]
+pub(crate) use {follower::Changes, host::Elements, parts::NO_PART, shape::rows_per_leaf};

@@ -1,0 +1,51 @@
+//! A vector that is cheap to snapshot, and that knows what changed since any revision.
+
+use std::sync::Arc;
+
+const CHUNK: usize = 32;
+
+/// Clones share their items in chunks. An edit copies the one chunk that it touches, if a clone still holds it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SharedVec<T> {
+    /// Each chunk, with the latest of its stamps.
+    chunks: Arc<Vec<(u64, Arc<Chunk<T>>)>>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Chunk<T> {
+    /// The revision at which each item last changed, or 0.
+    stamps: [u64; CHUNK],
+    items: [T; CHUNK],
+}
+
+impl<T: Clone + Default> SharedVec<T> {
+    /// An item that was never edited is the default, or `None`.
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<&T> {
+        Some(&self.chunks.get(index as usize / CHUNK)?.1.items[index as usize % CHUNK])
+    }
+
+    #[inline]
+    pub fn edit(&mut self, index: u32, revision: u64) -> &mut T {
+        let chunks = Arc::make_mut(&mut self.chunks);
+        if chunks.len() <= index as usize / CHUNK {
+            chunks.resize(index as usize / CHUNK + 1, Default::default());
+        }
+        let (stamp, chunk) = &mut chunks[index as usize / CHUNK];
+        let chunk = Arc::make_mut(chunk);
+        *stamp = revision;
+        chunk.stamps[index as usize % CHUNK] = revision;
+        &mut chunk.items[index as usize % CHUNK]
+    }
+
+    /// The items that were edited after a revision, in order. Since 0, that is all that ever were.
+    #[inline]
+    pub fn changed_since(&self, revision: u64) -> impl Iterator<Item = (u32, &T)> {
+        let chunks = self.chunks.iter().enumerate().filter(move |(_, (stamp, _))| *stamp > revision);
+        chunks.flat_map(move |(index, (_, chunk))| {
+            (0..CHUNK)
+                .filter(move |&i| chunk.stamps[i] > revision)
+                .map(move |i| ((index * CHUNK + i) as u32, &chunk.items[i]))
+        })
+    }
+}
