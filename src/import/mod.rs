@@ -26,6 +26,7 @@ mod ply;
 mod polygon;
 mod progress;
 mod scalar;
+mod scene;
 mod stl;
 mod subset;
 mod summary;

@@ -52,7 +52,7 @@ impl ModelMesh {
     }
 }
 
-/// A glTF node with all its primitives (or one GPU instance of it), an OBJ object or group, an STL solid, or a PLY file.
+/// A glTF node with all its primitives (or one GPU instance of it), an OBJ object or group, an STL solid or a PLY file.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ModelObject {

@@ -71,6 +71,15 @@ fn check_not_cut(statement: &str) -> Result<()> {
     Ok(())
 }
 
+/// Unknown statements are skipped, but not the rest of a wrapped line, nor a vertex or face with a wrong separator.
+fn is_garbled(keyword: &str) -> bool {
+    match keyword.as_bytes() {
+        [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => true,
+        [b'v' | b'f', second, ..] => !second.is_ascii_alphabetic() && *second != b'_',
+        _ => false,
+    }
+}
+
 /// In `1.#QNAN`, the sign starts no comment.
 fn before_comment(arguments: &str) -> &str {
     let is_comment = |&at: &usize| !arguments[..at].ends_with("1.");
@@ -112,6 +121,9 @@ impl Reader {
             "vt" => self.has_texture_coordinates = true,
             "curv" => self.first_curve = self.first_curve.or(Some(self.line)),
             "surf" => return Err(Fault::unsupported("free-form surfaces are not supported: export them as polygons")),
+            _ if is_garbled(keyword) && !self.draft.vertices.is_empty() => {
+                return Err(Fault::malformed(format!("{} is not a statement", quote(keyword))));
+            }
             _ => {}
         }
         Ok(())

@@ -27,7 +27,7 @@ impl Model {
     /// Counts and measures the model.
     pub fn summary(&self) -> Summary {
         let total = |count: fn(&ModelMesh) -> usize| {
-            self.objects.iter().map(|object| count(&self.meshes[object.mesh]) as u64).sum()
+            self.objects.iter().map(|object| self.meshes.get(object.mesh).map_or(0, count) as u64).sum()
         };
         Summary {
             objects: self.objects.len() as u64,
@@ -49,7 +49,8 @@ impl Model {
     }
 
     fn placements(&self) -> impl Iterator<Item = (usize, DMat4)> {
-        self.objects.iter().map(|object| (object.mesh, DMat4::from_cols_array(&object.world_from_local)))
+        let objects = self.objects.iter().filter(|object| object.mesh < self.meshes.len());
+        objects.map(|object| (object.mesh, DMat4::from_cols_array(&object.world_from_local)))
     }
 
     /// Instances that stretch a mesh alike, however they turn it, share one visit to its triangles.
@@ -92,7 +93,7 @@ impl Model {
 }
 
 fn position(mesh: &ModelMesh, vertex: u32) -> DVec3 {
-    Vec3::from(mesh.positions[vertex as usize]).as_dvec3()
+    mesh.positions.get(vertex as usize).map_or(DVec3::NAN, |&position| Vec3::from(position).as_dvec3())
 }
 
 fn finite_triangles(mesh: &ModelMesh) -> impl Iterator<Item = [DVec3; 3]> {

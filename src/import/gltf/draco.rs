@@ -5,13 +5,13 @@ use std::panic::catch_unwind;
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};
 
 use super::accessor::{Accessor, Layout};
-use super::json::Object;
+use super::json::{Json, Object};
 use super::storage::Storage;
 use crate::import::error::{Fault, Result};
 use crate::import::limits::{Grow, try_collect};
 use crate::import::scalar::Scalar;
 
-/// What decoding one face or one point is charged, in bytes of the budget.
+/// The bytes of one face, or of one position.
 const COST: u64 = 12;
 
 pub struct Draco<'a> {
@@ -23,7 +23,7 @@ impl<'a> Draco<'a> {
     pub fn decode(extension: &Object<'a>, storage: &mut Storage) -> Result<Self> {
         let stream = storage.view(extension.need("bufferView")?)?.bytes;
         let mesh = decode_stream(&stream, storage.budget.left()).map_err(|fault| extension.json.blame(fault))?;
-        storage.budget.spend(mesh.num_faces() + mesh.num_points(), COST as usize)?;
+        storage.budget.spend(mesh.num_faces(), COST as usize)?;
         storage.budget.spend(stream.len(), 4)?;
         Ok(Self { mesh, ids: extension.need("attributes")?.object()? })
     }
@@ -43,16 +43,17 @@ impl<'a> Draco<'a> {
         self.ids.get(attribute).is_some()
     }
 
-    /// An attribute with `width` numbers an element. `declared` says whether its whole numbers are fractions.
-    pub fn attribute(&self, name: &str, width: usize, declared: Layout) -> Result<Accessor> {
+    /// An attribute with `width` numbers an element. Its accessor says whether whole numbers are fractions.
+    pub fn attribute(&self, name: &str, width: usize, accessor: Json, storage: &mut Storage) -> Result<Accessor> {
         let id = self.ids.need(name)?;
         let found = u32::try_from(id.whole()?).ok().and_then(|id| self.mesh.attribute_by_unique_id(id));
         let attribute = found
             .filter(|attribute| usize::from(attribute.num_components()) == width)
             .ok_or_else(|| id.malformed(format!("the Draco data has no such attribute of {width} numbers")))?;
         let is_float = matches!(attribute.data_type(), DataType::Float32 | DataType::Float64);
-        let layout = Layout { scalar: Scalar::F32, width, unit: declared.unit.filter(|_| !is_float) };
+        let layout = Layout { scalar: Scalar::F32, width, unit: storage.layout(accessor)?.unit.filter(|_| !is_float) };
         let count = self.mesh.num_points();
+        storage.budget.spend(count, layout.size())?;
         let bytes = try_collect(attribute.read_f32s(count, width).into_iter().map(f32::to_le_bytes))?;
         Accessor::new(&bytes.into_flattened().into(), 0, layout.size(), count, layout)
     }

@@ -35,10 +35,12 @@ pub fn check(root: &Object) -> Result<()> {
     let Some(asset) = root.optional("asset", Json::object)? else {
         return Err(Fault::malformed("it is JSON but not glTF: \"asset\" is missing"));
     };
-    if let Some(version) = asset.get("minVersion").or(asset.get("version")) {
+    // A later minor version can be read, unless the file says that it needs it.
+    for (key, supported) in [("version", "2"), ("minVersion", "2.0")] {
+        let Some(version) = asset.get(key) else { continue };
         let number = version.text().trim_matches('"');
-        if number.split('.').next() != Some("2") {
-            return Err(version.blame(Fault::unsupported(format!("glTF {} is not supported, only 2", quote(number)))));
+        if number.split('.').zip(supported.split('.')).any(|(own, known)| own != known) {
+            return Err(version.blame(Fault::unsupported(format!("glTF {} is not supported, only 2.0", quote(number)))));
         }
     }
     for (index, required) in root.items("extensionsRequired")?.enumerate() {

@@ -120,7 +120,7 @@ pub fn compose(translation: Option<[f64; 3]>, rotation: Option<[f64; 4]>, scale:
         * DMat4::from_scale(scale.map_or(DVec3::ONE, DVec3::from))
 }
 
-/// Renderers take a rounded quaternion such as (0, 0.707, 0, 0.707) as it is, so its slight skew is part of the picture.
+/// Renderers take a rounded quaternion such as (0, 0.707, 0, 0.707) as it is, so its slight skew is kept.
 fn rotation_matrix(quaternion: [f64; 4]) -> DMat3 {
     let quaternion = DVec4::from(quaternion);
     let Some(unit) = quaternion.try_normalize() else { return DMat3::IDENTITY };

@@ -12,6 +12,8 @@ use crate::import::error::{Fault, Result};
 use crate::import::limits::{Grow, try_collect};
 use crate::import::subset::Subset;
 
+const MAX_JOINT_SETS: usize = 256;
+
 /// Morph targets apply first, then the skin.
 pub struct Pose<'a> {
     pub weights: &'a [f64],
@@ -91,7 +93,7 @@ impl Source<'_, '_, '_, '_> {
     fn attribute(&mut self, name: &str, width: usize, least_count: usize) -> Result<Accessor> {
         let reference = self.attributes.need(name)?;
         let accessor = match self.draco.as_ref().filter(|draco| draco.holds(name)) {
-            Some(draco) => draco.attribute(name, width, self.storage.layout(reference)?)?,
+            Some(draco) => draco.attribute(name, width, reference, self.storage)?,
             None => self.storage.accessor(reference, width)?,
         };
         covering(accessor, least_count, reference)
@@ -137,8 +139,6 @@ impl Source<'_, '_, '_, '_> {
         Err(Fault::too_large(format!("a vertex must have fewer than {MAX_JOINT_SETS} sets of joints")))
     }
 }
-
-const MAX_JOINT_SETS: usize = 256;
 
 fn covering(accessor: Accessor, vertex_count: usize, reference: Json) -> Result<Accessor> {
     if accessor.count < vertex_count {

@@ -129,7 +129,9 @@ fn posed() -> GltfFile {
     let more_weights = file.accessor(&[0f32, 0., 0., 0., 0., 0., 0., 0., 0., 0., 0., 0.5], F32, "VEC4", 3);
     let binds = [DMat4::IDENTITY, DMat4::from_translation(DVec3::NEG_X)].map(|bind| bind.as_mat4().to_cols_array());
     let binds = file.accessor(&binds, F32, "MAT4", 2);
-    let attributes = json!({"POSITION": 0, "JOINTS_0": joints, "WEIGHTS_0": weights, "JOINTS_1": more_joints, "WEIGHTS_1": more_weights});
+    let attributes = json!({
+        "POSITION": 0, "JOINTS_0": joints, "WEIGHTS_0": weights, "JOINTS_1": more_joints, "WEIGHTS_1": more_weights,
+    });
     file.push("nodes", json!({"translation": [0, 0, 1e7 + 0.125], "children": [2]}));
     file.push("nodes", json!({"translation": [3, 0, 0], "rotation": QUARTER_TURN_ABOUT_Z}));
     file.with(

@@ -58,6 +58,7 @@ fn a_transform_that_overflows_is_refused() {
 fn an_unknown_required_extension_and_an_old_version_are_refused_by_name() {
     let file = GltfFile::triangle().with("extensionsRequired", json!(["ACME_bend"]));
     assert_eq!(refused("new.glb", file.glb(), &["ACME_bend"]), Unsupported);
+    refused("new.glb", GltfFile::triangle().with("asset/minVersion", json!("2.7")).glb(), &["glTF \"2.7\""]);
     let bend = json!({"ACME_bend": {}});
     let on_both = file.with("materials", json!([{"extensions": bend}])).with("meshes/0/extensions", bend);
     assert_eq!(refused("new.glb", on_both.glb(), &["ACME_bend"]), Unsupported);

@@ -11,6 +11,8 @@ mod ply;
 mod polygons;
 mod precision;
 mod round_trip;
+mod scale;
+mod scene;
 mod spellings;
 mod stl;
 

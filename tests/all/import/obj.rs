@@ -60,6 +60,8 @@ fn a_broken_statement_is_refused_with_its_line() {
         ("f 1 2 three\n", "\"three\" is not a vertex index"),
         ("v 1 2\n", "2 of its 3 coordinates"),
         ("v 1,2,3\n", "\"1,2,3\" is not a number"),
+        ("4/4/4 1/1/1\n", "\"4/4/4\" is not a statement"),
+        ("v;1;2;3\n", "\"v;1;2;3\" is not a statement"),
         ("f 1 2", "cut short"),
         ("f 1/1/1 2/2/2 3/3", "cut short"),
         ("vn 0.5", "cut short"),

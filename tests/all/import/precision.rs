@@ -16,9 +16,8 @@ fn lines(prefix: &str, triangle: Triangle) -> String {
 fn text_and_doubles_keep_their_precision_far_from_the_origin() {
     let header = |format: &str, kind: &str| {
         let axes = ["x", "y", "z"].map(|axis| format!("property {kind} {axis}\n")).concat();
-        format!(
-            "ply\nformat {format} 1.0\nelement vertex 3\n{axes}element face 1\nproperty list uchar uchar vertex_indices\nend_header\n"
-        )
+        let face = "element face 1\nproperty list uchar uchar vertex_indices\n";
+        format!("ply\nformat {format} 1.0\nelement vertex 3\n{axes}{face}end_header\n")
     };
     let doubles: Vec<u8> = SITE.as_flattened().iter().flat_map(|number| number.to_be_bytes()).collect();
     let models = [
