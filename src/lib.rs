@@ -13,6 +13,7 @@ mod layers;
 mod math;
 mod parallel;
 mod query;
+pub mod reference;
 mod rules;
 mod scene;
 mod stats;

@@ -1,0 +1,135 @@
+//! Picks within a radius of the cursor, and snaps.
+
+use glam::{DVec2, DVec3};
+
+use super::clip::{self, Corner, HalfSpace, Piece};
+use super::rays::{self, Limits};
+use super::subject::Element;
+use super::ties::{self, Found};
+use super::{Subject, edges};
+use crate::hit::{Hit, SnapKind};
+use crate::math::Ray;
+use crate::query::Around;
+use crate::scene::Kind;
+
+/// Distances from the cursor are compared in steps of this many to a physical pixel.
+const STEPS_A_PIXEL: f64 = 1024.0;
+
+pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
+    let Around { camera, cursor, radius, .. } = query;
+    if !camera.viewport.contains(*cursor) {
+        return None;
+    }
+    let search = Search {
+        subjects,
+        query,
+        ray: camera.ray_through(*cursor),
+        view: clip::frustum(camera, DVec2::MIN, DVec2::MAX)?,
+        reach: clip::frustum(camera, cursor - (radius + 1.0), cursor + (radius + 1.0))?,
+    };
+    let best_visible = |rank| search.offers(rank).into_iter().find(|hit| search.is_visible(hit));
+    let (rank, hit) = None
+        .or_else(|| best_visible(SnapKind::Vertex).map(|hit| (SnapKind::Vertex, hit)))
+        .or_else(|| best_visible(SnapKind::Edge).map(|hit| (SnapKind::Edge, hit)))
+        .or_else(|| search.surface().map(|hit| (SnapKind::Face, hit)))?;
+    Some(Hit { snap: query.crease_angle.map(|_| rank), ..hit })
+}
+
+struct Search<'a> {
+    subjects: &'a [Subject<'a>],
+    query: &'a Around,
+    /// The cursor's.
+    ray: Ray,
+    view: [HalfSpace; 6],
+    /// Nothing outside this is within the radius.
+    reach: [HalfSpace; 6],
+}
+
+impl Search<'_> {
+    /// Whatever hid the surface nearest to the cursor would be as near itself, so that needs no test of visibility.
+    fn surface(&self) -> Option<Hit> {
+        let under_cursor = rays::nearest(self.subjects, self.ray, &Limits::of(&self.query.filter));
+        under_cursor.or_else(|| self.offers(SnapKind::Face).first().copied())
+    }
+
+    /// All that is offered within the radius at one rank, best first.
+    fn offers(&self, rank: SnapKind) -> Vec<Hit> {
+        let camera = &self.query.camera;
+        let mut offers = Vec::new();
+        for subject in self.subjects.iter().filter(|s| self.reach.iter().all(|plane| plane.may_hold(s, camera))) {
+            let mut planes = clip::sections(subject, camera, self.ray);
+            planes.extend(self.view);
+            for element in subject.elements() {
+                let pieces = self.pieces(subject, &element, rank, &planes).into_iter().enumerate();
+                for (side, piece) in pieces {
+                    let is_offered = |_: &_| match (rank, subject.kind, self.query.crease_angle) {
+                        (SnapKind::Edge, Kind::Triangle, Some(angle)) => edges::is_edge(subject, &element, side, angle),
+                        _ => true,
+                    };
+                    offers.extend(self.offer(subject, &element, &piece.cut(&planes)).filter(is_offered));
+                }
+            }
+        }
+        offers.sort_by_key(|offer| offer.0);
+        let ranked = offers.chunk_by(|a, b| a.0 == b.0).flat_map(|equally_near| {
+            let mut found: Vec<Found> = equally_near.iter().map(|offer| offer.1).collect();
+            ties::sort(&mut found);
+            found
+        });
+        ranked.map(|found| found.hit).collect()
+    }
+
+    /// The vertices, the sides or the surface of a primitive. A plain radius takes only points as vertices, and only
+    /// lines as edges.
+    fn pieces(&self, subject: &Subject, element: &Element, rank: SnapKind, planes: &[HalfSpace]) -> Vec<Piece> {
+        let (camera, snaps) = (&self.query.camera, self.query.crease_angle.is_some());
+        let piece = |spots: &[DVec3]| Piece::new(subject, element, camera, spots);
+        let [a, b, c] = DVec3::AXES;
+        match (rank, subject.kind) {
+            (SnapKind::Vertex, Kind::Point) => vec![piece(&[a])],
+            (SnapKind::Vertex, Kind::Line) if snaps => vec![piece(&[a]), piece(&[b])],
+            (SnapKind::Vertex, Kind::Triangle) if snaps => vec![piece(&[a]), piece(&[b]), piece(&[c])],
+            (SnapKind::Edge, Kind::Line) => vec![piece(&[a, b])],
+            (SnapKind::Edge, Kind::Triangle) if snaps => vec![piece(&[a, b]), piece(&[b, c]), piece(&[c, a])],
+            (SnapKind::Face, Kind::Triangle | Kind::Sphere) => clip::outline(subject, element, camera, planes),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The point on a piece's border that is nearest to the cursor, with its distance in steps.
+    fn offer(&self, subject: &Subject, element: &Element, piece: &Piece) -> Option<(u64, Found)> {
+        let Around { camera, cursor, radius, .. } = self.query;
+        let steps = |pixels: f64| (pixels * STEPS_A_PIXEL).round() as u64;
+        let depth = |corner: &Corner| (corner.position + (camera.eye - self.ray.origin)).dot(self.ray.direction);
+        let nearest = piece.sides().map(|side| self.nearest_on(side));
+        let measured = nearest.map(|corner| (steps(camera.pixel_of(corner.position).distance(*cursor)), corner));
+        let (gap, corner) = measured.min_by(|a, b| a.0.cmp(&b.0).then(depth(&a.1).total_cmp(&depth(&b.1))))?;
+        if gap > steps(*radius) {
+            return None;
+        }
+        let sight = camera.ray_through(camera.pixel_of(corner.position)).direction;
+        let hit = subject.hit(element, corner.spot, sight, depth(&corner));
+        // Projecting a side and coming back from the screen costs more digits than placing a corner does.
+        (hit.front_face || !subject.culls()).then_some((gap, Found { hit, slack: 64.0 * piece.error, on_edge: false }))
+    }
+
+    fn nearest_on(&self, [from, to]: [Corner; 2]) -> Corner {
+        let Around { camera, cursor, .. } = self.query;
+        let [start, end] = [from, to].map(|corner| camera.pixel_of(corner.position));
+        if start.distance(end) * STEPS_A_PIXEL < 1e-3 {
+            let recedes = (to.position - from.position).dot(self.ray.direction) >= 0.0;
+            return if recedes { from } else { to };
+        }
+        let on_screen = ((cursor - start).dot(end - start) / start.distance_squared(end)).clamp(0.0, 1.0);
+        let [from_w, to_w] = [from, to].map(|corner| camera.w.dot(corner.position.extend(1.0)));
+        from.lerp(to, on_screen * from_w / (on_screen * from_w + (1.0 - on_screen) * to_w))
+    }
+
+    fn is_visible(&self, hit: &Hit) -> bool {
+        let (camera, position) = (&self.query.camera, DVec3::from(hit.position));
+        let ray = camera.ray_through(camera.pixel_of(position - camera.eye));
+        let clear = (position - ray.origin).dot(ray.direction) - camera.pixel_size_at(position - camera.eye);
+        let occluder = rays::nearest(self.subjects, ray, &Limits::along(self.ray, &self.query.filter));
+        occluder.is_none_or(|occluder| occluder.distance >= clear)
+    }
+}

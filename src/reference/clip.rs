@@ -1,0 +1,133 @@
+//! Cutting points, segments and polygons by planes. All coordinates count from the camera's eye.
+
+use glam::{DVec2, DVec3, DVec4};
+
+use super::subject::Element;
+use super::{ROUNDING, Subject, rays, sphere};
+use crate::camera::Camera;
+use crate::math::Ray;
+use crate::scene::Kind;
+
+/// A corner of a convex piece of a primitive.
+#[derive(Clone, Copy)]
+pub(super) struct Corner {
+    pub position: DVec3,
+    /// As for [`Subject::local`].
+    pub spot: DVec3,
+}
+
+impl Corner {
+    pub fn lerp(self, other: Self, along: f64) -> Self {
+        Self { position: self.position.lerp(other.position, along), spot: self.spot.lerp(other.spot, along) }
+    }
+}
+
+/// A convex piece of a primitive: a point, a segment or a polygon. It is empty once all of it is cut away.
+#[derive(Clone)]
+pub(super) struct Piece {
+    pub corners: Vec<Corner>,
+    /// How far rounding may have moved a corner.
+    pub error: f64,
+}
+
+impl Piece {
+    pub fn new(subject: &Subject, element: &Element, camera: &Camera, spots: &[DVec3]) -> Self {
+        let corner = |&spot: &DVec3| Corner { position: subject.place(camera.eye, subject.local(element, spot)), spot };
+        Self { corners: spots.iter().map(corner).collect(), error: subject.error(camera.eye, &element.corners) }
+    }
+
+    /// What lies on the kept side of all these planes.
+    pub fn cut(mut self, planes: &[HalfSpace]) -> Self {
+        for plane in planes {
+            if !self.lies_in(&[*plane]) {
+                let mut kept = Vec::new();
+                for [from, to] in self.sides() {
+                    let (start, end) = (plane.height(from, self.error), plane.height(to, self.error));
+                    kept.extend((start >= 0.0).then_some(from));
+                    kept.extend((start * end < 0.0).then(|| from.lerp(to, start / (start - end))));
+                }
+                self.corners = kept;
+            }
+        }
+        self
+    }
+
+    pub fn lies_in(&self, planes: &[HalfSpace]) -> bool {
+        planes.iter().all(|plane| self.corners.iter().all(|&corner| plane.height(corner, self.error) >= 0.0))
+    }
+
+    /// Each corner with the next. A point has one side, of no length.
+    pub fn sides(&self) -> impl Iterator<Item = [Corner; 2]> {
+        self.corners.iter().zip(self.corners.iter().cycle().skip(1)).map(|(&from, &to)| [from, to])
+    }
+}
+
+/// The closed side of a plane where its equation is not negative.
+#[derive(Clone, Copy)]
+pub(super) struct HalfSpace {
+    /// Its normal is a unit vector, or zero for a far plane at infinity.
+    plane: DVec4,
+    /// How far rounding may have moved the plane.
+    error: f64,
+}
+
+impl HalfSpace {
+    fn new(plane: DVec4) -> Self {
+        let length = plane.truncate().length();
+        let plane = if length > 0.0 { plane / length } else { DVec4::W };
+        Self { plane, error: ROUNDING * plane.w.abs() }
+    }
+
+    fn from_world(plane: DVec4, camera: &Camera) -> Self {
+        let eye = camera.eye.extend(1.0);
+        Self { plane: plane.with_w(plane.dot(eye)), error: ROUNDING * plane.abs().dot(eye.abs()) }
+    }
+
+    /// Zero for a corner that rounding cannot tell from the plane.
+    fn height(&self, corner: Corner, error: f64) -> f64 {
+        let height = self.plane.dot(corner.position.extend(1.0));
+        if height.abs() <= error + self.error { 0.0 } else { height }
+    }
+
+    pub fn may_hold(&self, subject: &Subject, camera: &Camera) -> bool {
+        let (centre, radius) = subject.ball(camera.eye);
+        self.plane.dot(centre.extend(1.0)) >= -(radius + self.error)
+    }
+
+    fn in_space_of(&self, subject: &Subject, camera: &Camera) -> DVec4 {
+        let height = self.plane.dot(subject.place(camera.eye, DVec3::ZERO).extend(1.0));
+        (subject.linear.transpose() * self.plane.truncate()).extend(height)
+    }
+}
+
+/// What a camera sees through a rectangle of physical pixels. `None` if that lies outside the viewport.
+pub(super) fn frustum(camera: &Camera, min: DVec2, max: DVec2) -> Option<[HalfSpace; 6]> {
+    let Camera { x, y, w, near, far, viewport, .. } = *camera;
+    let (min, max) = (min.max(viewport.offset), max.min(viewport.offset + viewport.size));
+    let planes = [near, far, x - w * min.x, w * max.x - x, y - w * min.y, w * max.y - y];
+    min.cmple(max).all().then(|| planes.map(HalfSpace::new))
+}
+
+/// The section planes that cut an object, and the ends of the distance range, which is measured along `depth`.
+pub(super) fn sections(subject: &Subject, camera: &Camera, depth: Ray) -> Vec<HalfSpace> {
+    let (filter, ahead) = (subject.filter, depth.direction);
+    let at = |distance: f64| ahead.extend(-ahead.dot(depth.origin) - distance.clamp(-1e300, 1e300));
+    let nearest = (filter.min_distance > 0.0).then(|| at(filter.min_distance));
+    let farthest = (filter.max_distance < f64::INFINITY).then(|| -at(filter.max_distance));
+    rays::sections(subject).chain(nearest).chain(farthest).map(|plane| HalfSpace::from_world(plane, camera)).collect()
+}
+
+/// Pieces of a primitive whose images, once `planes` have cut them, hold the whole border of its own.
+///
+/// A flat primitive is its own piece. A sphere's border runs along its silhouette and along the cuts.
+pub(super) fn outline(subject: &Subject, element: &Element, camera: &Camera, planes: &[HalfSpace]) -> Vec<Piece> {
+    if subject.kind != Kind::Sphere {
+        return vec![Piece::new(subject, element, camera, &DVec3::AXES[..subject.kind.corners()])];
+    }
+    // A second circle just beyond each plane shows that the sphere reaches past it.
+    let beyond = |plane: DVec4| plane + DVec4::W * plane.truncate().length() * subject.sphere_radius() * 1e-7;
+    let cuts = planes.iter().map(|plane| plane.in_space_of(subject, camera)).flat_map(|plane| [plane, beyond(plane)]);
+    let front = sphere::front(subject, camera);
+    let circles = cuts.chain([-beyond(-front)]).flat_map(|plane| sphere::circle(subject, plane));
+    circles.map(|chord| Piece::new(subject, element, camera, &chord)).collect()
+}

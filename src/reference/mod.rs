@@ -1,0 +1,101 @@
+//! The answer that the pickers are held against: every primitive in turn, in f64, with no tree.
+//!
+//! It is slow, and meant for tests. It shares no intersection, clipping or posing code with the pickers, so a fault in
+//! theirs shows as a difference.
+
+mod around;
+mod clip;
+mod crossing;
+mod edges;
+mod lasso;
+mod pose;
+mod rays;
+mod select;
+mod sphere;
+mod subject;
+mod ties;
+
+use subject::Subject;
+
+use crate::error::Result;
+use crate::hit::{BatchHits, Hit, HitRows, Hits, Selection};
+use crate::math::Ray;
+use crate::parallel;
+use crate::query::{AllHits, Answer, AnyHitBatch, Around, Nearest, NearestBatch, Query, Select, Solver};
+use crate::scene::Snapshot;
+
+/// A generous bound on the relative error of the few f64 steps that any one test takes.
+const ROUNDING: f64 = 8.0 * f64::EPSILON;
+
+/// Answers any query by brute force.
+///
+/// ```
+/// use raypick::{CpuPicker, Mesh, Nearest, Object, Ray, Scene, reference};
+///
+/// let mut scene = Scene::new();
+/// let ball = scene.add_mesh(Mesh::sphere(1.0)?);
+/// scene.add_object(Object::new(ball))?;
+///
+/// let query = Nearest::new(Ray::new([0.0, 0.0, 5.0], [0.0, 0.0, -1.0])?);
+/// let expected = reference::pick(&scene, query.clone())?.value;
+/// let found = CpuPicker::new().pick(&scene, query)?.value;
+/// assert_eq!(found.map(|hit| hit.target), expected.map(|hit| hit.target));
+/// # Ok::<(), raypick::Error>(())
+/// ```
+///
+/// # Errors
+/// If the query is invalid, or its filter lets through an object whose geometry lives in a host buffer.
+pub fn pick<Q: Query>(scene: &Snapshot, query: Q) -> Result<Answer<Q>> {
+    query.validate()?;
+    let subjects = Subject::all(scene, query.applied_filter())?;
+    let value = query.solve(BruteForce(&subjects));
+    Ok(Answer::new(query, value, scene.revision()))
+}
+
+struct BruteForce<'a>(&'a [Subject<'a>]);
+
+impl Solver for BruteForce<'_> {
+    type Of<T> = T;
+
+    fn nearest(self, query: &Nearest) -> Option<Hit> {
+        rays::nearest(self.0, query.ray, &rays::Limits::of(&query.filter))
+    }
+
+    fn all_hits(self, query: &AllHits) -> Hits {
+        rays::all_hits(self.0, query)
+    }
+
+    fn around(self, query: &Around) -> Option<Hit> {
+        around::pick(self.0, query)
+    }
+
+    fn select(self, query: &Select) -> Selection {
+        select::pick(self.0, query)
+    }
+
+    fn nearest_batch(self, query: &NearestBatch) -> BatchHits {
+        BatchHits::new(Rows(self.each(&query.rays, &rays::Limits::of(&query.filter))))
+    }
+
+    fn any_hit_batch(self, query: &AnyHitBatch) -> Vec<bool> {
+        self.each(&query.rays, &rays::Limits::of(&query.filter)).iter().map(Option::is_some).collect()
+    }
+}
+
+impl BruteForce<'_> {
+    fn each(&self, rays: &[Ray], limits: &rays::Limits) -> Vec<Option<Hit>> {
+        parallel::map(rays.len(), 16, |ray| rays::nearest(self.0, rays[ray], limits))
+    }
+}
+
+struct Rows(Vec<Option<Hit>>);
+
+impl HitRows for Rows {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn get(&self, ray: usize) -> Option<Hit> {
+        self.0.as_slice().get(ray).copied().flatten()
+    }
+}

@@ -1,0 +1,106 @@
+//! Queries along a ray.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use glam::{DVec3, DVec4};
+
+use super::crossing::through_triangle;
+use super::ties::{self, Found};
+use super::{ROUNDING, Subject, sphere};
+use crate::hit::{Hit, Hits};
+use crate::math::Ray;
+use crate::query::{AllHits, Filter};
+use crate::scene::Kind;
+
+/// The distances that count, and how they are measured.
+pub(super) struct Limits {
+    pub range: RangeInclusive<f64>,
+    /// A ray to measure along, in place of the one that is cast.
+    pub along: Option<Ray>,
+}
+
+impl Limits {
+    pub fn of(filter: &Filter) -> Self {
+        Self { range: filter.min_distance..=filter.max_distance, along: None }
+    }
+
+    pub fn along(ray: Ray, filter: &Filter) -> Self {
+        Self { along: Some(ray), ..Self::of(filter) }
+    }
+
+    fn keep(&self, Found { hit, slack, .. }: &Found) -> bool {
+        let (distance, slack) = self.along.map_or((hit.distance, *slack), |ray| {
+            let distance = (DVec3::from(hit.position) - ray.origin).dot(ray.direction);
+            (distance, slack + ROUNDING * ray.origin.length())
+        });
+        distance + slack >= *self.range.start() && distance - slack <= *self.range.end()
+    }
+}
+
+pub(super) fn nearest(subjects: &[Subject], ray: Ray, limits: &Limits) -> Option<Hit> {
+    cast(subjects, ray, limits).first().map(|found| found.hit)
+}
+
+pub(super) fn all_hits(subjects: &[Subject], query: &AllHits) -> Hits {
+    let (mut kept, mut targets) = (Vec::<Found>::new(), HashSet::new());
+    for found in cast(subjects, query.ray, &Limits::of(&query.filter)) {
+        let mut tied = kept.iter().rev().take_while(|other| other.ties_with(&found));
+        let is_repeat = found.on_edge && tied.any(|other| other.on_edge && other.hit.target == found.hit.target);
+        if !is_repeat && (targets.insert(found.hit.target) || !query.first_per_target) {
+            kept.push(found);
+        }
+        if kept.len() > query.limit {
+            break;
+        }
+    }
+    Hits { truncated: kept.len() > query.limit, hits: kept.iter().take(query.limit).map(|found| found.hit).collect() }
+}
+
+/// Every crossing that counts, in order.
+pub(super) fn cast(subjects: &[Subject], ray: Ray, limits: &Limits) -> Vec<Found> {
+    let mut all = Vec::new();
+    for subject in subjects {
+        let counts = |found: &Found| {
+            let Found { hit, slack, .. } = *found;
+            let on_ray = hit.distance > slack && hit.distance - slack <= ray.length;
+            on_ray && limits.keep(found) && (hit.front_face || !subject.culls()) && survives_sections(subject, found)
+        };
+        all.extend(on_line(subject, ray).into_iter().filter(counts));
+    }
+    ties::sort(&mut all);
+    all
+}
+
+/// Every crossing of the ray's whole line with one object, in no order.
+pub(super) fn on_line(subject: &Subject, Ray { origin, direction, .. }: Ray) -> Vec<Found> {
+    let (centre, radius) = subject.ball(origin);
+    let mut all = Vec::new();
+    if !subject.kind.is_surface() || centre.cross(direction).length() > radius {
+        return all;
+    }
+    for element in subject.elements() {
+        let crossings = if subject.kind == Kind::Sphere {
+            sphere::crossings(subject, origin, direction).map_or([None, None], |both| both.map(Some))
+        } else {
+            let corners = element.corners.map(|corner| subject.place(origin, corner));
+            [through_triangle(corners, direction, subject.error(origin, &element.corners)), None]
+        };
+        for crossing in crossings.into_iter().flatten() {
+            let hit = subject.hit(&element, crossing.spot, direction, crossing.distance);
+            all.push(Found { hit, slack: crossing.slack, on_edge: crossing.on_edge });
+        }
+    }
+    all
+}
+
+/// The section planes that cut an object, in world space.
+pub(super) fn sections(subject: &Subject) -> impl Iterator<Item = DVec4> {
+    let sections = subject.filter.sections().iter();
+    sections.filter(|section| section.layers.intersects(subject.object.layers)).map(|section| section.plane)
+}
+
+fn survives_sections(subject: &Subject, found: &Found) -> bool {
+    let point = DVec3::from(found.hit.position).extend(1.0);
+    sections(subject).all(|plane| plane.dot(point) >= -(found.slack + ROUNDING * plane.abs().dot(point.abs())))
+}

@@ -1,0 +1,121 @@
+//! Rectangle and lasso selection.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::{DVec2, DVec3};
+
+use super::clip::{self, HalfSpace, Piece};
+use super::rays::{self, Limits};
+use super::subject::Element;
+use super::{Subject, lasso};
+use crate::hit::{Selected, Selection};
+use crate::id::Target;
+use crate::math::Ray;
+use crate::parallel;
+use crate::query::{Select, SelectMode};
+use crate::scene::Kind;
+
+pub(super) fn pick(subjects: &[Subject], query: &Select) -> Selection {
+    let camera = &query.camera;
+    let Some(frustum) = clip::frustum(camera, query.min, query.max) else { return Selection::default() };
+    let region = Region { query, frustum, ahead: Ray { direction: camera.near.truncate(), ..camera.crosshair() } };
+    let targets = match query.mode {
+        SelectMode::Visible => region.visible(subjects),
+        SelectMode::Touching | SelectMode::Inside => subjects.iter().flat_map(|subject| region.of(subject)).collect(),
+    };
+    Selection { targets }
+}
+
+struct Region<'a> {
+    query: &'a Select,
+    /// Around the rectangle, or the lasso's box.
+    frustum: [HalfSpace; 6],
+    /// Distances are measured along this.
+    ahead: Ray,
+}
+
+/// How a primitive lies to the region, once the sections have cut it.
+#[derive(Default)]
+struct Verdict {
+    touches: bool,
+    sticks_out: bool,
+}
+
+impl Region<'_> {
+    fn visible(&self, subjects: &[Subject]) -> Vec<Selected> {
+        let Select { camera, min, max, filter, .. } = self.query;
+        let first = (min.max(camera.viewport.offset) - 0.5).ceil();
+        let last = (max.min(camera.viewport.offset + camera.viewport.size) - 0.5).floor();
+        let [columns, rows] = (last - first + 1.0).to_array().map(|count| count as usize);
+        let rows = parallel::map(rows, 1, |row| {
+            let centres = (0..columns).map(|column| first + DVec2::new(column as f64, row as f64) + 0.5);
+            let in_lasso = |&centre: &DVec2| self.query.lasso.as_ref().is_none_or(|lasso| lasso::holds(lasso, centre));
+            let rays = centres.filter(|&c| camera.viewport.contains(c)).filter(in_lasso).map(|c| camera.ray_through(c));
+            let hits = rays.filter_map(|ray| rays::nearest(subjects, ray, &Limits::along(self.ahead, filter)));
+            hits.map(|hit| (hit.target, hit.tag, hit.part_tag)).collect::<BTreeSet<_>>()
+        });
+        let seen: BTreeSet<_> = rows.into_iter().flatten().collect();
+        seen.into_iter().map(|(target, tag, part_tag)| Selected { target, tag, part_tag, primitives: vec![] }).collect()
+    }
+
+    /// The targets of one object that touch the region, or that lie inside it.
+    fn of(&self, subject: &Subject) -> Vec<Selected> {
+        if !self.frustum.iter().all(|plane| plane.may_hold(subject, &self.query.camera)) {
+            return Vec::new();
+        }
+        let sections = clip::sections(subject, &self.query.camera, self.ahead);
+        let (mut touching, mut sticking_out) = (BTreeMap::<Target, Vec<u32>>::new(), BTreeSet::new());
+        for element in subject.elements() {
+            let verdict = self.judge(subject, &element, &sections);
+            if verdict.touches {
+                touching.entry(element.target).or_default().extend(self.query.with_primitives.then_some(element.index));
+            }
+            if verdict.sticks_out && self.query.mode == SelectMode::Inside {
+                sticking_out.insert(element.target);
+            }
+        }
+        let selected = touching.into_iter().filter(|(target, _)| !sticking_out.contains(target));
+        let describe = |(target, primitives)| Selected {
+            target,
+            tag: subject.object.tag,
+            part_tag: subject.part_tag(target),
+            primitives,
+        };
+        selected.map(describe).collect()
+    }
+
+    fn judge(&self, subject: &Subject, element: &Element, sections: &[HalfSpace]) -> Verdict {
+        let camera = &self.query.camera;
+        let mut verdict = Verdict::default();
+        for piece in clip::outline(subject, element, camera, &[sections, &self.frustum].concat()) {
+            let left = piece.cut(sections);
+            verdict.sticks_out |= !left.lies_in(&self.frustum);
+            let image = self.image(&left.cut(&self.frustum));
+            if !image.is_empty() {
+                let lasso = self.query.lasso.as_deref();
+                verdict.touches |= lasso.is_none_or(|lasso| lasso::overlap(lasso, &image));
+                verdict.sticks_out |= lasso.is_some_and(|lasso| !lasso::encloses(lasso, &image));
+            }
+        }
+        if subject.kind == Kind::Sphere && self.covers_a_lasso_point(subject, element, sections) {
+            return Verdict { touches: true, sticks_out: true };
+        }
+        verdict
+    }
+
+    fn image(&self, piece: &Piece) -> Vec<DVec2> {
+        piece.corners.iter().map(|corner| self.query.camera.pixel_of(corner.position)).collect()
+    }
+
+    /// A sphere is judged by its outline, which says nothing of a loop of the lasso that lies wholly within it.
+    fn covers_a_lasso_point(&self, sphere: &Subject, element: &Element, sections: &[HalfSpace]) -> bool {
+        let camera = &self.query.camera;
+        let points = self.query.lasso.iter().flat_map(|lasso| lasso.iter());
+        let rays = points.filter(|&&point| camera.viewport.contains(point)).map(|&point| camera.ray_through(point));
+        rays.flat_map(|ray| rays::on_line(sphere, ray)).any(|found| {
+            let point = Piece::new(sphere, element, camera, &[DVec3::from(found.hit.local_position)]);
+            let [near, far, ..] = self.frustum;
+            point.lies_in(sections) && point.lies_in(&[near, far])
+        })
+    }
+}

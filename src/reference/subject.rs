@@ -1,0 +1,159 @@
+//! The objects that a query sees, and their primitives.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use glam::{DMat3, DVec3, Vec3};
+
+use super::{ROUNDING, pose};
+use crate::error::{Error, Result};
+use crate::hit::{Hit, Primitive};
+use crate::id::{ObjectId, Target};
+use crate::query::Filter;
+use crate::scene::{Kind, MeshState, ObjectState, OwnedMesh, Snapshot};
+
+/// An object that the filter lets through, posed.
+pub(super) struct Subject<'a> {
+    pub kind: Kind,
+    pub linear: DMat3,
+    pub filter: &'a Filter,
+    pub object: &'a ObjectState,
+    id: ObjectId,
+    mesh: &'a MeshState,
+    geometry: &'a OwnedMesh,
+    positions: Cow<'a, [Vec3]>,
+    /// The box of the finite positions.
+    bounds: [DVec3; 2],
+}
+
+/// A primitive that is neither skipped, hidden nor ignored.
+#[derive(Clone, Copy)]
+pub(super) struct Element {
+    pub target: Target,
+    pub index: u32,
+    /// In the object's space, counter-clockwise from the front. A line repeats its second end, and a point itself.
+    pub corners: [DVec3; 3],
+}
+
+impl<'a> Subject<'a> {
+    pub fn all(scene: &'a Snapshot, filter: &'a Filter) -> Result<Vec<Self>> {
+        let (mut subjects, mut rest_bounds) = (Vec::new(), HashMap::new());
+        for (id, object) in scene.objects().map(|object| (object.id(), object.state)) {
+            let linear = object.transform.linear.as_dmat3();
+            let seen = object.visible && object.layers.intersects(filter.layers) && linear != DMat3::ZERO;
+            if !seen || is_ignored(filter, id.into()) {
+                continue;
+            }
+            let mesh = scene.mesh_at(object.mesh.slot).ok_or(Error::StaleMesh(object.mesh))?;
+            let geometry = mesh.mesh.owned().filter(|_| object.instances.is_none()).ok_or(Error::HostGeometry(id))?;
+            let positions = match (&geometry.rig, &object.pose) {
+                (Some(_), Some(pose)) => Cow::Owned(pose::positions(geometry, pose)),
+                _ => Cow::Borrowed(geometry.positions.as_slice()),
+            };
+            let bounds = match &positions {
+                Cow::Owned(posed) => bounds_of(posed),
+                Cow::Borrowed(rest) => *rest_bounds.entry(object.mesh).or_insert_with(|| bounds_of(rest)),
+            };
+            subjects.push(Self { kind: mesh.mesh.kind, linear, filter, object, id, mesh, geometry, positions, bounds });
+        }
+        Ok(subjects)
+    }
+
+    pub fn elements(&self) -> impl Iterator<Item = Element> {
+        (0..self.mesh.mesh.count).filter_map(|index| {
+            let vertices = self.geometry.connectivity.vertices(index);
+            let corners @ [a, b, c] = vertices.map(|vertex| self.positions[vertex as usize].as_dvec3());
+            let has_extent = match self.kind {
+                Kind::Triangle => (b - a).cross(c - a) != DVec3::ZERO,
+                Kind::Line => a != b,
+                Kind::Point | Kind::Sphere => true,
+            };
+            let part = self.mesh.mesh.parts.as_ref().and_then(|parts| parts.of(index));
+            let target = Target::new(self.id, None, part);
+            let shown = part.is_none_or(|part| !self.mesh.is_hidden(part) && !is_ignored(self.filter, target));
+            (shown && has_extent && (a + b + c).is_finite()).then_some(Element { target, index, corners })
+        })
+    }
+
+    /// A local point's place in the world, counted from `origin`.
+    pub fn place(&self, origin: DVec3, local: DVec3) -> DVec3 {
+        (self.object.transform.translation - origin) + self.linear * local
+    }
+
+    /// How far rounding may move what [`Self::place`] gives for these points.
+    pub fn error(&self, origin: DVec3, locals: &[DVec3]) -> f64 {
+        let reach = locals.iter().fold(DVec3::ZERO, |reach, local| reach.max(local.abs()));
+        ROUNDING * ((self.object.transform.translation - origin).abs() + self.linear.abs() * reach).element_sum()
+    }
+
+    /// The centre, counted from `origin`, and the radius of a ball that holds the whole object with room to spare.
+    pub fn ball(&self, origin: DVec3) -> (DVec3, f64) {
+        let [min, max] = self.bounds;
+        let radius = (self.linear.abs() * (max - min) / 2.0).length();
+        (self.place(origin, (min + max) / 2.0), radius + 1e3 * self.error(origin, &self.bounds))
+    }
+
+    pub fn sphere_radius(&self) -> f64 {
+        self.bounds[1].x
+    }
+
+    pub fn culls(&self) -> bool {
+        self.filter.cull_back_faces || self.object.cull_back_faces
+    }
+
+    /// Takes local normals to world ones of the same side. It is the inverse transpose less its division, which a
+    /// flattened object would not survive.
+    pub fn normal_matrix(&self) -> DMat3 {
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = self.linear;
+        let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        if self.object.transform.is_mirrored() { -cofactors } else { cofactors }
+    }
+
+    pub fn part_tag(&self, target: Target) -> Option<u64> {
+        Some(self.mesh.mesh.parts.as_ref()?.tags[target.part()? as usize])
+    }
+
+    /// The local point at `spot`, which holds the weights of the corners or, on a sphere, that point itself.
+    pub fn local(&self, element: &Element, spot: DVec3) -> DVec3 {
+        let [a, b, c] = element.corners;
+        if self.kind == Kind::Sphere { spot } else { a * spot.x + b * spot.y + c * spot.z }
+    }
+
+    /// The hit at a [spot](Self::local), for a viewer who looks along the unit vector `sight`.
+    pub fn hit(&self, element: &Element, spot: DVec3, sight: DVec3, distance: f64) -> Hit {
+        let (index, [a, b, c], local) = (element.index, element.corners, self.local(element, spot));
+        let (primitive, outward) = match self.kind {
+            Kind::Point => (Primitive::Point { index }, DVec3::ZERO),
+            Kind::Line => (Primitive::Line { index, along: spot.y }, DVec3::ZERO),
+            Kind::Sphere => (Primitive::Sphere {}, local),
+            Kind::Triangle => {
+                let swapped = self.geometry.connectivity.is_swapped(index);
+                let barycentrics = if swapped { [spot.y, spot.x, spot.z] } else { spot.to_array() };
+                (Primitive::Triangle { index, barycentrics }, (b - a).cross(c - a))
+            }
+        };
+        let normal = (self.normal_matrix() * outward.normalize_or_zero()).normalize_or(-sight);
+        Hit {
+            target: element.target,
+            tag: self.object.tag,
+            part_tag: self.part_tag(element.target),
+            mesh: self.object.mesh,
+            primitive,
+            distance,
+            position: self.place(DVec3::ZERO, local).to_array(),
+            local_position: local.to_array(),
+            normal: normal.to_array(),
+            front_face: normal.dot(sight) <= 0.0,
+            snap: None,
+        }
+    }
+}
+
+fn is_ignored(filter: &Filter, target: Target) -> bool {
+    filter.ignored().binary_search(&target).is_ok()
+}
+
+fn bounds_of(positions: &[Vec3]) -> [DVec3; 2] {
+    let finite = positions.iter().filter(|position| position.is_finite()).map(|position| [position.as_dvec3(); 2]);
+    finite.reduce(|[min, max], [position, _]| [min.min(position), max.max(position)]).unwrap_or_default()
+}
