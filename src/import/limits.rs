@@ -77,11 +77,11 @@ impl Budget {
 
     /// Steps in splitting a file's concave polygons.
     pub fn for_splitting() -> Self {
-        Self { left: 200_000_000, refusal: "a polygon is too tangled to split into triangles" }
+        Self { left: 300_000_000, refusal: "a polygon is too tangled to split into triangles" }
     }
 
     pub fn allow_for_polygon(&mut self, corners: usize) {
-        self.left += 500 * corners as u64;
+        self.left += 300 * corners as u64;
     }
 
     pub fn left(&self) -> u64 {

@@ -11,6 +11,9 @@ use crate::import::limits::{Budget, try_collect};
 /// polygon's size, and covers a file's rounding of corners that are meant to touch a side.
 const MARGIN: i32 = 1 << 14;
 
+/// What following a link is charged, beside the one step of looking at a corner: it often misses the cache.
+const LINK_STEPS: usize = 8;
+
 /// Gives `emit` each triangle, as indices into `points`.
 pub fn clip(points: &[Point], budget: &mut Budget, emit: impl FnMut([usize; 3])) -> Result<()> {
     let count = points.len();
@@ -41,7 +44,7 @@ struct Link {
 
 struct Outline<'a, F> {
     points: &'a [Point],
-    tree: Tree<'a>,
+    tree: Tree,
     links: Vec<Link>,
     first: usize,
     left: usize,
@@ -56,7 +59,7 @@ impl<F: FnMut([usize; 3])> Outline<'_, F> {
         let at_start = self.left;
         let mut queue: VecDeque<_> = self.remaining().map(|corner| (corner, self.links[corner].changes)).collect();
         while let Some((corner, changes)) = queue.pop_front().filter(|_| self.left > 2) {
-            let mut steps = 4;
+            let mut steps = LINK_STEPS;
             let link = &self.links[corner];
             if !link.cut && link.changes == changes && self.is_ear(corner, margin, &mut steps) {
                 let ends = self.cut(corner);
@@ -95,16 +98,17 @@ impl<F: FnMut([usize; 3])> Outline<'_, F> {
             let turn = turn(from, to, p);
             if turn.abs() <= length * i64::from(margin) { 0 } else { turn.signum() }
         };
-        let mut blocks = |other: usize| {
+        let mut blocks = |(p, other): (Point, u32)| {
             *steps += 1;
-            let p = self.points[other];
-            if self.links[other].cut || other == corner || p == a || p == c {
+            let other = other as usize;
+            let sides @ [first, second, diagonal] = [side(a, b, p), side(b, c, p), side(c, a, p)];
+            if sides.contains(&-1) || other == corner || p == a || p == c {
                 return false;
             }
-            let sides @ [first, second, diagonal] = [side(a, b, p), side(b, c, p), side(c, a, p)];
+            *steps += LINK_STEPS;
             // A corner on one of the two outer sides may belong to the far bank of a cut. Then it leads away.
             let leads_inwards = |to: Point| (first > 0 || side(a, b, to) > 0) && (second > 0 || side(b, c, to) > 0);
-            !sides.contains(&-1) && (diagonal == 0 || self.triangle_at(other).into_iter().any(leads_inwards))
+            !self.links[other].cut && (diagonal == 0 || self.triangle_at(other).into_iter().any(leads_inwards))
         };
         let min = [0, 1].map(|axis| a[axis].min(b[axis]).min(c[axis]) - margin);
         let max = [0, 1].map(|axis| a[axis].max(b[axis]).max(c[axis]) + margin);

@@ -1,4 +1,4 @@
-//! A k-d tree of a polygon's corners, kept as an order of their indices.
+//! A k-d tree of a polygon's corners, kept as an order of one list.
 
 use super::Point;
 use crate::import::error::Result;
@@ -6,40 +6,39 @@ use crate::import::limits::try_collect;
 
 const LEAF: usize = 16;
 
-pub struct Tree<'a> {
-    points: &'a [Point],
-    order: Vec<u32>,
-}
+/// A corner's place and its index.
+type Entry = (Point, u32);
 
-impl<'a> Tree<'a> {
-    pub fn new(points: &'a [Point]) -> Result<Self> {
-        let mut order = try_collect(0..points.len() as u32)?;
-        arrange(&mut order, points, 0);
-        Ok(Self { points, order })
+pub struct Tree(Vec<Entry>);
+
+impl Tree {
+    pub fn new(points: &[Point]) -> Result<Self> {
+        let mut entries = try_collect(points.iter().copied().zip(0..points.len() as u32))?;
+        arrange(&mut entries, 0);
+        Ok(Self(entries))
     }
 
     /// Whether `test` holds for a corner. It is asked about all those in the box, and some others.
-    pub fn any_near(&self, area: [Point; 2], test: &mut impl FnMut(usize) -> bool) -> bool {
-        self.search(&self.order, 0, area, test)
-    }
-
-    fn search(&self, order: &[u32], axis: usize, area: [Point; 2], test: &mut impl FnMut(usize) -> bool) -> bool {
-        if order.len() <= LEAF {
-            return order.iter().any(|&corner| test(corner as usize));
-        }
-        let middle = order.len() / 2;
-        let pivot = order[middle] as usize;
-        let ([min, max], divide) = (area, self.points[pivot][axis]);
-        test(pivot)
-            || (min[axis] <= divide && self.search(&order[..middle], 1 - axis, area, test))
-            || (max[axis] >= divide && self.search(&order[middle + 1..], 1 - axis, area, test))
+    pub fn any_near(&self, area: [Point; 2], test: &mut impl FnMut(Entry) -> bool) -> bool {
+        search(&self.0, 0, area, test)
     }
 }
 
-fn arrange(order: &mut [u32], points: &[Point], axis: usize) {
-    if order.len() > LEAF {
-        let (low, _, high) = order.select_nth_unstable_by_key(order.len() / 2, |&corner| points[corner as usize][axis]);
-        arrange(low, points, 1 - axis);
-        arrange(high, points, 1 - axis);
+fn arrange(entries: &mut [Entry], axis: usize) {
+    if entries.len() > LEAF {
+        let (low, _, high) = entries.select_nth_unstable_by_key(entries.len() / 2, |(point, _)| point[axis]);
+        arrange(low, 1 - axis);
+        arrange(high, 1 - axis);
     }
+}
+
+fn search(entries: &[Entry], axis: usize, area: [Point; 2], test: &mut impl FnMut(Entry) -> bool) -> bool {
+    if entries.len() <= LEAF {
+        return entries.iter().copied().any(test);
+    }
+    let middle = entries.len() / 2;
+    let ([min, max], divide) = (area, entries[middle].0[axis]);
+    test(entries[middle])
+        || (min[axis] <= divide && search(&entries[..middle], 1 - axis, area, test))
+        || (max[axis] >= divide && search(&entries[middle + 1..], 1 - axis, area, test))
 }
