@@ -75,12 +75,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// Text copied from a web page has these, and they look like any other space.
+pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
+
 /// Quotes text from a file for a message, cut to a readable length.
 pub(super) fn quote(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((end, _)) => format!("\"{}...\"", &text[..end]),
-        None => format!("\"{text}\""),
-    }
+    let (shown, cut) = text.char_indices().nth(80).map_or((text, ""), |(end, _)| (&text[..end], "..."));
+    format!("\"{}{cut}\"", shown.replace(NO_BREAK_SPACE, "<no-break space>"))
 }
 
 pub(super) type Result<T> = std::result::Result<T, Fault>;

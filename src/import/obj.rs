@@ -5,7 +5,7 @@ use std::io::Read;
 
 use super::Model;
 use super::draft::{Draft, DraftObject};
-use super::error::{Fault, Result, quote};
+use super::error::{Fault, NO_BREAK_SPACE, Result, quote};
 use super::limits::{Grow, MAX_ITEMS};
 use super::text::{Lines, MAX_LINE};
 use super::words::{Words, trim};
@@ -121,7 +121,8 @@ impl Reader {
             "vt" => self.has_texture_coordinates = true,
             "curv" => self.first_curve = self.first_curve.or(Some(self.line)),
             "surf" => return Err(Fault::unsupported("free-form surfaces are not supported: export them as polygons")),
-            _ if is_garbled(keyword) && !self.draft.vertices.is_empty() => {
+            _ if keyword.starts_with('#') => {}
+            _ if keyword.contains(NO_BREAK_SPACE) || (is_garbled(keyword) && !self.draft.vertices.is_empty()) => {
                 return Err(Fault::malformed(format!("{} is not a statement", quote(keyword))));
             }
             _ => {}

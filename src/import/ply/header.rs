@@ -88,6 +88,9 @@ impl Header {
                 word if !elements.is_empty() && number(word).is_ok() => {
                     return Err(Fault::malformed("the data starts with no \"end_header\" before it"));
                 }
+                word if ["element", "property"].iter().any(|keyword| word.contains(keyword)) => {
+                    return Err(Fault::malformed(format!("{} is not a keyword", quote(word))));
+                }
                 // Comments, with or without their keyword.
                 _ => {}
             }

@@ -62,6 +62,7 @@ fn a_broken_statement_is_refused_with_its_line() {
         ("v 1,2,3\n", "\"1,2,3\" is not a number"),
         ("4/4/4 1/1/1\n", "\"4/4/4\" is not a statement"),
         ("v;1;2;3\n", "\"v;1;2;3\" is not a statement"),
+        ("\u{a0}v 1 2 3\n", "\"<no-break space>v\" is not a statement"),
         ("f 1 2", "cut short"),
         ("f 1/1/1 2/2/2 3/3", "cut short"),
         ("vn 0.5", "cut short"),

@@ -48,6 +48,7 @@ fn a_broken_header_is_refused_with_its_line() {
         ("vertex 4", "vertex -4", ["line 3", "not a count"]),
         ("float y", "float why", ["line 3", "no property \"y\""]),
         ("float y", "real y", ["line 5", "\"real\""]),
+        ("property float y", "property\u{a0}float y", ["line 5", "no-break space"]),
         ("ascii", "binary", ["line 2", "\"binary\""]),
         ("vertex_indices", "colours", ["line 7", "vertex_indices"]),
         ("end_header\n", "", ["line 9", "end_header"]),
