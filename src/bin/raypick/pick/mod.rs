@@ -1,0 +1,137 @@
+//! `raypick pick`: what is under each cursor, and along each ray.
+
+mod aims;
+mod report;
+
+use aims::{Aim, AimArgs};
+use glam::DVec2;
+use raypick::{AllHits, Hit, Hits, Nearest, NearestBatch, Radius, Snap};
+
+use crate::backend::Picker;
+use crate::failure::Result;
+use crate::image::Marks;
+use crate::output::Output;
+use crate::setup::{Setup, SetupArgs};
+use crate::terminal::{self, notice};
+use crate::values;
+
+const EXAMPLES: &str = "\
+Examples:
+  raypick pick car.glb --image pick.png
+  raypick pick part.stl --eye 40,30,50 --up 0,0,1 --pixel 400,300 --pixel 410,300
+  raypick pick part.stl --pixel 400,300 --radius 10 --snap
+  raypick pick scan.ply --pixel 640,360 --radius 5
+  raypick pick house.obj --ray 0,10,0,0,-1,0 --all --clip 0,-1,0,3
+  raypick pick house.obj --rays rays.csv --json";
+
+const DEFAULT_SNAP_RADIUS: f64 = 8.0;
+/// With fewer rays than this, a GPU is better used by spreading each ray over many threads.
+const LEAST_BATCH: usize = 32;
+/// Bounds the memory that answers take before they are printed.
+const LARGEST_BATCH: usize = 1 << 18;
+
+/// Say what is under a cursor, or along a ray
+#[derive(clap::Parser)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    aims: AimArgs,
+    /// List every surface along the way, nearest first
+    #[arg(long, conflicts_with_all = ["radius", "snap"])]
+    all: bool,
+    /// The most hits that --all lists for one ray
+    #[arg(long, value_name = "N", default_value_t = 1024, requires = "all")]
+    limit: usize,
+    /// Pick within this distance of the cursor. Lines and points need it
+    #[arg(long, value_name = "PIXELS", value_parser = values::not_negative, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["ray", "rays"])]
+    radius: Option<f64>,
+    /// Snap to a vertex, an edge or a face within --radius, which then defaults to 8
+    #[arg(long, conflicts_with_all = ["ray", "rays"])]
+    snap: bool,
+    #[command(flatten)]
+    setup: SetupArgs,
+}
+
+/// What one pixel or ray found.
+enum Found {
+    One(Option<Hit>),
+    All(Hits),
+}
+
+impl Found {
+    fn hits(&self) -> &[Hit] {
+        match self {
+            Self::One(hit) => hit.as_slice(),
+            Self::All(all) => &all.hits,
+        }
+    }
+}
+
+pub fn run(args: Args, out: &mut Output) -> Result {
+    let mut aims = args.aims.read()?;
+    args.setup.run(out, |setup, picker, out, marks| {
+        if aims.is_empty() {
+            aims.push(Aim::Pixel(setup.view.centre()));
+        }
+        marks.cursors = aims.iter().filter_map(Aim::pixel).collect();
+        marks.radius = args.radius();
+        args.warn_of_sure_misses(&marks.cursors, setup);
+        args.answer(&aims, setup, picker, out, marks)
+    })
+}
+
+impl Args {
+    fn radius(&self) -> Option<f64> {
+        self.radius.or(self.snap.then_some(DEFAULT_SNAP_RADIUS))
+    }
+
+    fn warn_of_sure_misses(&self, cursors: &[DVec2], setup: &Setup) {
+        if let Some(&outside) = cursors.iter().find(|&&cursor| !setup.view.camera.contains(cursor)) {
+            let [width, height] = setup.view.size;
+            notice(format_args!("{} lies outside the view of {width}x{height}", Aim::Pixel(outside)));
+        }
+        if self.radius().is_none() && setup.model.meshes.iter().all(|mesh| mesh.triangles.is_empty()) {
+            notice("the model has only lines or points, which are picked with --radius");
+        }
+    }
+
+    fn answer(&self, aims: &[Aim], setup: &Setup, picker: &mut Picker, out: &mut Output, marks: &mut Marks) -> Result {
+        let batched = aims.len() >= LEAST_BATCH && !self.all && self.radius().is_none();
+        let bar = terminal::bar("Picking", aims.len());
+        for aims in aims.chunks(if batched { LARGEST_BATCH } else { LEAST_BATCH }) {
+            let answers = if batched {
+                ask_at_once(aims, setup, picker)?
+            } else {
+                aims.iter().map(|aim| self.ask(aim, setup, picker)).collect::<Result<_>>()?
+            };
+            answers.iter().flat_map(Found::hits).for_each(|hit| marks.add(hit));
+            bar.inc(aims.len() as u64);
+            bar.suspend(|| {
+                let mut lines = aims.iter().zip(&answers);
+                lines.try_for_each(|(aim, found)| report::print(aim, found, setup, picker.name(), out))?;
+                out.flush()
+            })?;
+        }
+        Ok(())
+    }
+
+    fn ask(&self, aim: &Aim, setup: &Setup, picker: &mut Picker) -> Result<Found> {
+        let (camera, filter) = (&setup.view.camera, setup.filter.clone());
+        Ok(match aim.pixel().zip(self.radius()) {
+            Some((pixel, radius)) if self.snap => {
+                Found::One(picker.pick(Snap::new(camera, pixel, radius)?.filter(filter))?)
+            }
+            Some((pixel, radius)) => Found::One(picker.pick(Radius::new(camera, pixel, radius)?.filter(filter))?),
+            None if self.all => {
+                Found::All(picker.pick(AllHits::new(aim.ray(camera)?).limit(self.limit).filter(filter))?)
+            }
+            None => Found::One(picker.pick(Nearest::new(aim.ray(camera)?).filter(filter))?),
+        })
+    }
+}
+
+fn ask_at_once(aims: &[Aim], setup: &Setup, picker: &mut Picker) -> Result<Vec<Found>> {
+    let rays = aims.iter().map(|aim| aim.ray(&setup.view.camera)).collect::<raypick::Result<Vec<_>>>()?;
+    Ok(picker.pick(NearestBatch::new(rays).filter(setup.filter.clone()))?.iter().map(Found::One).collect())
+}

@@ -1,0 +1,105 @@
+//! `raypick select`: the objects in a rectangle or a lasso.
+
+use std::collections::BTreeSet;
+
+use clap::{ArgGroup, ValueEnum};
+use glam::{DVec2, dvec2};
+use raypick::{ObjectId, Select, SelectMode, Selection};
+
+use crate::backend::Picker;
+use crate::failure::Result;
+use crate::output::{Output, counted, object_label};
+use crate::setup::{Setup, SetupArgs};
+use crate::view::View;
+use crate::{json, terminal, values};
+
+const EXAMPLES: &str = "\
+Examples:
+  raypick select --rect 560,250,720,400 --mode visible --image box.png
+  raypick select car.glb --rect 0,0,640,720 --mode inside
+  raypick select plant.glb --lasso 100,100,900,150,500,600 --clip 0,-1,0,3 --json";
+
+/// List the objects in a rectangle or a lasso
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, next_help_heading = "Region")]
+#[command(group = ArgGroup::new("region").args(["rect", "lasso"]).required(true))]
+pub struct Args {
+    /// Two opposite corners, in pixels from the top left
+    #[arg(long, value_name = "X0,Y0,X1,Y1", value_parser = values::numbers::<4>, allow_hyphen_values = true)]
+    rect: Option<[f64; 4]>,
+    /// Three or more corners of a polygon, which may be concave
+    #[arg(long, value_name = "X,Y,X,Y,X,Y...", value_parser = values::polygon, allow_hyphen_values = true)]
+    lasso: Option<Box<[DVec2]>>,
+    /// What it takes for an object to be selected
+    #[arg(long, value_enum, default_value_t = Mode::Touching)]
+    mode: Mode,
+    #[command(flatten)]
+    setup: SetupArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mode {
+    /// Some of it lies in the region, however hidden or small
+    Touching,
+    /// All of it lies in the region
+    Inside,
+    /// It is the nearest hit at some pixel centre of the region
+    Visible,
+}
+
+pub fn run(args: Args, out: &mut Output) -> Result {
+    args.setup.run(out, |setup, picker, out, marks| {
+        let camera = &setup.view.camera;
+        let region = if let Some([x0, y0, x1, y1]) = args.rect {
+            marks.region = vec![dvec2(x0, y0), dvec2(x1, y0), dvec2(x1, y1), dvec2(x0, y1)];
+            Select::rect(camera, [x0, y0], [x1, y1])
+        } else {
+            marks.region = args.lasso.as_deref().unwrap_or_default().to_vec();
+            Select::lasso(camera, marks.region.iter().copied())
+        };
+        marks.objects = select(region?.filter(setup.filter.clone()), args.mode, setup, picker)?;
+        report(&marks.objects, setup, picker.name(), out)
+    })
+}
+
+/// The selected objects of the model. Each is up to three *pieces* of the scene: triangles, lines and points.
+fn select(region: Select, mode: Mode, setup: &Setup, picker: &mut Picker<'_>) -> Result<BTreeSet<u64>> {
+    let _spinner = terminal::spinner("Selecting");
+    match mode {
+        Mode::Touching => Ok(objects_of(&picker.pick(region.mode(SelectMode::Touching))?)),
+        Mode::Visible => Ok(objects_of(&picker.pick(region.mode(SelectMode::Visible))?)),
+        Mode::Inside => wholly_inside(&picker.pick(region.mode(SelectMode::Inside))?, setup, picker),
+    }
+}
+
+fn objects_of(pieces: &Selection) -> BTreeSet<u64> {
+    pieces.targets.iter().map(|piece| piece.tag).collect()
+}
+
+/// Drops each object with a piece that is not inside, unless that piece is all cut away or degenerate.
+fn wholly_inside(inside: &Selection, setup: &Setup, picker: &mut Picker<'_>) -> Result<BTreeSet<u64>> {
+    let mut objects = objects_of(inside);
+    let inside: BTreeSet<ObjectId> = inside.targets.iter().map(|piece| piece.target.object()).collect();
+    if setup.scene.objects().any(|piece| objects.contains(&piece.tag()) && !inside.contains(&piece.id())) {
+        let all = View::framing(setup.extent)?;
+        let everything = Select::rect(&all.camera, DVec2::ZERO, 2.0 * all.centre())?.filter(setup.filter.clone());
+        for piece in picker.pick(everything)?.targets {
+            if !inside.contains(&piece.target.object()) {
+                objects.remove(&piece.tag);
+            }
+        }
+    }
+    Ok(objects)
+}
+
+fn report(objects: &BTreeSet<u64>, setup: &Setup, backend: &str, out: &mut Output) -> Result {
+    if out.json {
+        let objects = objects.iter().map(|&object| json::Object::naming(&setup.model, object));
+        return out.line(json::Object::new().field("backend", backend).objects("objects", objects));
+    }
+    if objects.is_empty() {
+        return out.line("nothing selected");
+    }
+    out.line(format_args!("{} selected", counted(objects.len() as u64, "object")))?;
+    objects.iter().try_for_each(|&object| out.line(format_args!("  {}", object_label(&setup.model, object))))
+}
