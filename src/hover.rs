@@ -133,6 +133,16 @@ impl<Q: Query> HoverState<Q> {
         self.query.is_some() && self.sent_for != Some((scene.scene, scene.revision))
     }
 
+    #[cfg(gpu)]
+    pub fn is_asking(&self) -> bool {
+        self.query.is_some()
+    }
+
+    /// Whether a round's answer would still be shown.
+    pub fn awaits(&self, round: u64) -> bool {
+        round > self.shown_round
+    }
+
     /// Takes the query for a new round, if one is due, or if data that no revision tracks `may_have_changed`.
     pub fn begin_round(&mut self, scene: &Snapshot, may_have_changed: bool) -> Option<(u64, Q)> {
         let due = self.is_due(scene);
@@ -146,7 +156,7 @@ impl<Q: Query> HoverState<Q> {
     }
 
     pub fn end_round(&mut self, round: u64, result: Result<Answer<Q>>) {
-        if round <= self.shown_round {
+        if !self.awaits(round) {
             return;
         }
         match result {

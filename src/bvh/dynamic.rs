@@ -64,6 +64,11 @@ impl DynamicTree {
         &self.items
     }
 
+    #[cfg(gpu)]
+    pub fn position(&self, item: u32) -> Option<u32> {
+        self.positions.get(item as usize).copied().filter(|&position| position != VACANT)
+    }
+
     /// Adds, moves or, with an empty box, removes an item.
     #[inline]
     pub fn set(&mut self, item: u32, bounds: Aabb) {

@@ -49,6 +49,9 @@ pub(crate) struct Cone {
 struct TooNarrow(f64);
 
 impl Cone {
+    /// The pixels by which a reach exceeds the box that suggests it, so that ties at its rim are gathered too.
+    pub const REACH_MARGIN: f64 = 4.0 * PIXEL_STEP;
+
     /// `None` for a cursor outside the viewport, which picks nothing.
     pub fn new(query: &Around) -> Option<Self> {
         let &Around { ref camera, cursor, radius, crease_angle, ref filter } = query;
@@ -81,7 +84,7 @@ impl Cone {
     /// The reach that is likely enough, given a box of primitives at this span from the cursor.
     #[inline]
     pub fn likely_reach(span: &Range<f64>) -> f64 {
-        span.end + 4.0 * PIXEL_STEP
+        span.end + Self::REACH_MARGIN
     }
 
     /// Bounds on the pixels between the cursor and the points of a box.
@@ -156,7 +159,7 @@ impl<'c, 'a> Search<'c, 'a> {
     }
 
     fn first_visible(&mut self, mut offers: Vec<Offer<'c, 'a>>, class: usize) -> Result<Option<Hit>, TooNarrow> {
-        offers.sort_unstable_by(Offer::order);
+        Offer::sort(&mut offers);
         let mut last_hidden = None;
         for offer in offers {
             self.require(offer.pixels, class)?;

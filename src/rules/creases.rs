@@ -5,6 +5,7 @@
 
 use glam::DVec3;
 
+use super::candidate::Candidate;
 use super::offer::Bidder;
 use crate::id::Target;
 use crate::scene::Kind;
@@ -27,7 +28,7 @@ impl Wing<'_, '_> {
 
 /// Each triangle's sides that are edges to snap to, by the corner that they start at.
 pub(super) fn edges<'c, 'a>(bidders: &[Bidder<'c, 'a>], crease_angle: f64) -> Vec<(Bidder<'c, 'a>, usize)> {
-    let triangles = bidders.iter().filter(|bidder| bidder.candidate.placed.kind() == Kind::Triangle);
+    let triangles = bidders.iter().filter(|bidder| has_area(bidder.candidate));
     let mut wings: Vec<Wing<'c, 'a>> = triangles
         .flat_map(|&bidder| {
             // Adding zero turns -0 into 0.
@@ -41,6 +42,13 @@ pub(super) fn edges<'c, 'a>(bidders: &[Bidder<'c, 'a>], crease_angle: f64) -> Ve
     wings.sort_unstable_by_key(|wing| wing.edge);
     let sharp = wings.chunk_by(|a, b| a.edge == b.edge).filter(|wings| !is_smooth(wings, crease_angle));
     sharp.flatten().map(|wing| (wing.bidder, wing.from)).collect()
+}
+
+/// A transform that flattens a box leaves its sides no area, which makes the rim of its top a border.
+fn has_area(candidate: &Candidate<'_>) -> bool {
+    let [a, b, c] = candidate.local_corners();
+    let [u, v] = [b - a, c - a].map(|side| candidate.placed.transform.vector(side));
+    candidate.placed.kind() == Kind::Triangle && u.cross(v).length() > 1e-12 * u.length() * v.length()
 }
 
 /// Whether the surface goes on across an edge. A second copy of a face, as two-sided models have, changes nothing.

@@ -15,6 +15,9 @@ pub(crate) struct Frustum {
     pub camera: Camera,
     /// The query's filter, with its distance range turned into sections.
     pub filter: Filter,
+    /// The rectangle in physical pixels, within the viewport.
+    pub min: DVec2,
+    pub max: DVec2,
     /// The four sides, near, and far if there is one.
     pub bounds: Vec<DVec4>,
     /// The filter's sections.
@@ -32,7 +35,7 @@ impl Frustum {
         let from_eye =
             |plane: DVec4| plane.with_w(plane_at(plane, eye) + ROUNDING_64 * plane_at(plane.abs(), eye.abs()));
         let cuts = filter.sections().iter().map(|cut| Section { plane: from_eye(cut.plane), ..*cut }).collect();
-        Self { camera: *camera, filter, bounds, cuts }
+        Self { camera: *camera, filter, min, max, bounds, cuts }
     }
 
     pub fn cuts_on(&self, layers: Layers) -> impl Iterator<Item = DVec4> {

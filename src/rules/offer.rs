@@ -10,8 +10,8 @@ use super::culler::{Culler, lanes};
 use crate::bvh::Node;
 use crate::hit::Hit;
 use crate::id::Target;
-use crate::math::plane_at;
 use crate::math::sphere::Facet;
+use crate::math::{ROUNDING_64, plane_at};
 use crate::scene::{Kind, bounds_of};
 
 /// Distances from the cursor are rounded to this many pixels, so that rounding noise cannot outrank depth.
@@ -32,12 +32,28 @@ pub(super) struct Offer<'c, 'a> {
 }
 
 impl Offer<'_, '_> {
-    pub fn order(&self, other: &Self) -> Ordering {
-        let rank = |offer: &Self| (offer.target, offer.candidate.primitive);
-        self.pixels
-            .total_cmp(&other.pixels)
-            .then(self.depth.total_cmp(&other.depth))
-            .then_with(|| rank(self).cmp(&rank(other)))
+    /// Puts the best first.
+    pub fn sort(offers: &mut [Self]) {
+        offers.sort_unstable_by(Self::nearness);
+        offers.chunk_by_mut(Self::ties_with).for_each(|tie| tie.sort_unstable_by_key(Self::rank));
+    }
+
+    fn beats(&self, other: &Self) -> bool {
+        if self.ties_with(other) { self.rank() < other.rank() } else { self.nearness(other).is_lt() }
+    }
+
+    fn nearness(&self, other: &Self) -> Ordering {
+        self.pixels.total_cmp(&other.pixels).then(self.depth.total_cmp(&other.depth))
+    }
+
+    /// Two triangles each round the edge that they share in their own way, and that must not choose between them.
+    fn ties_with(&self, other: &Self) -> bool {
+        let rounding = 64.0 * ROUNDING_64 * self.point.abs().element_sum();
+        self.pixels == other.pixels && (self.depth - other.depth).abs() <= rounding
+    }
+
+    fn rank(&self) -> (Target, u32) {
+        (self.target, self.candidate.primitive)
     }
 
     fn direction(&self, cone: &Cone) -> DVec3 {
@@ -134,7 +150,7 @@ impl<'c, 'a> Bidder<'c, 'a> {
             let weights = from.lerp(to, across * near / (across * near + (1.0 - across) * far));
             self.offer(cone, spot(weights), piece.point(weights))
         };
-        piece.sides().filter_map(on_side).min_by(Offer::order)
+        piece.sides().filter_map(on_side).min_by(Offer::nearness)
     }
 
     #[inline]
@@ -154,7 +170,7 @@ impl<'c, 'a> Bidder<'c, 'a> {
 }
 
 fn keep_better<'c, 'a>(cone: &Cone, offer: Option<Offer<'c, 'a>>, best: &mut Option<Offer<'c, 'a>>) {
-    if offer.is_some_and(|offer| best.is_none_or(|best| offer.order(&best).is_lt()) && !offer.is_culled(cone)) {
+    if offer.is_some_and(|offer| best.is_none_or(|best| offer.beats(&best)) && !offer.is_culled(cone)) {
         *best = offer;
     }
 }

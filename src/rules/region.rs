@@ -80,9 +80,6 @@ pub(crate) struct Region {
     pub outline: Option<Outline>,
     pub mode: SelectMode,
     pub with_primitives: bool,
-    /// The box of the region, within the viewport.
-    min: DVec2,
-    max: DVec2,
 }
 
 impl Region {
@@ -94,14 +91,12 @@ impl Region {
             outline: query.lasso.as_deref().map(Outline::new),
             mode: query.mode,
             with_primitives: query.with_primitives,
-            min: query.min.max(camera.viewport.offset),
-            max: query.max.min(camera.viewport.offset + camera.viewport.size),
         }
     }
 
     /// Whether it lies wholly outside the viewport.
     pub fn is_empty(&self) -> bool {
-        self.min.cmpgt(self.max).any()
+        self.frustum.min.cmpgt(self.frustum.max).any()
     }
 
     /// The facts that could still change a target's fate.
@@ -200,7 +195,7 @@ impl Region {
     }
 
     fn pixel_grid(&self) -> (DVec2, DVec2) {
-        let first = (self.min - 0.5).ceil();
-        (first + 0.5, ((self.max - 0.5).floor() - first + 1.0).max(DVec2::ZERO))
+        let first = (self.frustum.min - 0.5).ceil();
+        (first + 0.5, ((self.frustum.max - 0.5).floor() - first + 1.0).max(DVec2::ZERO))
     }
 }

@@ -1,0 +1,30 @@
+// Tests one primitive, and stores it as a candidate if it may matter. The atomic only elects; the record is whole.
+
+// `item.index` is the primitive's position in its piece.
+fn test_primitive(visit: Visit, item: Item) {
+    let primitive = load_primitive(visit.tree, visit.piece, item.index);
+    if !primitive.sound { return; }
+    tally(HEADER_PRIMITIVES, 1u);
+
+    // What the resolve pass judges the candidate by.
+    var keys: vec2u;
+    if !VOLUMES || visit.probe.kind == RAY {
+        let meeting = meet(visit.probe, visit.lens, visit.instance, visit.piece, item.index, primitive);
+        if !meeting.possible { return; }
+        let elects = meeting.sure && (visit.probe.flags & ALL_HITS) == 0u;
+        keys = vec2(ordered(meeting.span.x), select(NONE, ordered(meeting.span.y), elects));
+        if elects { nominate(item.probe, keys.y, visit.instance.slot); }
+    } else {
+        var own = item;
+        own.pixels = consider(visit, item, 0u, box_of(primitive));
+        if own.pixels == HUGE || !is_open(visit, own) { return; }
+        let rank = class_of(visit.probe, visit.piece.kind);
+        keys = vec2(bitcast<u32>(own.pixels), select(item.instance, rank, visit.probe.kind == CONE));
+    }
+
+    let at = reserve(pass_step.candidates, 1u);
+    if at == NONE { return; }
+    poke(at, keys.x);
+    poke(at + 1u, keys.y);
+    write_record(at + 2u, record_of(item.probe, visit.instance, visit.piece, item.index, 0u), visit.instance, primitive);
+}

@@ -1,0 +1,171 @@
+//! Gathers an encode's changes to the GPU's scene into few copies and few dispatches.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::gpu::frame::{Bindings, Frame, JobList, Page, Pool, Window};
+use crate::gpu::kernel::Kernel;
+use crate::gpu::layout::{Step, TO_TABLES, Tree};
+use crate::scene::OwnedMesh;
+
+/// Up to this many words, a patch is cheaper than a copy command.
+const PATCH_WORDS: usize = 192;
+
+/// Words to upload. Those of a mesh are read from it in place.
+#[derive(Clone, Debug)]
+pub(super) enum Data {
+    Words(Arc<Vec<u32>>),
+    Leaves(Arc<OwnedMesh>),
+    Level(Arc<OwnedMesh>, usize),
+}
+
+/// A range of some data, and where it goes.
+#[derive(Clone, Debug)]
+pub(crate) struct Write {
+    pub page: Page,
+    pub address: u32,
+    pub(super) data: Data,
+    pub(super) range: Range<usize>,
+}
+
+impl Write {
+    pub(super) fn of_words(page: Page, address: u32, words: Vec<u32>) -> Self {
+        Self { page, address, range: 0..words.len(), data: Data::Words(Arc::new(words)) }
+    }
+
+    pub fn words(&self) -> &[u32] {
+        let all: &[u32] = match &self.data {
+            Data::Words(words) => words,
+            Data::Leaves(mesh) => bytemuck::cast_slice(&mesh.shape.rows),
+            Data::Level(mesh, level) => bytemuck::cast_slice(mesh.shape.tree.level(*level)),
+        };
+        &all[self.range.clone()]
+    }
+
+    /// Splits off up to this many words from the front.
+    pub(super) fn take_front(&mut self, words: usize) -> Self {
+        let words = words.min(self.range.len());
+        let front = Self { range: self.range.start..self.range.start + words, ..self.clone() };
+        self.range.start += words;
+        self.address += words as u32;
+        front
+    }
+}
+
+/// What the device does before an encode's passes.
+#[derive(Debug, Default)]
+pub(crate) struct Transfers {
+    /// All pages are dropped first.
+    pub afresh: bool,
+    /// The pages that grow to this many words, and keep their contents.
+    pub growth: Vec<(Page, u32)>,
+    pub copies: Vec<Write>,
+}
+
+impl Transfers {
+    pub fn bytes(&self) -> u64 {
+        self.copies.iter().map(|write| 4 * write.range.len() as u64).sum()
+    }
+}
+
+/// The order of the passes: each needs what the ones before it wrote.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    Sources,
+    MeshLeaves,
+    MeshNodes(u32),
+    InstanceLeaves,
+    InstanceNodes(u32),
+}
+
+/// No two of an encode's writes may overlap, for they run in no order. Those to the tables may repeat an address.
+#[derive(Debug, Default)]
+pub(super) struct Edits {
+    copies: Vec<Write>,
+    patches: BTreeMap<Page, Vec<[u32; 3]>>,
+    tables: BTreeMap<u32, Vec<u32>>,
+    jobs: BTreeMap<(Phase, Kernel, Bindings), JobList>,
+    job_words: usize,
+}
+
+impl Edits {
+    pub fn write(&mut self, frame: &mut Frame, write: Write) {
+        let words = write.words();
+        if words.len() > PATCH_WORDS || frame.words.len() > frame.limits.page_words as usize / 8 {
+            self.copies.push(write);
+        } else if !words.is_empty() {
+            self.patches.entry(write.page).or_default().push([frame.push(words), write.address, words.len() as u32]);
+        }
+    }
+
+    /// A later write to the same address replaces an earlier one.
+    pub fn write_table<T: Pod>(&mut self, address: u32, values: &[T]) {
+        self.tables.insert(address, bytemuck::cast_slice(values).to_vec());
+    }
+
+    /// Runs a kernel that makes vertices or instances. Its parameters stand at an address of the frame.
+    pub fn produce(&mut self, kernel: Kernel, bindings: Bindings, threads: u32, parameters: u32) {
+        self.jobs.entry((Phase::Sources, kernel, bindings)).or_default().add(threads, parameters, 0);
+    }
+
+    /// Refits some leaves of a tree, given as ascending ranges, and all boxes above them.
+    pub fn fit(&mut self, frame: &Frame, bindings: Bindings, tree_at: u32, tree: &Tree, mut leaves: Vec<Range<u32>>) {
+        if self.job_words + 12 * leaves.len() > frame.limits.page_words as usize / 8 {
+            leaves = std::iter::once(0..tree.leaves).collect();
+        }
+        let of_instances = matches!(bindings.page, Window::Page(Page(Pool::Instances, _)));
+        let mut add = |phase, kernel, bindings, ranges: &[Range<u32>]| {
+            let list = self.jobs.entry((phase, kernel, bindings)).or_default();
+            ranges.iter().for_each(|range| list.add(range.len() as u32, tree_at, range.start));
+            self.job_words += 3 * ranges.len();
+        };
+        if of_instances {
+            add(Phase::InstanceLeaves, Kernel::FitInstances, bindings, &leaves);
+        } else {
+            add(Phase::MeshLeaves, Kernel::FitPrimitives, bindings, &leaves);
+        }
+        for level in (0..tree.height).step_by(2) {
+            leaves = merged(leaves.iter().map(|range| range.start / 64..range.end.div_ceil(64)));
+            let phase = if of_instances { Phase::InstanceNodes(level) } else { Phase::MeshNodes(level) };
+            add(phase, Kernel::FitNodes, Bindings { page: bindings.page, ..Bindings::default() }, &leaves);
+        }
+    }
+
+    /// Dispatches all that was gathered, and returns the copies. With a `serial`, the GPU's own advances to it.
+    pub fn finish(mut self, frame: &mut Frame, anchor: [i32; 3], serial: Option<u32>) -> Vec<Write> {
+        for (address, words) in std::mem::take(&mut self.tables) {
+            self.write(frame, Write::of_words(Page::TABLES, address, words));
+        }
+        if serial.is_some() {
+            self.patches.entry(Page::TABLES).or_default();
+        }
+        for (page, patches) in self.patches {
+            let (flags, page) =
+                if page == Page::TABLES { (TO_TABLES, Window::Unused) } else { (0, Window::Page(page)) };
+            let (jobs, job_count, serial) = (frame.push(&patches), patches.len() as u32, serial.unwrap_or(0));
+            let step = Step { jobs, job_count, flags, serial, ..Step::default() };
+            frame.dispatch(Kernel::Scatter, Bindings { page, ..Bindings::default() }, step, job_count.max(1), 1);
+        }
+        for ((phase, kernel, bindings), list) in self.jobs {
+            let level = if let Phase::MeshNodes(level) | Phase::InstanceNodes(level) = phase { level } else { 0 };
+            let step = list.step(frame, Step { level, anchor, ..Step::default() });
+            frame.dispatch(kernel, bindings, step, list.threads, 1);
+        }
+        self.copies
+    }
+}
+
+/// Joins the ascending ranges that touch or overlap.
+pub(super) fn merged(ranges: impl IntoIterator<Item = Range<u32>>) -> Vec<Range<u32>> {
+    let mut merged: Vec<Range<u32>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
+}

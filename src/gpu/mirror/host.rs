@@ -1,0 +1,69 @@
+//! Finds the host's data in its buffers, and checks that it is there.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::error::{Error, Result, ensure};
+use crate::gpu::frame::{Limits, Window};
+use crate::id::BufferId;
+use crate::scene::{Elements, MeshData, ObjectState, Snapshot};
+
+/// What the engine knows of the buffers that are bound.
+#[derive(Debug, Default)]
+pub(crate) struct HostBuffers {
+    sizes: HashMap<BufferId, u64>,
+    /// Whether a binding has changed since the last encode.
+    pub rebound: bool,
+}
+
+impl HostBuffers {
+    pub fn bind(&mut self, id: BufferId, size: Option<u64>) {
+        match size {
+            // Shaders read whole words.
+            Some(size) => self.sizes.insert(id, size / 4 * 4),
+            None => self.sizes.remove(&id),
+        };
+        self.rebound = true;
+    }
+
+    /// Checks all that an object reads from host buffers.
+    pub(super) fn check(&self, scene: &Snapshot, object: &ObjectState, limits: &Limits) -> Result<()> {
+        if let Some(instances) = &object.instances {
+            self.check_range("host instances", &instances.transforms)?;
+        }
+        if let Some(MeshData::Host(mesh)) = scene.mesh_at(object.mesh.slot).map(|state| &state.mesh.data) {
+            mesh.indices.iter().try_for_each(|indices| self.check_range("host indices", indices))?;
+            self.check_range("host vertices", &mesh.vertices)?;
+            let bytes = mesh.vertices.bytes(0..mesh.vertices.count);
+            if bytes.end - window_start(&bytes, limits) > limits.window_bytes {
+                return Err(Error::TooLarge(format!(
+                    "the vertices of {} span more than one storage binding",
+                    object.mesh
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_range(&self, what: &'static str, elements: &Elements) -> Result<()> {
+        let (id, end) = (elements.buffer, elements.bytes(0..elements.count).end);
+        let size = *self.sizes.get(&id).ok_or(Error::UnboundBuffer(id))?;
+        ensure!(end <= size, what, "they end at byte {end}, and {id} has {size} bytes of whole words");
+        Ok(())
+    }
+}
+
+/// The window that shows some elements, and the byte of the window at which the first stands.
+pub(super) fn locate(elements: &Elements, range: Range<u32>, limits: &Limits) -> (Window, u32) {
+    let bytes = elements.bytes(range);
+    let start = window_start(&bytes, limits);
+    (Window::Host(elements.buffer, start), (bytes.start - start) as u32)
+}
+
+/// Windows start every half binding where they can, so that the thousands of meshes in one buffer share a few.
+fn window_start(bytes: &Range<u64>, limits: &Limits) -> u64 {
+    let alignment = u64::from(limits.alignment);
+    let half = limits.window_bytes / 2 / alignment * alignment;
+    let shared = bytes.start / half * half;
+    if bytes.end - shared <= limits.window_bytes { shared } else { bytes.start / alignment * alignment }
+}

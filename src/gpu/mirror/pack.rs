@@ -1,0 +1,176 @@
+//! Cuts a mesh into pieces, and finds each a place on the GPU.
+
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::edits::{Data, Write};
+use super::host::locate;
+use super::memory::Block;
+use super::store::{Pieces, Store, bounded};
+use crate::bvh::WIDTH;
+use crate::error::Result;
+use crate::gpu::frame::{Bindings, Limits, Pool, Window};
+use crate::gpu::layout::{self, NODE_WORDS, NONE, Piece, RIG_MORPHS, Tree, kind_word};
+use crate::scene::{HostMesh, Mesh, MeshData, NO_PART, OwnedMesh, rows_per_leaf};
+
+/// What posing a piece reads: the vertex of each corner, and then those vertices.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PackedRig {
+    pub block: Block,
+    pub vertex_words: u32,
+}
+
+/// A mesh with its memory allocated, and the writes that will fill it.
+#[derive(Debug)]
+pub(super) struct Packed {
+    pub pieces: Pieces,
+    /// One for each piece of a mesh that can be posed.
+    pub rigs: Vec<PackedRig>,
+    /// The address in the tables of the bits that hide parts.
+    pub hidden: u32,
+    pub writes: VecDeque<Write>,
+}
+
+pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Packed> {
+    let rig_words = mesh.owned().and_then(vertex_words).map_or(0, |words| 3 * WIDTH * (1 + words));
+    let size = WIDTH * store.most_leaves(rig_words.max(rows_per_leaf(mesh.kind) * WIDTH));
+    let count = mesh.count as usize;
+    let mut pieces = store.allocate_pieces(count.div_ceil(size))?;
+    let hidden = store.memory.allocate(Pool::Tables, mesh.part_count().div_ceil(32) as usize)?;
+    pieces.blocks.push(hidden);
+
+    let mut packed = Packed { pieces, rigs: Vec::new(), hidden: hidden.address, writes: VecDeque::new() };
+    for positions in (0..count).step_by(size).map(|first| first..count.min(first + size)) {
+        let (tree, piece, page) =
+            place_tree(store, mesh, positions.clone(), packed.hidden, &mut packed.pieces, &mut packed.writes)?;
+        let (tree, piece, bindings) = match &mesh.data {
+            MeshData::Owned(owned) => packed.own_piece(store, owned, positions, (tree, piece, page))?,
+            MeshData::Host(host) => host_piece(host, limits, (tree, piece, page)),
+        };
+        store.add_piece(&mut packed.pieces, tree, piece, bindings);
+    }
+    Ok(packed)
+}
+
+/// A piece whose tree has its place, and whose corners have yet to be given one.
+type Begun = (Tree, Piece, Block);
+
+/// Makes room for the tree over a range of positions, with the table of their parts beside it.
+pub(super) fn place_tree(
+    store: &mut Store,
+    mesh: &Mesh,
+    positions: Range<usize>,
+    hidden: u32,
+    pieces: &mut Pieces,
+    writes: &mut VecDeque<Write>,
+) -> Result<Begun> {
+    const _: () = assert!(NO_PART == NONE);
+    let part_words = if mesh.parts.is_some() { positions.len() } else { 0 };
+    let (tree, block, parts_at) = store.allocate_tree(Pool::Boxes, positions.len().div_ceil(WIDTH), part_words)?;
+    pieces.blocks.push(block);
+    let (first, count) = (positions.start as u32, positions.len() as u32);
+    let mut piece = Piece { kind: kind_word(mesh.kind), first, count, parts: NONE, hidden, ..Piece::default() };
+    if let Some(parts) = &mesh.parts {
+        let primitive = |position| mesh.owned().map_or(position, |mesh| mesh.shape.primitive(position) as usize);
+        let table = positions.map(|position| parts.of_primitive[primitive(position)]).collect();
+        writes.push_back(Write::of_words(block.page, parts_at, table));
+        piece.parts = parts_at;
+    }
+    Ok((tree, piece, block))
+}
+
+impl Packed {
+    /// The CPU's tree and leaves serve as they are: a piece is a slice of each level.
+    fn own_piece(
+        &mut self,
+        store: &mut Store,
+        mesh: &Arc<OwnedMesh>,
+        positions: Range<usize>,
+        (tree, piece, boxes): Begun,
+    ) -> Result<(Tree, Piece, Bindings)> {
+        let leaf_words = rows_per_leaf(mesh.shape.kind) * WIDTH;
+        let mut range = positions.start / WIDTH..positions.end.div_ceil(WIDTH);
+        let leaves = store.memory.allocate(Pool::Leaves, range.len() * leaf_words)?;
+        self.pieces.blocks.push(leaves);
+        let (page, address, data) = (leaves.page, leaves.address, Data::Leaves(Arc::clone(mesh)));
+        self.writes.push_back(Write { page, address, data, range: range.start * leaf_words..range.end * leaf_words });
+
+        for (level, &address) in tree.levels[..tree.height as usize].iter().enumerate() {
+            range = range.start / WIDTH..range.end.div_ceil(WIDTH);
+            let words = range.start * NODE_WORDS as usize..range.end * NODE_WORDS as usize;
+            self.writes.push_back(Write {
+                page: boxes.page,
+                address,
+                data: Data::Level(Arc::clone(mesh), level),
+                range: words,
+            });
+        }
+        let bounds = mesh.shape.tree.node(tree.height as usize - 1, range.start).bounds();
+
+        if let Some(vertex_words) = vertex_words(mesh) {
+            let words = rig_words(mesh, positions);
+            let block = store.memory.allocate(Pool::Rigs, words.len())?;
+            self.pieces.blocks.push(block);
+            self.rigs.push(PackedRig { block, vertex_words: vertex_words as u32 });
+            self.writes.push_back(Write::of_words(block.page, block.address, words));
+        }
+        let bindings =
+            Bindings { page: Window::Page(boxes.page), vertices: Window::Page(leaves.page), ..Bindings::default() };
+        Ok((
+            Tree { data: leaves.address, ..bounded(tree, bounds) },
+            Piece { format: layout::LEAVES, ..piece },
+            bindings,
+        ))
+    }
+}
+
+fn host_piece(mesh: &HostMesh, limits: &Limits, (tree, piece, boxes): Begun) -> (Tree, Piece, Bindings) {
+    let (index_step, corners) = (mesh.topology.step() as u32, mesh.topology.kind().corners() as u32);
+    let places = piece.first * index_step..(piece.first + piece.count - 1) * index_step + corners;
+    let (vertices, first_byte) = locate(&mesh.vertices, 0..mesh.vertices.count, limits);
+    let (vertex_stride, vertex_count) = (mesh.vertices.stride as u32 / 4, mesh.vertices.count);
+    let piece = Piece { index_step, vertex_stride, vertex_count, ..piece };
+    let (piece, indices) = match &mesh.indices {
+        None => (Piece { format: layout::HOST_UNINDEXED, base_vertex: places.start as i32, ..piece }, Window::Unused),
+        Some(indices) => {
+            let (window, first_byte) = locate(indices, places, limits);
+            let format = if indices.size == 2 { layout::HOST_U16 } else { layout::HOST_U32 };
+            (
+                Piece { format, first_index: first_byte / indices.size as u32, base_vertex: mesh.base_vertex, ..piece },
+                window,
+            )
+        }
+    };
+    let bindings = Bindings { page: Window::Page(boxes.page), vertices, indices, ..Bindings::default() };
+    (Tree { data: first_byte / 4, ..tree }, piece, bindings)
+}
+
+fn vertex_words(mesh: &OwnedMesh) -> Option<usize> {
+    mesh.rig.as_ref().map(|rig| RIG_MORPHS as usize + 3 * rig.morphs.len())
+}
+
+/// A piece takes only the vertices that it uses, so that it fits a page however large the mesh is.
+fn rig_words(mesh: &OwnedMesh, positions: Range<usize>) -> Vec<u32> {
+    let (mut corners, mut vertices, mut renumbered) = (Vec::new(), Vec::new(), HashMap::new());
+    for position in positions {
+        for &vertex in &mesh.connectivity.vertices(mesh.shape.primitive(position))[..mesh.shape.kind.corners()] {
+            let next = renumbered.len() as u32;
+            corners.push(*renumbered.entry(vertex).or_insert_with(|| {
+                push_vertex(&mut vertices, mesh, vertex as usize);
+                next
+            }));
+        }
+    }
+    corners.append(&mut vertices);
+    corners
+}
+
+fn push_vertex(words: &mut Vec<u32>, mesh: &OwnedMesh, vertex: usize) {
+    let Some(rig) = &mesh.rig else { return };
+    let (joints, weights) = rig.influences.get(vertex).map_or(([0; 4], [0.0; 4]), |skin| (skin.joints, skin.weights));
+    words.extend(mesh.positions[vertex].to_array().map(f32::to_bits));
+    words.extend([0, 2].map(|first| u32::from(joints[first]) | u32::from(joints[first + 1]) << 16));
+    words.extend(weights.map(f32::to_bits));
+    words.extend(rig.morphs.iter().flat_map(|morph| morph[vertex].to_array().map(f32::to_bits)));
+}

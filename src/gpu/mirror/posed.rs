@@ -1,0 +1,217 @@
+//! Poses objects on the GPU, but only those that a probe comes near.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::meshes::Meshes;
+use super::pack::{Packed, place_tree};
+use super::store::{Pieces, Store, bounded};
+use crate::bvh::{Node, WIDTH};
+use crate::error::Result;
+use crate::gpu::frame::{Bindings, Frame, Pool, Window};
+use crate::gpu::kernel::Kernel;
+use crate::gpu::layout::{POSED_LEAVES, Piece, Posing, Tree};
+use crate::math::{Aabb, Ray, RayFrame, Transform};
+use crate::rules::{Culler, Frustum, lanes};
+use crate::scene::{Follower, Mesh, Pose, Snapshot, rows_per_leaf};
+
+/// For a batch of more rays than this, finding the objects that none comes near costs more than posing them.
+const MOST_RAYS_TO_CULL: usize = 256;
+
+#[derive(Debug, Default)]
+pub(super) struct PosedObjects {
+    /// By slot.
+    objects: HashMap<u32, Posed>,
+    /// Those whose leaves do not show their pose. They have only a box, which the CPU found from the joints.
+    unposed: BTreeSet<u32>,
+}
+
+#[derive(Debug)]
+struct Posed {
+    pose: Option<Arc<Pose>>,
+    shaped_at: u64,
+    /// Empty until the object is first posed.
+    pieces: Pieces,
+}
+
+impl PosedObjects {
+    pub fn pieces(&self, slot: u32) -> Option<&Pieces> {
+        self.objects.get(&slot).map(|posed| &posed.pieces)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+    }
+
+    pub fn follow(&mut self, scene: &Snapshot, slot: u32, meshes: &Meshes, store: &mut Store) -> Result<()> {
+        let object = scene.object_at(slot).filter(|object| object.is_pickable());
+        let now = object.and_then(|object| {
+            Some((object.pose.as_ref()?, scene.mesh_at(object.mesh.slot)?, meshes.get(object.mesh.slot)?))
+        });
+        let outdated = |old: &Posed| now.is_none_or(|(_, mesh, _)| mesh.shaped_at != old.shaped_at);
+        if self.objects.get(&slot).is_some_and(outdated) {
+            self.objects.remove(&slot).into_iter().for_each(|old| store.release(old.pieces));
+            self.unposed.remove(&slot);
+        }
+        let Some((pose, mesh, packed)) = now else { return Ok(()) };
+        let posed = match self.objects.entry(slot) {
+            std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
+            vacant => {
+                let pieces = store.allocate_pieces(packed.pieces.list.len())?;
+                vacant.or_insert(Posed { pose: None, shaped_at: mesh.shaped_at, pieces })
+            }
+        };
+        if !posed.pose.replace(Arc::clone(pose)).is_some_and(|old| Arc::ptr_eq(&old, pose)) {
+            let bounds = mesh.mesh.owned().map_or(Aabb::EMPTY, |mesh| mesh.posed_bounds(pose));
+            for piece in 0..packed.pieces.list.len() {
+                store.edits.write_table(posed.pieces.address(piece), &[bounded(Tree::default(), bounds)]);
+            }
+            posed.pieces.is_present = false;
+            self.unposed.insert(slot);
+        }
+        Ok(())
+    }
+
+    pub fn unposed(&self, follower: &Follower) -> Unposed {
+        let (mut slots, mut boxes, mut touched) = (Vec::new(), Vec::new(), Vec::new());
+        for &slot in &self.unposed {
+            match follower.objects.position(slot) {
+                Some(position) => {
+                    slots.push(slot);
+                    boxes.push(follower.objects.tree().leaf(position as usize));
+                }
+                // Only the GPU knows where its instances stand.
+                None => touched.push(slot),
+            }
+        }
+        let nodes = boxes.chunks(WIDTH).map(|boxes| Node::of(boxes.iter().copied())).collect();
+        Unposed { slots, nodes, touched, anchor: follower.anchor, extent: follower.bounds }
+    }
+
+    /// Returns whether it was posed, which it cannot be before its mesh has arrived.
+    pub fn pose(
+        &mut self,
+        scene: &Snapshot,
+        slot: u32,
+        meshes: &Meshes,
+        store: &mut Store,
+        frame: &mut Frame,
+    ) -> Result<bool> {
+        let mesh_slot = scene.object_at(slot).map(|object| object.mesh.slot);
+        let mesh = mesh_slot
+            .and_then(|slot| scene.mesh_at(slot).zip(meshes.get(slot)))
+            .filter(|mesh| mesh.1.pieces.is_present);
+        let (Some((state, packed)), Some(Posed { pose: Some(pose), pieces, .. })) = (mesh, self.objects.get_mut(&slot))
+        else {
+            return Ok(false);
+        };
+        if !self.unposed.remove(&slot) {
+            return Ok(false);
+        }
+        if pieces.list.is_empty() {
+            allocate(pieces, &state.mesh, packed, store, frame)?;
+        }
+        pieces.is_present = true;
+        store.describe(pieces);
+
+        let joints: Vec<[f32; 12]> = pose.joints.iter().map(glam::Affine3A::to_cols_array).collect();
+        let morphs = pose.morph_weights.iter().zip(0..).filter(|(weight, _)| **weight != 0.0);
+        let morphs: Vec<[u32; 2]> = morphs.map(|(weight, target)| [target, weight.to_bits()]).collect();
+        let joints = if joints.is_empty() { 0 } else { frame.push(&joints) };
+        let (morph_count, morphs, corners) =
+            (morphs.len() as u32, frame.push(&morphs), state.mesh.kind.corners() as u32);
+        for (one, rig) in pieces.list.iter().zip(&packed.rigs) {
+            let (threads, vertex_words, leaves) = (one.piece.count * corners, rig.vertex_words, one.tree.data);
+            let (rig_at, vertices) = (rig.block.address, rig.block.address + threads);
+            let posing = Posing { rig: rig_at, vertices, vertex_words, corners, leaves, joints, morphs, morph_count };
+            let bindings =
+                Bindings { page: one.bindings.vertices, vertices: Window::Page(rig.block.page), ..Bindings::default() };
+            store.edits.produce(Kernel::Pose, bindings, threads, frame.push(&[posing]));
+        }
+        store.fit(frame, pieces);
+        Ok(true)
+    }
+}
+
+/// Gives an object leaves and trees of its own, cut as its mesh's are.
+fn allocate(pieces: &mut Pieces, mesh: &Mesh, packed: &Packed, store: &mut Store, frame: &mut Frame) -> Result<()> {
+    let mut writes = VecDeque::new();
+    for rest in &packed.pieces.list {
+        let positions = rest.piece.first as usize..(rest.piece.first + rest.piece.count) as usize;
+        let (tree, piece, boxes) = place_tree(store, mesh, positions, packed.hidden, pieces, &mut writes)?;
+        let leaves = store.memory.allocate(Pool::Leaves, tree.leaves as usize * rows_per_leaf(mesh.kind) * WIDTH)?;
+        pieces.blocks.push(leaves);
+        let bindings =
+            Bindings { page: Window::Page(boxes.page), vertices: Window::Page(leaves.page), ..Bindings::default() };
+        store.add_piece(
+            pieces,
+            Tree { data: leaves.address, ..tree },
+            Piece { format: POSED_LEAVES, ..piece },
+            bindings,
+        );
+    }
+    writes.into_iter().for_each(|write| store.edits.write(frame, write));
+    Ok(())
+}
+
+/// The objects that wait to be posed, and which of them the probes of an encode may touch.
+#[derive(Debug)]
+pub(crate) struct Unposed {
+    slots: Vec<u32>,
+    /// Their boxes, counted from `anchor`. That of one that is touched is emptied.
+    nodes: Vec<Node>,
+    touched: Vec<u32>,
+    anchor: DVec3,
+    extent: Aabb,
+}
+
+impl Unposed {
+    pub fn touch_ray(&mut self, ray: &Ray) {
+        if !self.slots.is_empty() {
+            let (RayFrame { x, y, z }, mut culler) = (RayFrame::new(ray.direction), Culler::default());
+            let world = Transform { translation: self.anchor, ..Transform::IDENTITY };
+            culler.aim_planes(
+                ([x, -x, y, -y, z].map(|normal| normal.extend(0.0)), []),
+                ray.origin,
+                &world,
+                self.extent,
+            );
+            self.touch(&culler);
+        }
+    }
+
+    pub fn touch_rays(&mut self, rays: &[Ray]) {
+        if rays.len() > MOST_RAYS_TO_CULL {
+            self.touched.append(&mut self.slots);
+        } else {
+            rays.iter().for_each(|ray| self.touch_ray(ray));
+        }
+    }
+
+    pub fn touch_frustum(&mut self, frustum: &Frustum) {
+        if !self.slots.is_empty() {
+            let mut culler = Culler::default();
+            culler.aim_at_objects(frustum, self.anchor, self.extent);
+            self.touch(&culler);
+        }
+    }
+
+    fn touch(&mut self, culler: &Culler) {
+        for (node, slots) in self.nodes.iter_mut().zip(self.slots.chunks(WIDTH)) {
+            for lane in lanes(culler.sides(node).touching()) {
+                node.set(lane, Aabb::EMPTY);
+                self.touched.push(slots[lane]);
+            }
+        }
+    }
+
+    pub fn touched(self) -> Vec<u32> {
+        self.touched
+    }
+
+    pub fn all(self) -> Vec<u32> {
+        [self.touched, self.slots].concat()
+    }
+}

@@ -1,0 +1,141 @@
+//! What meshes, poses and instances all need in order to live on the GPU.
+
+use std::collections::BTreeMap;
+
+use super::edits::Edits;
+use super::memory::{Block, Memory};
+use crate::bvh::height_for;
+use crate::error::Result;
+use crate::gpu::frame::{Bindings, Frame, Pool};
+use crate::gpu::layout::{NODE_WORDS, Piece, Tree, WIDTH};
+use crate::math::Aabb;
+
+/// The most levels of a tree on the GPU: three passes of two.
+const MOST_HEIGHT: u32 = 6;
+
+#[derive(Debug)]
+pub(super) struct Store {
+    pub memory: Memory,
+    pub edits: Edits,
+    /// Each set of bindings that some piece needs: its number, and how many pieces need it.
+    sources: BTreeMap<Bindings, (u32, usize)>,
+    next_source: u32,
+    /// The number of pieces of each height.
+    heights: [usize; MOST_HEIGHT as usize + 1],
+}
+
+/// The pieces of a mesh or of a posed object. Each is a subtree that fits a page.
+#[derive(Debug)]
+pub(crate) struct Pieces {
+    pub(super) table: Block,
+    pub(super) list: Vec<Described>,
+    /// Whether the shaders may read them.
+    pub(super) is_present: bool,
+    pub(super) blocks: Vec<Block>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Described {
+    pub tree: Tree,
+    pub piece: Piece,
+    pub bindings: Bindings,
+}
+
+impl Pieces {
+    pub(super) fn address(&self, piece: usize) -> u32 {
+        self.table.address + piece as u32 * (Tree::WORDS + Piece::WORDS)
+    }
+
+    /// How many the table has room for, which is how many the mesh has.
+    pub(super) fn count(&self) -> u32 {
+        self.table.words / (Tree::WORDS + Piece::WORDS)
+    }
+
+    /// Each piece that the shaders may read, with the address of its tree.
+    pub fn present(&self) -> impl Iterator<Item = (u32, &Piece)> {
+        self.list.iter().enumerate().filter(|_| self.is_present).map(|(index, one)| (self.address(index), &one.piece))
+    }
+}
+
+impl Store {
+    pub fn new(page_words: u32) -> Self {
+        let (edits, sources, heights) = Default::default();
+        Self { memory: Memory::new(page_words), edits, sources, next_source: 0, heights }
+    }
+
+    /// The most leaves in one tree, if each takes this many words of a page: a power of eight.
+    pub fn most_leaves(&self, words_a_leaf: usize) -> usize {
+        8_usize.pow((self.memory.page_words() as usize / words_a_leaf).max(8).ilog(8).min(MOST_HEIGHT))
+    }
+
+    /// Makes room for an empty tree, with `extra` words after its boxes. Returns the address of those too.
+    pub fn allocate_tree(&mut self, pool: Pool, leaves: usize, extra: usize) -> Result<(Tree, Block, u32)> {
+        let (height, mut levels, mut words, mut boxes) =
+            (height_for(leaves), [0; MOST_HEIGHT as usize], 0, leaves as u32);
+        for level in &mut levels[..height] {
+            boxes = boxes.div_ceil(WIDTH);
+            *level = words;
+            words += boxes * NODE_WORDS;
+        }
+        let block = self.memory.allocate(pool, words as usize + extra)?;
+        let (levels, height, leaves) = (levels.map(|level| block.address + level), height as u32, leaves as u32);
+        let tree = Tree { page: block.page.1, height, leaves, levels, ..Tree::default() };
+        Ok((bounded(tree, Aabb::EMPTY), block, block.address + words))
+    }
+
+    pub fn allocate_pieces(&mut self, count: usize) -> Result<Pieces> {
+        let table = self.memory.allocate(Pool::Tables, count * (Tree::WORDS + Piece::WORDS) as usize)?;
+        Ok(Pieces { table, list: Vec::new(), is_present: false, blocks: Vec::new() })
+    }
+
+    pub fn add_piece(&mut self, pieces: &mut Pieces, tree: Tree, piece: Piece, bindings: Bindings) {
+        let (source, users) = self.sources.entry(bindings).or_insert_with(|| {
+            self.next_source += 1;
+            (self.next_source, 0)
+        });
+        *users += 1;
+        self.heights[tree.height as usize] += 1;
+        pieces.list.push(Described { tree, piece: Piece { source: *source, ..piece }, bindings });
+    }
+
+    pub fn release(&mut self, pieces: Pieces) {
+        for Described { tree, bindings, .. } in pieces.list {
+            self.heights[tree.height as usize] -= 1;
+            self.sources.entry(bindings).and_modify(|(_, users)| *users -= 1);
+            if self.sources[&bindings].1 == 0 {
+                self.sources.remove(&bindings);
+            }
+        }
+        pieces.blocks.into_iter().chain([pieces.table]).for_each(|block| self.memory.free(block));
+    }
+
+    /// Writes the pieces to the tables. Those that are not present have their boxes, but no leaves.
+    pub fn describe(&mut self, pieces: &Pieces) {
+        for (index, Described { tree, piece, .. }) in pieces.list.iter().enumerate() {
+            self.edits.write_table(
+                pieces.address(index),
+                &[Tree { leaves: if pieces.is_present { tree.leaves } else { 0 }, ..*tree }],
+            );
+            self.edits.write_table(pieces.address(index) + Tree::WORDS, &[*piece]);
+        }
+    }
+
+    /// Has the GPU find all the boxes of some pieces.
+    pub fn fit(&mut self, frame: &Frame, pieces: &Pieces) {
+        for (index, Described { tree, bindings, .. }) in pieces.list.iter().enumerate() {
+            self.edits.fit(frame, *bindings, pieces.address(index), tree, std::iter::once(0..tree.leaves).collect());
+        }
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = (u32, Bindings)> {
+        self.sources.iter().map(|(&bindings, &(source, _))| (source, bindings))
+    }
+
+    pub fn greatest_height(&self) -> usize {
+        self.heights.iter().rposition(|&pieces| pieces > 0).unwrap_or(0)
+    }
+}
+
+pub(super) fn bounded(tree: Tree, bounds: Aabb) -> Tree {
+    Tree { low: bounds.min.into(), high: bounds.max.into(), ..tree }
+}

@@ -1,0 +1,164 @@
+//! Plans the passes that answer an encode's probes.
+
+use std::collections::BTreeMap;
+
+use super::frame::{Bindings, Frame, JobList, Page, Pool, Window};
+use super::kernel::Kernel;
+use super::layout::{self, FLAT_RUN, HEADER_SEQUENCE, HEADER_WORDS, NONE, Probe, Step, WIDTH};
+use super::mirror::Mirror;
+use super::options::Reduction;
+use super::probes::Asked;
+use super::room::{CANDIDATES, INSTANCE_QUEUES, LEAF_QUEUE, MESH_QUEUES, RECORDS, Room};
+use crate::scene::Snapshot;
+
+/// A queue is seldom half full, and idle threads are not free, so each thread takes a few turns.
+const STRIDES: u32 = 8;
+
+/// The flat kernel's threads, by the page of instances and the source that they read.
+pub(crate) type FlatJobs = BTreeMap<(u32, u32), JobList>;
+
+pub(crate) fn flat_jobs(mirror: &Mirror, scene: &Snapshot) -> FlatJobs {
+    let mut jobs = FlatJobs::new();
+    mirror.for_each_run_of_instances(scene, |page, address, instances, pieces| {
+        for (tree_at, piece) in pieces.present() {
+            let threads = piece.count.div_ceil(FLAT_RUN).saturating_mul(instances);
+            jobs.entry((page, piece.source)).or_default().add(threads, address, tree_at);
+        }
+    });
+    jobs
+}
+
+pub(crate) struct Passes<'a> {
+    pub frame: &'a mut Frame,
+    pub mirror: &'a Mirror,
+    pub room: &'a Room,
+    pub reduction: Reduction,
+    /// After a try in which the driver cut a loop short, each thread takes one turn.
+    pub cautious: bool,
+}
+
+impl Passes<'_> {
+    pub fn plan(mut self, mut asked: Asked, flat: Option<&FlatJobs>) {
+        for probe in asked.probes.iter_mut().filter(|probe| probe.kind == layout::REGION) {
+            probe.marks = self.room.marks.start + probe.marks * self.mirror.mark_words();
+        }
+        let groups = self.mirror.group_addresses();
+        let step = Step {
+            candidates: self.room.queue(CANDIDATES),
+            records: self.room.queue(RECORDS),
+            anchor: self.mirror.anchor,
+            probes: self.frame.push(&asked.probes),
+            page_instances: self.mirror.page_instances(),
+            ..Step::default()
+        };
+        let with_groups = Step { jobs: self.frame.push(&groups), job_count: groups.len() as u32, ..step };
+        let volumes = asked.probes.iter().any(|probe| matches!(probe.kind, layout::CONE | layout::REGION));
+        let probes = asked.probes.len() as u32;
+
+        if let Some(jobs) = flat {
+            self.flat(jobs, step, probes, volumes);
+        } else if asked.probes.len() > asked.batches.len() && !groups.is_empty() {
+            self.cull_instances(with_groups, probes, volumes);
+            self.cull_meshes(step, volumes);
+            let input = self.room.queue(LEAF_QUEUE);
+            self.for_each_source(
+                Kernel::TestPrimitives(volumes),
+                Step { input, ..step },
+                input[1] * WIDTH,
+                self.strides(),
+            );
+        }
+        let mut horizons = self.room.horizons;
+        for (probe, rays) in asked.batches {
+            self.for_each_source(
+                Kernel::Walk,
+                Step { probe, horizons, flags: layout::FIRST_WALK, ..with_groups },
+                rays,
+                1,
+            );
+            horizons += rays;
+        }
+
+        let flags = if self.reduction == Reduction::Atomic32 { layout::TWO_STEP_REDUCTION } else { 0 };
+        self.frame.dispatch(
+            Kernel::Resolve,
+            Bindings::default(),
+            Step { flags, ..step },
+            step.candidates[1],
+            self.strides(),
+        );
+    }
+
+    fn strides(&self) -> u32 {
+        if self.cautious { 1 } else { STRIDES }
+    }
+
+    fn cull_instances(&mut self, first: Step, probes: u32, volumes: bool) {
+        for pass in 0..self.mirror.instance_passes() {
+            // The last pass has nothing to pass on but leaves.
+            let queue = |pass: usize| self.room.queue(INSTANCE_QUEUES.start + pass.min(INSTANCE_QUEUES.len() - 1));
+            let step = Step { output: queue(pass), finished: self.room.queue(MESH_QUEUES.start), ..first };
+            let (step, items, strides) = match pass.checked_sub(1) {
+                None => (step, probes * first.job_count, 1),
+                Some(before) => (Step { input: queue(before), job_count: 0, ..step }, queue(before)[1], self.strides()),
+            };
+            for (instance_page, bindings) in self.instance_pages() {
+                let step = Step { instance_page, ..step };
+                self.frame.dispatch(Kernel::CullInstances(volumes), bindings, step, items * WIDTH, strides);
+            }
+        }
+    }
+
+    fn cull_meshes(&mut self, step: Step, volumes: bool) {
+        for queue in MESH_QUEUES.take(self.mirror.mesh_passes()) {
+            let (input, output, finished) =
+                (self.room.queue(queue), self.room.queue(queue + 1), self.room.queue(LEAF_QUEUE));
+            for (instance_page, bindings) in self.instance_pages() {
+                for page in 0..self.mirror.pages(Pool::Boxes) {
+                    let bindings = Bindings { page: Window::Page(Page(Pool::Boxes, page)), ..bindings };
+                    let step = Step { input, output, finished, instance_page, page, ..step };
+                    self.frame.dispatch(Kernel::CullMeshes(volumes), bindings, step, input[1] * WIDTH, self.strides());
+                }
+            }
+        }
+    }
+
+    fn flat(&mut self, jobs: &FlatJobs, step: Step, probes: u32, volumes: bool) {
+        for (instance_page, Bindings { instances, .. }) in self.instance_pages() {
+            for (source, bindings) in self.mirror.sources() {
+                let Some(list) = jobs.get(&(instance_page, source)) else { continue };
+                let step = list.step(self.frame, Step { instance_page, source, width: list.threads, ..step });
+                self.frame.dispatch(
+                    Kernel::Flat(volumes),
+                    Bindings { instances, ..bindings },
+                    step,
+                    list.threads * probes,
+                    1,
+                );
+            }
+        }
+    }
+
+    fn for_each_source(&mut self, kernel: Kernel, mut step: Step, threads: u32, strides: u32) {
+        for (instance_page, Bindings { instances, .. }) in self.instance_pages() {
+            for (source, bindings) in self.mirror.sources() {
+                let bindings = Bindings { instances, ..bindings };
+                self.frame.dispatch(kernel, bindings, Step { instance_page, source, ..step }, threads, strides);
+                step.flags &= !layout::FIRST_WALK;
+            }
+        }
+    }
+
+    fn instance_pages(&self) -> impl Iterator<Item = (u32, Bindings)> + use<> {
+        let bound = |page| Bindings { instances: Window::Page(Page(Pool::Instances, page)), ..Bindings::default() };
+        (0..self.mirror.pages(Pool::Instances)).map(move |page| (page, bound(page)))
+    }
+}
+
+/// What the start of the readback range holds before the first pass: no best hit, an empty header, and each reach full.
+pub(crate) fn initial_words(probes: &[Probe], sequence: u32) -> Vec<u32> {
+    let mut header = [0; HEADER_WORDS as usize];
+    header[HEADER_SEQUENCE as usize] = sequence;
+    let states = probes.iter().flat_map(|probe| [probe.radius, probe.radius, probe.radius, 0.0].map(f32::to_bits));
+    std::iter::repeat_n(NONE, 2 * probes.len()).chain(header).chain(states).collect()
+}
