@@ -14,6 +14,8 @@ use crate::scene::Kind;
 
 /// Distances from the cursor are compared in steps of this many to a physical pixel.
 const STEPS_A_PIXEL: f64 = 1024.0;
+/// Rounding moves a projected point by less than this many pixels.
+const PROJECTION_ERROR: f64 = 1e-9;
 
 pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
     let Around { camera, cursor, radius, .. } = query;
@@ -99,18 +101,17 @@ impl Search<'_> {
     /// The point on a piece's border that is nearest to the cursor, with its distance in steps.
     fn offer(&self, subject: &Subject, element: &Element, piece: &Piece) -> Option<(u64, Found)> {
         let Around { camera, cursor, radius, .. } = self.query;
-        let steps = |pixels: f64| (pixels * STEPS_A_PIXEL).round() as u64;
+        let pixels = |corner: &Corner| camera.pixel_of(corner.position).distance(*cursor);
+        let steps = |corner: &Corner| (pixels(corner) * STEPS_A_PIXEL).round() as u64;
         let depth = |corner: &Corner| (corner.position + (camera.eye - self.ray.origin)).dot(self.ray.direction);
         let nearest = piece.sides().map(|side| self.nearest_on(side));
-        let measured = nearest.map(|corner| (steps(camera.pixel_of(corner.position).distance(*cursor)), corner));
-        let (gap, corner) = measured.min_by(|a, b| a.0.cmp(&b.0).then(depth(&a.1).total_cmp(&depth(&b.1))))?;
-        if gap > steps(*radius) {
-            return None;
-        }
+        let within = nearest.filter(|corner| pixels(corner) <= radius + PROJECTION_ERROR);
+        let corner = within.min_by(|a, b| steps(a).cmp(&steps(b)).then(depth(a).total_cmp(&depth(b))))?;
         let sight = camera.ray_through(camera.pixel_of(corner.position)).direction;
         let hit = subject.hit(element, corner.spot, sight, depth(&corner));
         // Projecting a side and coming back from the screen costs more digits than placing a corner does.
-        (hit.front_face || !subject.culls()).then_some((gap, Found { hit, slack: 64.0 * piece.error, on_edge: false }))
+        let found = Found { hit, slack: 64.0 * piece.error, on_edge: false };
+        (hit.front_face || !subject.culls()).then_some((steps(&corner), found))
     }
 
     fn nearest_on(&self, [from, to]: [Corner; 2]) -> Corner {

@@ -1,5 +1,7 @@
 //! Which sides of triangles are edges to snap to.
 
+use std::f64::consts::PI;
+
 use glam::DVec3;
 
 use super::Subject;
@@ -9,17 +11,19 @@ use super::subject::Element;
 const FLAT: f64 = 1e-4;
 
 /// Whether the side from corner `side` to the next is a border of its target, or a crease.
+///
+/// A triangle that the transform leaves no area has no sides, and a neighbour that lies on this one is a copy of it.
 pub(super) fn is_edge(subject: &Subject, triangle: &Element, side: usize, crease_angle: f64) -> bool {
     let [from, to, apex] = [0, 1, 2].map(|step| triangle.corners[(side + step) % 3]);
-    let hinge = subject.linear * (to - from);
-    let normal_with = |apex: DVec3| hinge.cross(subject.linear * (apex - from));
+    let normal_with = |apex: DVec3| {
+        let [hinge, wing] = [to, apex].map(|corner| (subject.linear * (corner - from)).normalize_or_zero());
+        Some(hinge.cross(wing)).filter(|normal| normal.length() > 1e-12)
+    };
+    let Some(ours) = normal_with(apex) else { return false };
 
     let neighbours = subject.elements().filter(|other| other.target == triangle.target);
     let sharing = neighbours.filter(|other| other.corners.contains(&from) && other.corners.contains(&to));
-    let apexes = sharing.flat_map(|other| other.corners).filter(|corner| ![from, to, apex].contains(corner));
-    let bends = apexes.map(|other| {
-        let (ours, theirs) = (normal_with(apex), -normal_with(other));
-        ours.cross(theirs).length().atan2(ours.dot(theirs))
-    });
-    bends.reduce(f64::max).is_none_or(|bend| bend > crease_angle.max(FLAT))
+    let theirs = sharing.flat_map(|other| other.corners).filter_map(normal_with);
+    let bends = theirs.map(|theirs| ours.cross(theirs).length().atan2(-ours.dot(theirs)));
+    bends.filter(|&bend| bend < PI - FLAT).reduce(f64::max).is_none_or(|bend| bend > crease_angle.max(FLAT))
 }

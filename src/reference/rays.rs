@@ -34,7 +34,9 @@ impl Limits {
             let distance = (DVec3::from(hit.position) - ray.origin).dot(ray.direction);
             (distance, slack + ROUNDING * ray.origin.length())
         });
-        distance + slack >= *self.range.start() && distance - slack <= *self.range.end()
+        // Measured along another ray, what lies just beyond the near plane may have a negative distance.
+        let (&start, &end) = (self.range.start(), self.range.end());
+        (start <= 0.0 || distance + slack >= start) && distance - slack <= end
     }
 }
 

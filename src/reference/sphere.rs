@@ -13,7 +13,8 @@ const CHORDS: u32 = 4096;
 
 /// Where the line through `origin` along the unit vector `direction` enters and leaves the sphere.
 ///
-/// The line moves into the object's space as Plücker coordinates, which need no inverse.
+/// Where the two coincide they count as one, as on an edge. The line moves into the object's space as Plücker
+/// coordinates, which need no inverse.
 pub(super) fn crossings(sphere: &Subject, origin: DVec3, direction: DVec3) -> Option<[Crossing; 2]> {
     let radius = sphere.sphere_radius();
     let cofactors = sphere.normal_matrix() * if sphere.object.transform.is_mirrored() { -1.0 } else { 1.0 };
@@ -26,7 +27,7 @@ pub(super) fn crossings(sphere: &Subject, origin: DVec3, direction: DVec3) -> Op
         [-half_chord, half_chord].map(|step| {
             let spot = middle + along.normalize() * step;
             let (distance, slack) = (sphere.place(origin, spot).dot(direction), error * (radius / half_chord).min(1e6));
-            Crossing { spot, distance, slack, on_edge: half_chord == 0.0 }
+            Crossing { spot, distance, slack, on_edge: true }
         })
     })
 }
