@@ -4,9 +4,20 @@
 #![allow(dead_code)]
 
 pub mod compare;
+#[cfg(all(feature = "wgpu-31", feature = "headless"))]
+pub mod gpu;
 mod pickers;
 pub mod random;
 pub mod shapes;
 pub mod views;
 
-pub use pickers::{Picker, pickers, pickers_and_reference};
+pub use pickers::{Picker, counting_pickers, pickers, pickers_and_reference};
+
+/// Asserts that a call refused an argument of this kind.
+#[track_caller]
+pub fn assert_invalid<T: std::fmt::Debug>(result: raypick::Result<T>, kind: &str) {
+    assert!(
+        matches!(&result, Err(raypick::Error::Invalid { what, .. }) if *what == kind),
+        "not a bad {kind}: {result:?}"
+    );
+}

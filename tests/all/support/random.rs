@@ -5,12 +5,17 @@ use std::ops::Range;
 use fastrand::Rng;
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, Vec3};
 use raypick::{
-    Camera, Filter, Layers, Mesh, MeshBuilder, MeshId, Object, ObjectId, Part, Plane, Pose, Ray, Scene, Target,
+    Camera, Filter, Hit, Layers, Mesh, MeshBuilder, MeshId, Object, ObjectId, Part, Plane, Pose, Ray, Scene, Target,
     Topology, Viewport,
 };
 
 use super::shapes::Triangles;
 use super::views::{DEPTHS, Lens};
+
+/// A count that an environment variable can raise for a long run.
+pub fn effort(variable: &str, usual: usize) -> usize {
+    std::env::var(variable).map_or(usual, |count| count.parse().unwrap_or_else(|_| panic!("{variable} is no count")))
+}
 
 pub fn between(rng: &mut Rng, range: Range<f64>) -> f64 {
     range.start + (range.end - range.start) * rng.f64()
@@ -71,6 +76,7 @@ pub struct World {
     pub objects: Vec<ObjectId>,
     pub centre: DVec3,
     pub size: f64,
+    posed: Vec<ObjectId>,
 }
 
 impl World {
@@ -79,7 +85,8 @@ impl World {
         let rng = &mut Rng::with_seed(seed);
         let (unit, offset) = [(1.0, 0.0), (1e-4, 0.0), (1e5, 0.0), (1.0, 1e7)][seed as usize % 4];
         let size = unit * (objects as f64).cbrt() * 1.5;
-        let mut world = Self { scene: Scene::new(), objects: Vec::new(), centre: point(rng).signum() * offset, size };
+        let centre = point(rng).signum() * offset;
+        let mut world = Self { scene: Scene::new(), objects: Vec::new(), centre, size, posed: Vec::new() };
 
         // The unit lies in the vertices or in the transforms.
         let mesh_unit = if rng.bool() { unit } else { 1.0 };
@@ -96,7 +103,9 @@ impl World {
             if mesh == rigged && rng.u32(0..5) > 0 {
                 object = object.pose(pose(rng, mesh_unit));
             }
-            world.objects.push(world.scene.add_object(object).unwrap());
+            let id = world.scene.add_object(object).unwrap();
+            world.objects.push(id);
+            world.posed.extend((mesh == rigged).then_some(id));
         }
         world
     }
@@ -129,6 +138,13 @@ impl World {
         let rigged = self.scene.add_mesh(rig(&scaled(Triangles::ball(4)), unit).build().unwrap());
         ids.push(rigged);
         (ids, rigged)
+    }
+
+    /// How far a picker's hit may lie from this one of the reference's. Pickers pose in f32, and do all else in f64.
+    pub fn tolerance(&self, hit: Option<Hit>) -> f64 {
+        let Some(hit) = hit else { return 0.0 };
+        let posing = if self.posed.contains(&hit.target.object()) { 1e-4 * self.size } else { 0.0 };
+        posing + 1e-9 * (self.size + hit.distance.abs()) + 1e-13 * self.centre.length()
     }
 
     pub fn point(&self, rng: &mut Rng) -> DVec3 {

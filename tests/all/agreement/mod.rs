@@ -1,0 +1,43 @@
+//! Every picker against the reference, on seeded scenes. `RAYPICK_SEEDS` sets how many scenes each test makes.
+
+mod cursor;
+mod rays;
+mod select;
+
+use fastrand::Rng;
+
+use crate::support::random::{World, effort};
+use crate::support::{Picker, pickers};
+
+/// A scene to check some pickers on.
+pub struct Trial<'a> {
+    pub seed: u64,
+    pub world: &'a World,
+    pub rng: Rng,
+    pub pickers: &'a mut [Picker],
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(seed: u64, world: &'a World, pickers: &'a mut [Picker]) -> Self {
+        Self { seed, world, rng: Rng::with_seed(!seed), pickers }
+    }
+
+    /// Checks every kind of query, and that each finds something.
+    #[cfg(all(feature = "wgpu-31", feature = "headless"))]
+    pub fn check_every_query(&mut self) {
+        use raypick::SelectMode::{Inside, Touching, Visible};
+        let checks = [rays::nearest, rays::all_hits, rays::batches, cursor::radius, cursor::snap];
+        let found = checks.map(|check| check(self));
+        let selected = [Touching, Inside, Visible].map(|mode| select::check(self, mode, 6));
+        assert!(!found.contains(&0) && !selected.contains(&0), "too little was found: {found:?}, {selected:?}");
+    }
+}
+
+/// Runs a check on many scenes. It returns how many of its queries found something, which must not be few.
+fn on_many_worlds(check: impl Fn(&mut Trial) -> usize) {
+    let (mut pickers, seeds) = (pickers(), effort("RAYPICK_SEEDS", 12));
+    let on_world =
+        |seed: u64| check(&mut Trial::new(seed, &World::new(seed, [14, 40, 150][seed as usize % 3]), &mut pickers));
+    let found: usize = (0..seeds as u64).map(on_world).sum();
+    assert!(found >= 2 * seeds, "only {found} queries found anything");
+}

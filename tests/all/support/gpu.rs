@@ -1,0 +1,115 @@
+//! Devices to test on. A missing adapter fails the test, unless `RAYPICK_SKIP_GPU=1`.
+
+use std::sync::{Mutex, OnceLock};
+
+use raypick::wgpu31::{GpuPicker, wgpu};
+use raypick::{Answer, GpuOptions, Query, Reduction, Result, Snapshot, Strategy};
+
+#[derive(Clone)]
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+}
+
+/// The one device, at wgpu's default limits, that tests share unless they mean to harm it.
+pub fn shared() -> Option<&'static Gpu> {
+    static SHARED: OnceLock<Option<Gpu>> = OnceLock::new();
+    SHARED.get_or_init(|| Gpu::open(wgpu::Limits::default())).as_ref()
+}
+
+impl Gpu {
+    /// A device of the test's own, with these limits or, where they are lower, the adapter's.
+    pub fn open(limits: wgpu::Limits) -> Option<Self> {
+        static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
+        if std::env::var_os("RAYPICK_SKIP_GPU").is_some_and(|skip| skip == "1") {
+            return None;
+        }
+        let instance = INSTANCE
+            .get_or_init(|| wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()));
+        let adapter = pollster::block_on(wgpu::util::initialize_adapter_from_env_or_default(instance, None))
+            .expect("there is no adapter: run scripts/test, which installs one, or set RAYPICK_SKIP_GPU=1");
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & GpuPicker::optional_features(),
+            required_limits: limits.or_worse_values_from(&adapter.limits()),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+        Some(Self { device, queue })
+    }
+
+    /// A new picker, which compiles only the shaders that the test comes to need.
+    pub fn picker(&self, options: GpuOptions) -> GpuPicker {
+        GpuPicker::with_options(&self.device, &self.queue, options.lazy_pipelines(true)).unwrap()
+    }
+
+    /// Each strategy with each reduction that the device has, by name.
+    pub fn variants(&self) -> Vec<(String, GpuOptions)> {
+        let atomics = wgpu::Features::SHADER_INT64 | wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX;
+        let wide = self.device.features().contains(atomics).then_some(Reduction::Atomic64);
+        let variant = |strategy: Strategy, reduction: Reduction| {
+            (format!("gpu, {strategy:?}, {reduction:?}"), GpuOptions::new().strategy(strategy).reduction(reduction))
+        };
+        let reductions = wide.into_iter().chain([Reduction::Atomic32]);
+        reductions.flat_map(|reduction| [Strategy::Tree, Strategy::Flat].map(|s| variant(s, reduction))).collect()
+    }
+
+    /// One frame of a host, waited for.
+    pub fn frame(&self, picker: &mut GpuPicker, scene: &Snapshot) -> Result<()> {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        picker.encode(scene, &mut encoder)?;
+        self.queue.submit([encoder.finish()]);
+        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        Ok(())
+    }
+}
+
+/// A GPU picker with its device.
+pub(super) struct Driven {
+    gpu: Gpu,
+    options: GpuOptions,
+    /// `None` only while it is dropped.
+    picker: Option<GpuPicker>,
+}
+
+/// Pickers of the shared device that tests are done with. Compiling shaders takes longer than most tests.
+static IDLE: Mutex<Vec<(GpuOptions, GpuPicker)>> = Mutex::new(Vec::new());
+
+impl Driven {
+    pub fn new(gpu: &Gpu, options: GpuOptions) -> Self {
+        let mut idle = IDLE.lock().unwrap();
+        let alike = idle.iter().position(|(other, _)| *other == options && is_shared(gpu));
+        let picker = alike.map_or_else(|| gpu.picker(options.clone()), |place| idle.swap_remove(place).1);
+        Self { gpu: gpu.clone(), options, picker: Some(picker) }
+    }
+
+    pub fn picker(&self) -> &GpuPicker {
+        self.picker.as_ref().unwrap()
+    }
+
+    /// Requests all the queries at once, so that they share encodes.
+    pub fn pick_each<Q: Query>(&mut self, scene: &Snapshot, queries: &[Q]) -> Result<Vec<Answer<Q>>> {
+        let (picker, mut answers) = (self.picker.as_mut().unwrap(), Vec::new());
+        for share in queries.chunks(1000) {
+            let tickets = share.iter().map(|query| picker.request(query.clone())).collect::<Result<Vec<_>>>()?;
+            for mut ticket in tickets {
+                while ticket.is_pending() {
+                    self.gpu.frame(picker, scene)?;
+                }
+                answers.push(ticket.try_take().unwrap()?);
+            }
+        }
+        Ok(answers)
+    }
+}
+
+impl Drop for Driven {
+    fn drop(&mut self) {
+        if is_shared(&self.gpu) && !std::thread::panicking() {
+            IDLE.lock().unwrap().extend(self.picker.take().map(|picker| (self.options.clone(), picker)));
+        }
+    }
+}
+
+fn is_shared(gpu: &Gpu) -> bool {
+    shared().is_some_and(|shared| shared.device == gpu.device)
+}
