@@ -1,0 +1,93 @@
+//! Reads Bevy's meshes in raypick's terms.
+
+use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
+use bevy::prelude::*;
+use raypick::{MeshBuilder, Positions, Topology};
+
+/// `None` for lines and points, which no ray meets.
+pub fn topology(topology: PrimitiveTopology) -> Option<Topology> {
+    match topology {
+        PrimitiveTopology::TriangleList => Some(Topology::Triangles),
+        PrimitiveTopology::TriangleStrip => Some(Topology::TriangleStrip),
+        _ => None,
+    }
+}
+
+/// How many of a mesh's indices, or vertices if it has none, are drawn: a list's last, unfinished triangle is not.
+pub fn drawn_count(topology: Topology, count: usize) -> usize {
+    if topology == Topology::Triangles { count - count % 3 } else { count }
+}
+
+/// What of a pose a mesh can take.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Rig {
+    pub has_skin: bool,
+    pub morph_targets: usize,
+}
+
+/// The triangles of a mesh whose data is still in the main world.
+pub struct Triangles<'a> {
+    mesh: &'a Mesh,
+    topology: Topology,
+    positions: &'a [[f32; 3]],
+}
+
+impl<'a> Triangles<'a> {
+    pub fn of(mesh: &'a Mesh) -> Option<Self> {
+        let positions = mesh.try_attribute(Mesh::ATTRIBUTE_POSITION).ok()?.as_float3()?;
+        let topology = topology(mesh.primitive_topology())?;
+        (!positions.is_empty()).then_some(Self { mesh, topology, positions })
+    }
+
+    pub fn count(&self) -> usize {
+        let corners = self.mesh.indices().map_or(self.positions.len(), Indices::len);
+        if self.topology == Topology::Triangles { corners / 3 } else { corners.saturating_sub(2) }
+    }
+
+    pub fn rig(&self) -> Rig {
+        let morph_targets = self.mesh.morph_targets().map_or(0, |steps| steps.len() / self.positions.len());
+        Rig { has_skin: self.skin().is_some(), morph_targets }
+    }
+
+    /// Whether the GPU picker can read the mesh where Bevy puts it, if Bevy gives no buffer of this size or more the
+    /// storage usage.
+    pub fn is_readable_in_place(&self, unreadable_size: u64) -> bool {
+        let index_bytes = self.mesh.get_index_buffer_bytes().map(<[u8]>::len);
+        let largest = index_bytes.unwrap_or(0).max(self.mesh.get_vertex_buffer_size());
+        let is_indexed_strip = self.topology == Topology::TriangleStrip && index_bytes.is_some();
+        self.rig() == Rig::default()
+            && !is_indexed_strip
+            && self.mesh.get_vertex_size().is_multiple_of(4)
+            // A slab rounds sizes up to whole words.
+            && (largest as u64).next_multiple_of(4) < unreadable_size
+    }
+
+    pub fn copy(&self) -> MeshBuilder {
+        let drawn = |count| drawn_count(self.topology, count);
+        let vertices = if self.mesh.indices().is_some() { self.positions.len() } else { drawn(self.positions.len()) };
+        let mut builder = raypick::Mesh::builder(self.topology, &self.positions[..vertices]);
+        builder = match self.mesh.indices() {
+            Some(Indices::U16(indices)) => builder.indices(&indices[..drawn(indices.len())]),
+            Some(Indices::U32(indices)) => builder.indices(&indices[..drawn(indices.len())]),
+            None => builder,
+        };
+        if let Some((joints, weights)) = self.skin() {
+            builder =
+                builder.skin(joints.get(..vertices).unwrap_or(joints), weights.get(..vertices).unwrap_or(weights));
+        }
+        for target in self.mesh.morph_targets().into_iter().flat_map(|steps| steps.chunks_exact(self.positions.len())) {
+            builder = builder.morph_target(target[..vertices].iter().map(|step| step.position).collect::<Positions>());
+        }
+        builder
+    }
+
+    #[expect(clippy::type_complexity, reason = "joints and weights")]
+    fn skin(&self) -> Option<(&'a [[u16; 4]], &'a [[f32; 4]])> {
+        match (self.mesh.attribute(Mesh::ATTRIBUTE_JOINT_INDEX)?, self.mesh.attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT)?) {
+            (VertexAttributeValues::Uint16x4(joints), VertexAttributeValues::Float32x4(weights)) => {
+                Some((joints, weights))
+            }
+            _ => None,
+        }
+    }
+}

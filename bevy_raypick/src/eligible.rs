@@ -1,0 +1,59 @@
+//! Which hits count. They are judged by the components of this frame, however old the hit.
+
+use bevy::camera::primitives::Aabb;
+use bevy::camera::visibility::{RenderLayers, VisibilityRange};
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use crate::settings::{RaypickCamera, RaypickSettings};
+
+/// Whether an entity can be hovered or can block others.
+pub fn takes_part(pickable: Option<&Pickable>, settings: &RaypickSettings) -> bool {
+    pickable.map_or(!settings.require_markers, |pickable| *pickable != Pickable::IGNORE)
+}
+
+#[derive(QueryData)]
+pub struct View {
+    pub camera: &'static Camera,
+    transform: &'static GlobalTransform,
+    layers: Option<&'static RenderLayers>,
+    is_marked: Has<RaypickCamera>,
+}
+
+#[derive(QueryData)]
+pub struct Candidate {
+    _mesh: AnyOf<(&'static Mesh3d, &'static Mesh2d)>,
+    transform: &'static GlobalTransform,
+    visibility: &'static ViewVisibility,
+    layers: Option<&'static RenderLayers>,
+    range: Option<&'static VisibilityRange>,
+    bounds: Option<&'static Aabb>,
+    pub pickable: Option<&'static Pickable>,
+}
+
+impl ViewItem<'_, '_> {
+    pub fn picks(&self, settings: &RaypickSettings) -> bool {
+        self.is_marked || !settings.require_markers
+    }
+
+    /// Whether this camera draws that point of that entity.
+    pub fn draws(&self, candidate: &CandidateItem, point: Vec3) -> bool {
+        candidate.visibility.get()
+            && self.layers.unwrap_or_default().intersects(candidate.layers.unwrap_or_default())
+            && self.has_in_range(candidate)
+            && !self.is_past_far_plane(point)
+    }
+
+    fn has_in_range(&self, candidate: &CandidateItem) -> bool {
+        candidate.range.is_none_or(|range| {
+            let centre = candidate.bounds.filter(|_| range.use_aabb).map_or(Vec3::ZERO, |bounds| bounds.center.into());
+            range.is_visible_at_all(candidate.transform.transform_point(centre).distance(self.transform.translation()))
+        })
+    }
+
+    /// Bevy's depth falls to 0 at the far plane, where a projection has one.
+    fn is_past_far_plane(&self, point: Vec3) -> bool {
+        let in_view = self.transform.affine().inverse().transform_point3(point);
+        (self.camera.clip_from_view() * in_view.extend(1.0)).z < 0.0
+    }
+}

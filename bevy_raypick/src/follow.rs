@@ -1,0 +1,147 @@
+//! Keeps the CPU's scene and the GPU's in step with the world, at the end of each frame.
+
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use bevy::render::renderer::{RenderDevice, RenderQueue};
+use raypick::Layers;
+
+use crate::eligible::takes_part;
+use crate::gpu::Link;
+use crate::mirror::{Geometry, Mirror, Placement};
+use crate::pose::Poses;
+use crate::settings::{PickBackfaces, RaypickSettings};
+use crate::trees::Trees;
+
+/// The layer of the objects that the CPU picks in every frame.
+pub const ALWAYS: Layers = Layers::DEFAULT;
+/// The layer of those that it picks only under a press, and otherwise leaves to the GPU.
+const UNDER_A_PRESS: Layers = Layers::from_bits(0b10);
+/// Above this, posing a mesh in every frame is too much work for the main thread.
+const MOST_POSED_TRIANGLES: u32 = 8192;
+
+#[derive(Resource, Default)]
+pub struct Followed {
+    pub cpu: Mirror,
+    assets: EntityHashMap<AssetId<Mesh>>,
+    users: HashMap<AssetId<Mesh>, EntityHashSet>,
+}
+
+impl Followed {
+    fn set_asset(&mut self, entity: Entity, asset: Option<AssetId<Mesh>>) {
+        let old = match asset {
+            Some(asset) => self.assets.insert(entity, asset),
+            None => self.assets.remove(&entity),
+        };
+        if old == asset {
+            return;
+        }
+        if let Some((old, users)) = old.and_then(|old| Some((old, self.users.get_mut(&old)?))) {
+            users.remove(&entity);
+            if users.is_empty() {
+                self.users.remove(&old);
+            }
+        }
+        if let Some(asset) = asset {
+            self.users.entry(asset).or_default().insert(entity);
+        }
+    }
+
+    /// Gives an entity to the CPU picker, the GPU picker, both or neither.
+    fn route(&mut self, entity: Entity, placement: Option<Placement>, link: &mut Link) {
+        let (on_cpu, on_gpu) = match &placement {
+            Some(Placement { geometry: Geometry::Slab(_), .. }) => (None, placement),
+            Some(posed @ Placement { geometry: Geometry::Tree(mesh), pose: Some(_), .. })
+                if link.has_picker() && mesh.primitive_count() > MOST_POSED_TRIANGLES =>
+            {
+                (Some(Placement { layers: UNDER_A_PRESS, ..posed.clone() }), placement)
+            }
+            _ => (placement, None),
+        };
+        self.cpu.place(entity, on_cpu);
+        link.place(entity, on_gpu);
+    }
+}
+
+type HasMesh = Or<(With<Mesh3d>, With<Mesh2d>)>;
+type Edited = Or<(
+    Changed<Mesh3d>,
+    Changed<Mesh2d>,
+    Changed<GlobalTransform>,
+    Changed<InheritedVisibility>,
+    Changed<Pickable>,
+    Added<PickBackfaces>,
+)>;
+type MeshEntity = (
+    AnyOf<(&'static Mesh3d, &'static Mesh2d)>,
+    &'static GlobalTransform,
+    &'static InheritedVisibility,
+    Option<&'static Pickable>,
+    Has<PickBackfaces>,
+);
+
+#[derive(SystemParam)]
+pub struct Changes<'w, 's> {
+    all: Query<'w, 's, Entity, HasMesh>,
+    edited: Query<'w, 's, Entity, (HasMesh, Edited)>,
+    lost_mesh_3d: RemovedComponents<'w, 's, Mesh3d>,
+    lost_mesh_2d: RemovedComponents<'w, 's, Mesh2d>,
+    lost_pickable: RemovedComponents<'w, 's, Pickable>,
+    lost_backfaces: RemovedComponents<'w, 's, PickBackfaces>,
+}
+
+impl Changes<'_, '_> {
+    fn list(&mut self, everything: bool) -> Vec<Entity> {
+        let mut changed: Vec<_> = if everything { self.all.iter().collect() } else { self.edited.iter().collect() };
+        changed.extend(self.lost_mesh_3d.read().chain(self.lost_mesh_2d.read()));
+        changed.extend(self.lost_pickable.read().chain(self.lost_backfaces.read()));
+        changed
+    }
+}
+
+#[expect(clippy::too_many_arguments, reason = "a system")]
+pub fn follow(
+    mut followed: ResMut<Followed>,
+    mut trees: ResMut<Trees>,
+    mut link: ResMut<Link>,
+    mut changes: Changes,
+    mut poses: Poses,
+    mut asset_events: MessageReader<AssetEvent<Mesh>>,
+    assets: Res<Assets<Mesh>>,
+    entities: Query<MeshEntity>,
+    settings: Res<RaypickSettings>,
+    renderer: (Option<Res<RenderDevice>>, Option<Res<RenderQueue>>),
+) {
+    if let (Some(device), Some(queue)) = renderer
+        && device.is_changed()
+    {
+        link.open_picker(&device, &queue);
+    }
+
+    let mut changed = changes.list(settings.is_changed());
+    poses.list_changed(&mut changed);
+    let unreadable_size = link.unreadable_size();
+    let mut reshaped: Vec<_> =
+        asset_events.read().filter_map(|&event| trees.note(event, &assets, unreadable_size)).collect();
+    reshaped.extend(trees.advance(&assets));
+    changed.extend(reshaped.iter().filter_map(|asset| followed.users.get(asset)).flatten());
+    changed.sort_unstable();
+    changed.dedup();
+
+    for entity in changed {
+        let shown = entities
+            .get(entity)
+            .ok()
+            .filter(|(_, _, visibility, pickable, _)| visibility.get() && takes_part(*pickable, &settings));
+        let asset =
+            shown.and_then(|((mesh_3d, mesh_2d), ..)| mesh_3d.map(AssetId::from).or(mesh_2d.map(AssetId::from)));
+        let geometry = asset.and_then(|asset| trees.geometry(asset, &assets));
+        let placement = shown.zip(geometry).map(|(((mesh_3d, _), transform, _, _, backfaces), (geometry, rig))| {
+            let (world_from_local, pose) = poses.of(entity, transform, rig);
+            Placement { geometry, world_from_local, pose, two_sided: backfaces || mesh_3d.is_none(), layers: ALWAYS }
+        });
+        followed.set_asset(entity, asset);
+        followed.route(entity, placement, &mut link);
+    }
+}

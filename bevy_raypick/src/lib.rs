@@ -1,0 +1,55 @@
+//! A `bevy_picking` back end for meshes, built on [`raypick`].
+//!
+//! Add [`RaypickPlugin`] in place of Bevy's `MeshPickingPlugin`. `Pointer<Over>`, `Pointer<Click>` and the rest then
+//! reach every `Mesh3d` and `Mesh2d`: large ones, posed ones, and those that live only in the render world.
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_raypick::RaypickPlugin;
+//!
+//! App::new()
+//!     .add_plugins((DefaultPlugins, RaypickPlugin))
+//!     .add_observer(|click: On<Pointer<Click>>| info!("{} at {:?}", click.entity, click.hit.position))
+//!     .run();
+//! ```
+//!
+//! A mesh with a copy in the main world is picked on the CPU, in the frame in which the pointer moves. The others, and
+//! large posed ones, are picked on the GPU: hovering over them lags by two frames or more, but a press does not.
+
+mod convert;
+mod eligible;
+mod follow;
+mod gpu;
+mod mirror;
+mod pick;
+mod pose;
+mod settings;
+mod trees;
+
+use bevy::picking::{PickingSettings, PickingSystems};
+use bevy::prelude::*;
+
+pub use pick::TriangleHit;
+pub use settings::{PickBackfaces, RaypickCamera, RaypickSettings, RaypickSystems};
+
+/// Makes raypick a picking back end for meshes.
+///
+/// Each hit has its position and its triangle's normal in world space, and a [`TriangleHit`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RaypickPlugin;
+
+impl Plugin for RaypickPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<RaypickSettings>()
+            .init_resource::<trees::Trees>()
+            .init_resource::<follow::Followed>()
+            .init_resource::<gpu::Link>()
+            .configure_sets(PreUpdate, RaypickSystems.in_set(PickingSystems::Backend))
+            .add_systems(PreUpdate, pick::pick.run_if(PickingSettings::hover_should_run).in_set(RaypickSystems))
+            .add_systems(Last, follow::follow.in_set(RaypickSystems));
+    }
+
+    fn finish(&self, app: &mut App) {
+        gpu::add_render_systems(app);
+    }
+}

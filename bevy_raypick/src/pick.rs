@@ -1,0 +1,141 @@
+//! Casts each pointer's rays, merges what the CPU finds now with what the GPU last found, and reports the hits.
+
+use std::time::Duration;
+
+use bevy::math::DVec3;
+use bevy::picking::backend::ray::{RayId, RayMap};
+use bevy::picking::backend::{HitData, PointerHits};
+use bevy::picking::pointer::{PointerAction, PointerInput};
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use raypick::{CpuPicker, Filter, Hit, Layers, Ray};
+
+use crate::eligible::{Candidate, View, takes_part};
+use crate::follow::{ALWAYS, Followed};
+use crate::gpu::{Link, Question, Reply};
+use crate::mirror::entities_along;
+use crate::settings::RaypickSettings;
+
+/// The triangle that was hit. Read it with [`HitData::extra_as`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TriangleHit {
+    /// Its place in the mesh. It starts at the mesh's index `3 * index` in a list, and at `index` in a strip.
+    pub index: u32,
+    /// The weights of its corners, in the order of the mesh's indices.
+    pub barycentrics: Vec3,
+}
+
+/// What is known of one pointer in one camera.
+pub struct Track {
+    /// Replies to rays older than this frame were meant for another finger.
+    since: u64,
+    reply: Option<Reply>,
+    /// The last frame's hits, each with the frame of the ray that found it.
+    hits: Vec<(u64, Hit)>,
+}
+
+impl Track {
+    fn new(since: u64) -> Self {
+        Self { since, reply: None, hits: Vec::new() }
+    }
+
+    fn accept(&mut self, reply: Reply) {
+        if reply.frame >= self.reply.as_ref().map_or(self.since, |newest| newest.frame) {
+            self.reply = Some(reply);
+        }
+    }
+
+    /// Asks the GPU along the ray. Given time to wait, it also makes the reply that of this very frame.
+    fn consult_gpu(&mut self, id: RayId, ray: Ray, timeout: Option<Duration>, link: &mut Link) {
+        if link.is_empty() {
+            self.reply = None;
+            return;
+        }
+        link.ask(id, Question { ray, since: self.since });
+        let Some(timeout) = timeout else { return };
+        match &mut self.reply {
+            Some(reply) if link.is_current(reply, ray) => reply.frame = link.frame(),
+            _ => self.reply = link.pick_now(ray, timeout).or(self.reply.take()),
+        }
+    }
+
+    /// Keeps the newest hit of each entity, nearest first.
+    ///
+    /// An entity that has passed from the CPU to the GPU keeps its hit until the GPU has caught up, or it would seem
+    /// to leave the pointer for a few frames.
+    fn merge(&mut self, from_cpu: Vec<Hit>, link: &Link) {
+        let replied = self.reply.as_ref().map(|reply| reply.frame);
+        self.hits.retain(|&(frame, _)| Some(frame) > replied);
+        self.hits.extend(self.reply.iter().flat_map(|reply| reply.hits.iter().map(|&hit| (reply.frame, hit))));
+        self.hits.retain(|(_, hit)| link.holds(Entity::from_bits(hit.tag)));
+        self.hits.extend(from_cpu.into_iter().map(|hit| (link.frame(), hit)));
+        self.hits.sort_by_key(|&(frame, hit)| (hit.tag, std::cmp::Reverse(frame)));
+        self.hits.dedup_by_key(|(_, hit)| hit.tag);
+        self.hits.sort_by(|(_, a), (_, b)| a.distance.total_cmp(&b.distance));
+    }
+}
+
+#[expect(clippy::too_many_arguments, reason = "a system")]
+pub fn pick(
+    mut tracks: Local<HashMap<RayId, Track>>,
+    mut picker: Local<CpuPicker>,
+    mut link: ResMut<Link>,
+    mut inputs: MessageReader<PointerInput>,
+    mut output: MessageWriter<PointerHits>,
+    followed: Res<Followed>,
+    rays: Res<RayMap>,
+    settings: Res<RaypickSettings>,
+    views: Query<View>,
+    candidates: Query<Candidate>,
+) {
+    let presses = inputs.read().filter(|input| matches!(input.action, PointerAction::Press(_)));
+    let pressed: Vec<_> = presses.map(|input| input.pointer_id).collect();
+    tracks.retain(|id, _| rays.map.contains_key(id) && !(id.pointer.is_touch() && pressed.contains(&id.pointer)));
+    for (id, reply) in link.take_replies() {
+        if let Some(track) = tracks.get_mut(&id) {
+            track.accept(reply);
+        }
+    }
+
+    for (&id, ray) in rays.iter() {
+        let view = views.get(id.camera).ok().filter(|view| view.picks(&settings));
+        let Some((view, ray)) = view.zip(Ray::new(ray.origin, *ray.direction).ok()) else {
+            tracks.remove(&id);
+            continue;
+        };
+        let is_pressed = pressed.contains(&id.pointer);
+        let track = tracks.entry(id).or_insert_with(|| Track::new(link.frame()));
+        track.consult_gpu(id, ray, is_pressed.then_some(settings.press_timeout), &mut link);
+
+        let filter = Filter::new().layers(if is_pressed { Layers::ALL } else { ALWAYS });
+        let answer = picker.pick(followed.cpu.scene(), entities_along(ray).filter(filter));
+        let answer = answer.inspect_err(|error| warn_once!("a pick on the CPU failed: {error}"));
+        track.merge(answer.map(|answer| answer.value.hits).unwrap_or_default(), &link);
+
+        let mut picks = Vec::new();
+        for (_, hit) in &track.hits {
+            let entity = Entity::from_bits(hit.tag);
+            let Ok(candidate) = candidates.get(entity) else { continue };
+            if takes_part(candidate.pickable, &settings) && view.draws(&candidate, narrow(hit.position)) {
+                picks.push((entity, hit_data(id.camera, hit)));
+                if candidate.pickable.is_none_or(|pickable| pickable.should_block_lower) {
+                    break;
+                }
+            }
+        }
+        if !picks.is_empty() {
+            output.write(PointerHits::new(id.pointer, picks, view.camera.order as f32));
+        }
+    }
+}
+
+fn hit_data(camera: Entity, hit: &Hit) -> HitData {
+    let barycentrics = narrow(hit.primitive.barycentrics().unwrap_or_default());
+    let triangle = TriangleHit { index: hit.primitive.index(), barycentrics };
+    HitData::new_with_extra(camera, hit.distance as f32, Some(narrow(hit.position)), Some(narrow(hit.normal)), triangle)
+}
+
+fn narrow(vector: [f64; 3]) -> Vec3 {
+    DVec3::from(vector).as_vec3()
+}

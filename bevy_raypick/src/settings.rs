@@ -1,0 +1,40 @@
+//! What an app can set.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+
+/// Settings of the back end. They may change at any time.
+#[derive(Resource, Clone, Debug, Reflect)]
+#[reflect(Resource, Default)]
+#[non_exhaustive]
+pub struct RaypickSettings {
+    /// Picks only entities with a [`Pickable`], and only through cameras with a [`RaypickCamera`]. Off by default.
+    pub require_markers: bool,
+    /// How long a press may wait for the render thread, so that the GPU can say what lies under it at once.
+    ///
+    /// 100 ms by default. With zero, and always in a browser, a press never waits: it then finds a mesh that only the
+    /// GPU can read only if the pointer already hovers over it.
+    pub press_timeout: Duration,
+}
+
+impl Default for RaypickSettings {
+    fn default() -> Self {
+        Self { require_markers: false, press_timeout: Duration::from_millis(100) }
+    }
+}
+
+/// Marks a camera to pick through, where [markers are required](RaypickSettings::require_markers).
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component, Default)]
+pub struct RaypickCamera;
+
+/// Lets a `Mesh3d` be picked from behind as well, to match a two-sided material. A `Mesh2d` always is.
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component, Default)]
+pub struct PickBackfaces;
+
+/// The back end's systems. They pick in `PreUpdate`, read the world's changes in `Last`, trade with the render world
+/// in `ExtractSchedule`, and pick on the GPU in `Render`.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RaypickSystems;

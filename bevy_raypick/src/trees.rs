@@ -1,0 +1,150 @@
+//! Decides where each mesh asset's triangles are read, and builds the trees.
+//!
+//! A tree is built when an entity first needs it. A small one is built on the spot. A large one is built on another
+//! thread, while the GPU stands in and reads the mesh from Bevy's buffers.
+
+use std::sync::Arc;
+
+use bevy::asset::RenderAssetUsages;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use bevy::tasks::futures::check_ready;
+use bevy::tasks::{AsyncComputeTaskPool, Task};
+use raypick::MeshBuilder;
+
+use crate::convert::{Rig, Triangles};
+use crate::mirror::Geometry;
+
+/// The triangles that one frame may put into trees, of meshes for which the GPU could stand in.
+const TRIANGLES_A_FRAME: usize = 8192;
+/// How long a mesh must stay the same to be worth a build on another thread.
+const QUIET_FRAMES: u32 = 4;
+
+#[derive(Resource, Default)]
+pub struct Trees {
+    sources: HashMap<AssetId<Mesh>, Source>,
+    builds: HashMap<AssetId<Mesh>, Build>,
+    triangles_left: usize,
+}
+
+struct Source {
+    tree: Tree,
+    rig: Rig,
+    is_drawn: bool,
+    /// Whether the GPU picker can read the mesh from Bevy's buffers.
+    is_in_slab: bool,
+}
+
+enum Tree {
+    /// Can be built from the asset.
+    Unbuilt,
+    /// Can be built from this copy, taken before the render world took the asset's data.
+    Copied(Box<MeshBuilder>),
+    Built(Arc<raypick::Mesh>),
+    /// There is nothing to build from, or another thread is at it.
+    Absent,
+}
+
+enum Build {
+    Due { in_frames: u32 },
+    Running(Task<raypick::Result<raypick::Mesh>>),
+}
+
+impl Trees {
+    /// Takes note of a change to an asset, and names the asset if its users need placing again.
+    ///
+    /// `unreadable_size` is as [`Link::unreadable_size`](crate::gpu::Link::unreadable_size) gives it.
+    pub fn note(
+        &mut self,
+        event: AssetEvent<Mesh>,
+        assets: &Assets<Mesh>,
+        unreadable_size: u64,
+    ) -> Option<AssetId<Mesh>> {
+        let (id, source) = match event {
+            AssetEvent::Added { id } | AssetEvent::Modified { id } => {
+                (id, assets.get(id).and_then(|mesh| Source::new(mesh, unreadable_size)))
+            }
+            // Bevy goes on drawing a removed mesh for as long as a handle to it is left.
+            AssetEvent::Removed { id } if self.sources.get(&id)?.is_drawn => return None,
+            AssetEvent::Removed { id } | AssetEvent::Unused { id } => (id, None),
+            AssetEvent::LoadedWithDependencies { .. } => return None,
+        };
+        self.builds.remove(&id);
+        match source {
+            Some(source) => self.sources.insert(id, source),
+            None => self.sources.remove(&id),
+        };
+        Some(id)
+    }
+
+    /// Begins a frame: starts the builds that are due, and names the assets whose builds have ended.
+    pub fn advance(&mut self, assets: &Assets<Mesh>) -> Vec<AssetId<Mesh>> {
+        self.triangles_left = TRIANGLES_A_FRAME;
+        let mut ended = Vec::new();
+        self.builds.retain(|&id, build| {
+            match build {
+                Build::Due { in_frames: 0 } => {
+                    let Some(copy) = assets.get(id).and_then(Triangles::of).map(|mesh| mesh.copy()) else {
+                        return false;
+                    };
+                    *build = Build::Running(AsyncComputeTaskPool::get().spawn(async { copy.build() }));
+                }
+                Build::Due { in_frames } => *in_frames -= 1,
+                Build::Running(task) => {
+                    if let Some((built, source)) = check_ready(task).zip(self.sources.get_mut(&id)) {
+                        source.accept(id, built);
+                        ended.push(id);
+                        return false;
+                    }
+                }
+            }
+            true
+        });
+        ended
+    }
+
+    /// Where to read a mesh this frame. `None` if it is not loaded, or has no triangles that can be read.
+    pub fn geometry(&mut self, id: AssetId<Mesh>, assets: &Assets<Mesh>) -> Option<(Geometry, Rig)> {
+        let source = self.sources.get_mut(&id)?;
+        match std::mem::replace(&mut source.tree, Tree::Absent) {
+            Tree::Unbuilt => match assets.get(id).and_then(Triangles::of) {
+                Some(mesh) if source.is_in_slab && mesh.count() > self.triangles_left => {
+                    self.builds.insert(id, Build::Due { in_frames: QUIET_FRAMES });
+                }
+                Some(mesh) => {
+                    self.triangles_left = self.triangles_left.saturating_sub(mesh.count());
+                    source.accept(id, mesh.copy().build());
+                }
+                None => {}
+            },
+            Tree::Copied(copy) => source.accept(id, copy.build()),
+            settled => source.tree = settled,
+        }
+        match &source.tree {
+            Tree::Built(mesh) => Some((Geometry::Tree(mesh.clone()), source.rig)),
+            _ => source.is_in_slab.then_some((Geometry::Slab(id), source.rig)),
+        }
+    }
+}
+
+impl Source {
+    fn new(mesh: &Mesh, unreadable_size: u64) -> Option<Self> {
+        let triangles = Triangles::of(mesh)?;
+        let is_drawn = mesh.asset_usage.contains(RenderAssetUsages::RENDER_WORLD);
+        let is_in_slab = is_drawn && triangles.is_readable_in_place(unreadable_size);
+        let tree = match (mesh.asset_usage == RenderAssetUsages::RENDER_WORLD, is_in_slab) {
+            (false, _) => Tree::Unbuilt,
+            (true, false) => Tree::Copied(Box::new(triangles.copy())),
+            (true, true) => Tree::Absent,
+        };
+        Some(Self { tree, rig: triangles.rig(), is_drawn, is_in_slab })
+    }
+
+    fn accept(&mut self, id: AssetId<Mesh>, built: raypick::Result<raypick::Mesh>) {
+        match built {
+            Ok(mesh) => self.tree = Tree::Built(Arc::new(mesh)),
+            Err(error) if self.is_in_slab => warn!("{id} can be picked only on the GPU: {error}"),
+            Err(error) => warn!("{id} cannot be picked: {error}"),
+        }
+    }
+}

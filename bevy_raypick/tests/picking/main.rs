@@ -1,0 +1,11 @@
+//! The back end in a whole Bevy app with pipelined rendering, driven by window events.
+
+mod agreement;
+mod changes;
+mod filters;
+mod poses;
+mod presses;
+mod renderer;
+mod shapes;
+mod stage;
+mod views;
