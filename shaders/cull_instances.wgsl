@@ -11,7 +11,8 @@ fn thread_count() -> u32 {
 
 fn enter(probe: Probe, probe_index: u32, address: u32) {
     let instance = load_instance(address);
-    let pieces = select(0u, piece_count(instance), sees_layers(probe.layers, instance));
+    let is_seen = sees_layers(probe.layers, instance) && ignorance_of(probe, instance.slot) != WHOLLY;
+    let pieces = select(0u, piece_count(instance), is_seen);
     for (var piece = 0u; piece < pieces; piece++) {
         let at = piece_address(instance, piece);
         let visit = visit_of(probe, instance, at);

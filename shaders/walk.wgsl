@@ -1,109 +1,173 @@
 // Walks the trees with one thread a ray, nearest box first, for batches. It runs once for each pair of pages, and
 // carries each ray's horizon from one run to the next.
+//
+// The hot loops test at their end: a software adapter runs the body once more for a test at the start.
 
-// Seven siblings can wait on each of six levels, in a tree of instances and in a mesh's.
-var<private> waiting: array<vec2u, 88>;
-var<private> waiting_count: u32;
-// A ray that needs more steps is reported as unfinished, and the wide passes take it over.
+// A ray that needs more steps, or more finds, is reported as unfinished, and the wide passes take it over.
 var<private> steps: u32;
 // Nothing beyond this distance matters.
 var<private> horizon: f32;
 
-// A primitive that the ray may meet.
+// For each level above the current node, in a tree of instances and in a mesh's: the siblings still to be entered.
+// x holds the parent's index, its level, the lane to go to first and a bit for each lane; y is their least distance.
+var<private> waiting: array<vec2u, 13>;
+var<private> waiting_count: u32;
+
+// The primitives of a leaf that the ray may meet.
 struct Find {
     instance: u32,
     tree: u32,
-    position: u32,
-    meeting: Meeting,
+    // The leaf, above a bit for each primitive.
+    lanes: u32,
+    near: f32,
 }
 
-// The sure hit that sets the horizon.
-var<private> best: Find;
+var<private> finds: array<Find, MOST_FINDS>;
+var<private> find_count: u32;
+// The find and the position of the sure hit that set the horizon.
+var<private> best: vec2u = vec2(NONE);
 
-fn wait(level: u32, index: u32, entry: f32) {
-    waiting[waiting_count] = vec2((index << 3u) | level, bitcast<u32>(entry));
-    waiting_count++;
+fn wait(level: u32, parent: u32, first: u32, lanes: u32, distance: f32) {
+    waiting[waiting_count] = vec2((parent << 14u) | (level << 11u) | (first << 8u) | lanes, bitcast<u32>(distance));
+    waiting_count += u32(lanes != 0u);
 }
 
-// The next leaf of a tree, or `NONE`. Its boxes wait above `floor`.
-fn next_leaf(lens: Lens, tree: Tree, tree_at: u32, floor: u32, of_instances: bool) -> u32 {
-    while waiting_count > floor && steps < MOST_STEPS {
+fn start(lens: Lens, tree: Tree) {
+    wait(tree.height, 0u, 0u, 1u, ray_enters(lens, Box(tree.low, tree.high)));
+}
+
+// The level and the index of the next box that waits above `floor`, or `NONE`.
+fn resume(floor: u32) -> vec2u {
+    while waiting_count > floor {
         waiting_count--;
         let top = waiting[waiting_count];
-        if bitcast<f32>(top.y) > horizon { continue; }
-        let index = top.x >> 3u;
-        if (top.x & 7u) == 0u { return index; }
+        if bitcast<f32>(top.y) <= horizon {
+            let lane = (top.x >> 8u) & 7u;
+            let others = top.x & 0xffu & ~(1u << lane);
+            let place = vec2((top.x >> 11u) & 7u, top.x >> 14u);
+            wait(place.x, place.y, firstTrailingBit(others) & 7u, others, bitcast<f32>(top.y));
+            return vec2(place.x, place.y * WIDTH + lane);
+        }
+    }
+    return vec2(NONE);
+}
 
+// The next leaf of a tree, or `NONE`.
+fn next_leaf(lens: Lens, tree: Tree, tree_at: u32, floor: u32, of_instances: bool) -> u32 {
+    var place = resume(floor);
+    if steps >= MOST_STEPS { return NONE; }
+    if place.x == NONE || place.x == 0u { return place.y; }
+    loop {
         steps++;
         tally(HEADER_BOXES, WIDTH);
-        let level = (top.x & 7u) - 1u;
-        let first = box_address(tree_at, level, index * WIDTH);
-        var nearest = vec2(0.0, HUGE);
-        for (var lane = 0u; lane < WIDTH; lane++) {
+        let level = place.x - 1u;
+        let first = box_address(tree_at, level, place.y * WIDTH);
+        var entered = 0u;
+        var lanes = vec2(0u);
+        var distances = vec2(HUGE);
+        for (var lane = 0u;;) {
             var box: Box;
             if of_instances { box = load_instance_box(first + lane); } else { box = load_mesh_box(first + lane); }
-            var entered = vec2(f32(lane), ray_enters(lens, box));
-            if entered.y > horizon || !has_box(tree, level, index * WIDTH + lane) { continue; }
-            if entered.y < nearest.y {
-                let other = nearest;
-                nearest = entered;
-                entered = other;
+            let distance = ray_enters(lens, box);
+            if distance <= horizon {
+                entered |= 1u << lane;
+                // Keeps the nearest two.
+                let nearer = vec2(distance) < distances;
+                lanes = select(lanes, vec2(lane, select(lane, lanes.x, nearer.x)), nearer);
+                distances = select(distances, vec2(distance, max(distance, distances.x)), nearer);
             }
-            if entered.y < HUGE { wait(level, index * WIDTH + u32(entered.x), entered.y); }
+            lane++;
+            if lane == WIDTH || !has_box(tree, level, place.y * WIDTH + lane) { break; }
         }
-        if nearest.y < HUGE { wait(level, index * WIDTH + u32(nearest.x), nearest.y); }
+        wait(level, place.y, lanes.y, entered & ~(1u << lanes.x), distances.y);
+        place = vec2(level, place.y * WIDTH + lanes.x);
+        if entered == 0u { place = resume(floor); }
+        if place.x == NONE || place.x == 0u || steps >= MOST_STEPS { break; }
     }
-    waiting_count = floor;
-    return NONE;
+    return select(NONE, place.y, place.x == 0u && steps < MOST_STEPS);
 }
 
-fn hand_in(ray: u32, find: Find) {
-    let instance = load_instance(find.instance);
-    let piece = load_piece(find.tree + TREE_WORDS);
-    var record = record_of(pass_step.probe, instance, piece, find.position, select(0u, SURE, find.meeting.sure));
-    record.ray = ray;
-    var primitive = Primitive();
-    if (record.flags & WITH_CORNERS) != 0u { primitive = load_primitive(load_tree(find.tree), piece, find.position); }
-    let at = reserve(pass_step.records, record_words(record.flags));
-    if at != NONE { write_record(at, record, instance, primitive); }
+// What the ray finds in a leaf, and the bound and position of its nearest sure hit.
+struct Findings {
+    lanes: u32,
+    near: f32,
+    sure_far: f32,
+    sure_position: u32,
 }
 
-// Keeps the best sure hit, and hands in whatever else f32 cannot tell to be farther.
-fn weigh(probe: Probe, ray: u32, find: Find) {
-    if find.meeting.span.x > horizon { return; }
-    var rival = find;
-    if find.meeting.sure && find.meeting.span.y < horizon {
-        rival = best;
-        best = find;
-        horizon = select(find.meeting.span.y, -HUGE, (probe.flags & ANY_HIT) != 0u);
+fn add_meeting(findings: ptr<function, Findings>, position: u32, meeting: Meeting) {
+    if !meeting.possible || meeting.span.x > horizon { return; }
+    (*findings).lanes |= 1u << (position % WIDTH);
+    (*findings).near = min((*findings).near, meeting.span.x);
+    if meeting.sure && meeting.span.y < (*findings).sure_far {
+        (*findings).sure_far = meeting.span.y;
+        (*findings).sure_position = position;
     }
-    if rival.meeting.possible && rival.meeting.span.x <= horizon { hand_in(ray, rival); }
 }
 
-fn walk_instance(probe: Probe, ray: u32, address: u32) {
+fn search_leaf(lens: Lens, culling: Culling, tree: Tree, piece: Piece, leaf: u32) -> Findings {
+    tally(HEADER_PRIMITIVES, WIDTH);
+    var findings = Findings(0u, HUGE, horizon, NONE);
+    if piece.kind == SPHERE {
+        // A sphere's corners are its box.
+        add_meeting(&findings, 0u, in_range(lens, meet_sphere(lens, Primitive(tree.low, tree.high, tree.high, true))));
+        return findings;
+    }
+    for (var position = leaf * WIDTH;;) {
+        let triangle = load_primitive(tree, piece, position);
+        if triangle.sound { add_meeting(&findings, position, in_range(lens, meet_triangle(lens, triangle, culling))); }
+        position++;
+        if position % WIDTH == 0u { break; }
+    }
+    return findings;
+}
+
+fn walk_instance(probe: Probe, address: u32) {
     let instance = load_instance(address);
-    let lens = lens_on(probe, instance);
-    let pieces = select(0u, piece_count(instance), sees_layers(probe.layers, instance));
+    let ignorance = ignorance_of(probe, instance.slot);
+    let pieces = select(0u, piece_count(instance), sees_layers(probe.layers, instance) && ignorance != WHOLLY);
+    let culling = culling_of(probe, instance);
     let floor = waiting_count;
     for (var index = 0u; index < pieces && steps < MOST_STEPS; index++) {
-        steps++;
+        steps += 1u + probe.section_count / WIDTH;
         let tree_at = piece_address(instance, index);
         let tree = load_tree(tree_at);
         let piece = load_piece(tree_at + TREE_WORDS);
         if tree.leaves == 0u || piece.source != pass_step.source || piece.kind < TRIANGLE { continue; }
 
-        wait(tree.height, 0u, ray_enters(lens, Box(tree.low, tree.high)));
+        let lens = sectioned(lens_on(probe, instance), probe, instance, tree);
+        start(lens, tree);
         loop {
             let leaf = next_leaf(lens, tree, tree_at, floor, false);
             if leaf == NONE { break; }
             steps++;
-            tally(HEADER_PRIMITIVES, WIDTH);
-            for (var position = leaf * WIDTH; position < (leaf + 1u) * WIDTH; position++) {
-                let primitive = load_primitive(tree, piece, position);
-                if !primitive.sound { continue; }
-                let meeting = meet(probe, lens, instance, piece, position, primitive);
-                if meeting.possible { weigh(probe, ray, Find(address, tree_at, position, meeting)); }
+            let found = search_leaf(lens, culling, tree, piece, leaf);
+            if found.sure_position != NONE && ignorance == 0u && accepts(piece, found.sure_position) {
+                let any_will_do = (probe.flags & ANY_HIT) != 0u;
+                horizon = select(found.sure_far, -HUGE, any_will_do);
+                best = vec2(find_count, found.sure_position);
             }
+            finds[min(find_count, MOST_FINDS - 1u)] = Find(address, tree_at, (leaf << 8u) | found.lanes, found.near);
+            find_count += u32(found.lanes != 0u);
+            if find_count == MOST_FINDS { steps = MOST_STEPS; }
+        }
+    }
+}
+
+// Hands in the best sure hit, and whatever f32 cannot tell to be farther.
+fn hand_in(ray: u32) {
+    for (var index = 0u; index < find_count; index++) {
+        let find = finds[index];
+        if find.near > horizon && index != best.x { continue; }
+        let instance = load_instance(find.instance);
+        let tree = load_tree(find.tree);
+        let piece = load_piece(find.tree + TREE_WORDS);
+        for (var lanes = find.lanes & 0xffu; lanes != 0u; lanes &= lanes - 1u) {
+            let position = (find.lanes >> 8u) * WIDTH + firstTrailingBit(lanes);
+            var record = record_of(pass_step.probe, instance, piece, position, select(0u, SURE, all(best == vec2(index, position))));
+            record.ray = ray;
+            let at = reserve(pass_step.records, record_words(record.flags));
+            if at != NONE { write_record(at, record, instance, load_primitive(tree, piece, position)); }
         }
     }
 }
@@ -138,15 +202,15 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         let tree_at = frame[pass_step.jobs + group];
         let tree = load_tree(tree_at);
         if tree.page != pass_step.instance_page { continue; }
-        wait(tree.height, 0u, ray_enters(lens, Box(tree.low, tree.high)));
+        start(lens, tree);
         loop {
             let leaf = next_leaf(lens, tree, tree_at, 0u, true);
             if leaf == NONE { break; }
-            walk_instance(probe, ray, tree.data + leaf * INSTANCE_WORDS);
+            walk_instance(probe, tree.data + leaf * INSTANCE_WORDS);
         }
     }
 
     poke(pass_step.horizons + ray, bitcast<u32>(horizon));
-    if best.meeting.possible { hand_in(ray, best); }
+    hand_in(ray);
     if steps >= MOST_STEPS || loops_were_cut() { report(Record(pass_step.probe, UNFINISHED, ray, 0u, 0u, 0u)); }
 }

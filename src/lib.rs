@@ -1,4 +1,71 @@
-//! raypick
+//! Ray picking for [wgpu](https://wgpu.rs) renderers: what is under the cursor, without stalling a frame.
+//!
+//! Describe what you draw in a [`Scene`]. Make a [`Query`] from your own matrices with a [`Camera`]. Give it to a
+//! picker: a `GpuPicker` answers in a later frame, from compute shaders in your own encoder, and a [`CpuPicker`] answers
+//! at once. Both give the same answers.
+//!
+//! # A frame loop
+//!
+#![cfg_attr(all(feature = "wgpu-31", feature = "headless"), doc = "```")]
+#![cfg_attr(not(all(feature = "wgpu-31", feature = "headless")), doc = "```ignore")]
+//! use raypick::wgpu31::{GpuPicker, wgpu};
+//! use raypick::{Camera, Depth, Mesh, Nearest, Object, Scene, Viewport};
+//! # if std::env::var_os("RAYPICK_SKIP_GPU").is_some() { return Ok(()) }
+//! # let headless = raypick::wgpu31::HeadlessPicker::new()?;
+//! # let (device, queue) = (headless.device(), headless.queue());
+//! # let view_from_world = glam::Mat4::IDENTITY;
+//! # let clip_from_view: [[f32; 4]; 4] = [[0.75, 0., 0., 0.], [0., 1., 0., 0.], [0., 0., 0., -1.], [0., 0., 0.1, 0.]];
+//!
+//! // Once.
+//! let mut scene = Scene::new();
+//! let corners = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]];
+//! let square = scene.add_mesh(Mesh::new(corners, [0_u16, 1, 2, 0, 2, 3])?);
+//! scene.add_object(Object::new(square).translation([0.0, 0.0, -5.0]).tag(42))?;
+//! let mut picker = GpuPicker::new(device, queue)?;
+//!
+//! // On a click, with the matrices that you draw with.
+//! let camera = Camera::new(view_from_world, clip_from_view, Depth::Reversed, Viewport::new(800, 600))?;
+//! let mut click = picker.request(Nearest::new(camera.ray([410.5, 290.5])?))?;
+//!
+//! // Each frame.
+//! let answer = loop {
+//!     let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+//!     // Your own passes go here.
+//!     picker.encode(&scene, &mut encoder)?;
+//!     queue.submit([encoder.finish()]);
+//!
+//!     if let Some(answer) = click.try_take() {
+//!         break answer?;
+//!     }
+//! };
+//! assert_eq!(answer.value.map(|hit| hit.tag), Some(42));
+//! # Ok::<(), raypick::Error>(())
+//! ```
+//!
+//! # Queries
+//!
+//! | Query | Finds |
+//! |---|---|
+//! | [`Nearest`] | The first surface along a ray. |
+//! | [`AllHits`] | Every surface along a ray, or the first of each target. |
+//! | [`Radius`] | The point, line or surface within some pixels of the cursor. |
+//! | [`Snap`] | The visible vertex, edge or face within some pixels of the cursor. |
+//! | [`Select`] | The targets in a rectangle or a lasso. |
+//! | [`NearestBatch`], [`AnyHitBatch`] | A hit, or whether there is one, for each of many rays. |
+//!
+//! Each takes a [`Filter`] of layers, section planes and more, and a [`Hover`] keeps any of them answered.
+//!
+//! # Features
+//!
+//! A renderer writes `default-features = false` and names the wgpu major that it is on.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `wgpu-29`, `wgpu-30`, `wgpu-31` | The module of that name, with its `GpuPicker`. They can be combined. |
+//! | `headless` | `HeadlessPicker`, and wgpu's native back ends for it. |
+//! | `parallel` | Tree builds and CPU batches on all cores. |
+//! | `import` | The module `import`: glTF, OBJ, STL and PLY. |
+//! | `cli` (default) | The `raypick` command, with `wgpu-31` and all three above. |
 
 mod bvh;
 mod camera;
@@ -43,3 +110,10 @@ pub use scene::{
     Positions, Scene, Snapshot, Topology,
 };
 pub use stats::Stats;
+
+/// The manual's snippets run as doc tests.
+#[cfg(all(doctest, feature = "cli"))]
+mod manual {
+    #[doc = include_str!("../docs/queries.md")]
+    struct Queries;
+}

@@ -11,10 +11,12 @@ struct Lens {
     x: Row,
     y: Row,
     w: Row,
-    // What counts has z of at least `near`, and a `far` that is not negative.
+    // For a ray, the distance. For a volume, the near plane.
     z: Row,
     far: Row,
-    near: f32,
+    // For a ray: the distances that may count, and those that surely do.
+    range: vec2f,
+    sure_range: vec2f,
 }
 
 fn row_in(space: Space, plane: vec4f) -> Row {
@@ -34,7 +36,8 @@ fn lens_on(probe: Probe, instance: Instance) -> Lens {
         row_in(space, probe.w),
         row_in(space, probe.z),
         row_in(space, probe.far),
-        probe.near,
+        vec2(probe.near, probe.far.w),
+        vec2(probe.near, probe.far.w),
     );
 }
 
@@ -60,22 +63,4 @@ fn error_in(row: Row, box: Box) -> f32 {
 fn span_over(row: Row, box: Box) -> vec2f {
     let spread = dot(abs(row.plane.xyz), half_of(box)) + error_in(row, box);
     return value_at(row, centre_of(box)) + vec2(-spread, spread);
-}
-
-fn sees_layers(layers: vec2u, instance: Instance) -> bool {
-    return any((layers & vec2(instance.low_layers, instance.high_layers)) != vec2(0u));
-}
-
-// Below 0 in y: the sections surely cut a box away. Above 0 in x: they surely leave it whole.
-fn span_of_sections(probe: Probe, instance: Instance, box: Box) -> vec2f {
-    var least = vec2(1.0);
-    for (var index = 0u; index < probe.section_count; index++) {
-        let section = load_section(probe.sections + index * SECTION_WORDS);
-        if sees_layers(section.layers, instance) {
-            var space = space_of(instance, pass_step.anchor, vec3(0.0));
-            space.size += probe.slack / ROUNDING;
-            least = min(least, span_over(row_in(space, section.plane), box));
-        }
-    }
-    return least;
 }

@@ -3,15 +3,17 @@
 // `item.index` is the primitive's position in its piece.
 fn test_primitive(visit: Visit, item: Item) {
     let primitive = load_primitive(visit.tree, visit.piece, item.index);
-    if !primitive.sound { return; }
+    if !primitive.sound || !accepts(visit.piece, item.index) { return; }
     tally(HEADER_PRIMITIVES, 1u);
 
     // What the resolve pass judges the candidate by.
     var keys: vec2u;
     if !VOLUMES || visit.probe.kind == RAY {
-        let meeting = meet(visit.probe, visit.lens, visit.instance, visit.piece, item.index, primitive);
-        if !meeting.possible { return; }
-        let elects = meeting.sure && (visit.probe.flags & ALL_HITS) == 0u;
+        var meeting = meet_triangle(visit.lens, primitive, culling_of(visit.probe, visit.instance));
+        if visit.piece.kind == SPHERE { meeting = meet_sphere(visit.lens, primitive); }
+        meeting = in_range(visit.lens, meeting);
+        if !meeting.possible || visit.piece.kind < TRIANGLE { return; }
+        let elects = meeting.sure && (visit.probe.flags & ALL_HITS) == 0u && ignorance_of(visit.probe, visit.instance.slot) == 0u;
         keys = vec2(ordered(meeting.span.x), select(NONE, ordered(meeting.span.y), elects));
         if elects { nominate(item.probe, keys.y, visit.instance.slot); }
     } else {

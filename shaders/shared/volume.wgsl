@@ -85,7 +85,9 @@ struct Visit {
 }
 
 fn visit_of(probe: Probe, instance: Instance, tree_at: u32) -> Visit {
-    return Visit(probe, lens_on(probe, instance), instance, load_tree(tree_at), load_piece(tree_at + TREE_WORDS));
+    let tree = load_tree(tree_at);
+    let lens = sectioned(lens_on(probe, instance), probe, instance, tree);
+    return Visit(probe, lens, instance, tree, load_piece(tree_at + TREE_WORDS));
 }
 
 // Whether an item that was queued earlier still matters.
@@ -98,10 +100,10 @@ fn is_open(visit: Visit, item: Item) -> bool {
 // if it must be looked into, and `HUGE` if nothing more is to be learnt from it.
 fn consider(visit: Visit, item: Item, span: u32, box: Box) -> f32 {
     let probe = visit.probe;
-    let cut = span_of_sections(probe, visit.instance, box);
-    if cut.y < 0.0 { return HUGE; }
     if !VOLUMES || probe.kind == RAY { return select(HUGE, 0.0, ray_enters(visit.lens, box) < HUGE); }
 
+    let cut = span_of_sections(probe, visit.instance, box);
+    if cut.y < 0.0 { return HUGE; }
     let verdict = volume_verdict(probe, visit.lens, box);
     if probe.kind == CONE {
         if (verdict.possible & TOUCHES) == 0u || verdict.pixels.x > probe.radius { return HUGE; }

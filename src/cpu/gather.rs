@@ -1,24 +1,66 @@
-//! Gathers the primitives near the cursor, nearest boxes first, so that the reach shrinks early.
+//! Gathers the primitives near the cursor, nearest box first, and stops as soon as the choice is certain.
 
-use std::ops::Range;
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
 
 use super::view::View;
-use crate::bvh::{Tree, WIDTH};
+use crate::bvh::{Node, WIDTH};
 use crate::hit::Hit;
-use crate::rules::{Candidate, Choice, Cone, Culler, Placed, Reach, lanes};
-use crate::scene::{Kind, Shape};
+use crate::math::Aabb;
+use crate::rules::{Candidate, Choice, Cone, Culler, Placed, lanes};
+use crate::scene::{Kind, Shape, bounds_of};
 use crate::stats::Stats;
 
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {
-    let mut floor = 0.0;
+    let mut world = Culler::default();
+    world.aim_at_objects(&cone.frustum, view.follower.anchor, view.follower.bounds);
+    let mut gather = Gather { view, cone, stats, world, objects: Vec::new(), candidates: Vec::with_capacity(64) };
+
+    let surfaces = cone.class(Kind::Triangle);
+    let first = if view.scene.thin_meshes > 0 { cone.class(Kind::Point) } else { surfaces };
+    let root = Waiting { pixels: 0.0, object: None, span: view.follower.objects.height() as u32 + 1, index: 0 };
+    let mut frontiers = [0, 1, 2].map(|class| BinaryHeap::from_iter((class >= first).then_some(root)));
+    let mut least_reach = 0.0;
     loop {
-        let mut gather =
-            Gather { view, cone, stats, class: 0, floor, reach: 0.0, objects: Vec::new(), leaves: Vec::new() };
-        let (candidates, reach) = gather.all_classes();
-        match cone.choose(&candidates, reach) {
+        // Surfaces are gathered as far out as the points and lines that they may hide.
+        let mut farthest_hidden = least_reach;
+        let reach = [0, 1, 2].map(|class| {
+            let floor = if class == surfaces { farthest_hidden } else { least_reach };
+            let reach = gather.advance(class, &mut frontiers[class], floor);
+            if class != surfaces && gather.candidates.iter().any(|one| cone.class(one.placed.kind()) == class) {
+                farthest_hidden = farthest_hidden.max(reach.min(cone.full_reach()));
+            }
+            reach
+        });
+        match cone.choose(&gather.candidates, reach) {
             Choice::Made(hit) => return hit,
-            Choice::LookWider(wider) => floor = wider,
+            Choice::TooNarrow(reach) => least_reach = 2.0 * reach + Cone::REACH_MARGIN,
         }
+    }
+}
+
+/// A box that has yet to be opened. The nearest to the cursor is the greatest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Waiting {
+    pixels: f32,
+    /// The index in `Gather::objects`, or `None` in the tree of objects.
+    object: Option<u32>,
+    /// 0 for a primitive, 1 for a leaf, and one more for each level above.
+    span: u32,
+    index: u32,
+}
+
+impl Eq for Waiting {}
+
+impl Ord for Waiting {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.pixels.to_bits().cmp(&self.pixels.to_bits())
+    }
+}
+
+impl PartialOrd for Waiting {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -26,90 +68,82 @@ struct Gather<'g, 'a> {
     view: View<'a>,
     cone: &'g Cone,
     stats: &'g mut Stats,
-    class: usize,
-    /// The reach does not shrink below this.
-    floor: f64,
-    reach: f64,
-    objects: Vec<(Placed<'a>, &'a Shape)>,
-    /// The index in `objects`, the leaf, and its pixels from the cursor.
-    leaves: Vec<(usize, usize, f64)>,
+    world: Culler,
+    objects: Vec<(Placed<'a>, &'a Shape, Culler)>,
+    candidates: Vec<Candidate<'a>>,
 }
 
 impl<'a> Gather<'_, 'a> {
-    fn all_classes(&mut self) -> (Vec<Candidate<'a>>, Reach) {
-        let (follower, cone, least) = (self.view.follower, self.cone, self.floor);
-        let (mut candidates, mut reach) = (Vec::new(), [cone.full_reach(); 3]);
-        let (mut culler, mut object_culler) = (Culler::default(), Culler::default());
-        culler.aim_at_objects(&cone.frustum, follower.anchor, follower.bounds);
-
-        let surfaces = cone.class(Kind::Triangle);
-        let first = if self.view.scene.thin_meshes > 0 { cone.class(Kind::Point) } else { surfaces };
-        // Surfaces are gathered as far out as the points and lines that they may hide.
-        let mut farthest_hidden = least;
-        for (class, reach) in reach.iter_mut().enumerate().skip(first) {
-            (self.class, self.reach) = (class, cone.full_reach());
-            self.floor = if class == surfaces { farthest_hidden } else { least };
-            let (tree, height) = (follower.objects.tree(), follower.objects.height());
-            self.walk(tree, &culler, height - 1, 0, &mut |this, position, _| this.object(position, &mut object_culler));
-            *reach = self.reach;
-            if self.expand(&mut candidates) {
-                farthest_hidden = farthest_hidden.max(self.reach);
+    /// Opens boxes out to `floor`, and on until a primitive lies wholly within the reach. Returns that reach.
+    fn advance(&mut self, class: usize, frontier: &mut BinaryHeap<Waiting>, floor: f64) -> f64 {
+        let has_some = self.candidates.iter().any(|one| self.cone.class(one.placed.kind()) == class);
+        let mut reach = if has_some { floor } else { f64::INFINITY };
+        while let Some(nearest) = frontier.pop() {
+            if f64::from(nearest.pixels) > reach {
+                frontier.push(nearest);
+                return f64::from(nearest.pixels.next_down());
+            }
+            let index = nearest.index as usize;
+            let Some(object) = nearest.object else {
+                match nearest.span.checked_sub(2) {
+                    Some(level) => {
+                        self.open(self.view.follower.objects.tree().node(level as usize, index), nearest, frontier)
+                    }
+                    None => frontier.extend(self.enter(class, nearest)),
+                }
+                continue;
+            };
+            let (placed, shape, _) = self.objects[object as usize];
+            match nearest.span {
+                0 => {
+                    let primitive = shape.primitive(index);
+                    let Some(candidate) = shape.corners(index).map(|corners| Candidate { placed, primitive, corners })
+                    else {
+                        continue;
+                    };
+                    self.stats.primitives_tested += 1;
+                    reach = reach.min(self.cone.likely_reach(&candidate).max(floor));
+                    self.candidates.push(candidate);
+                }
+                1 => {
+                    let primitives = (index * WIDTH..(index + 1) * WIDTH).map(|position| shape.corners(position));
+                    self.open(
+                        &Node::of(primitives.map(|corners| corners.map_or(Aabb::EMPTY, bounds_of))),
+                        nearest,
+                        frontier,
+                    );
+                }
+                span => self.open(shape.tree.node(span as usize - 2, index), nearest, frontier),
             }
         }
-        (candidates, reach)
+        f64::INFINITY
     }
 
-    fn object(&mut self, position: usize, culler: &mut Culler) {
-        let frustum = &self.cone.frustum;
-        let placed = self.view.placed(position, &frustum.filter);
-        let Some(placed) = placed.filter(|placed| self.cone.class(placed.kind()) == self.class) else { return };
-        let Some(shape) = self.view.shape(&placed, self.stats) else { return };
-        culler.aim(frustum, &placed.transform, shape.bounds, placed.object.layers);
-        self.objects.push((placed, shape));
-        self.walk(&shape.tree, culler, shape.tree.height() - 1, 0, &mut |this, leaf, span| {
-            this.reach = this.reach.min(Cone::likely_reach(&span).max(this.floor));
-            this.leaves.push((this.objects.len() - 1, leaf, span.start));
-        });
-    }
-
-    fn walk(
-        &mut self,
-        tree: &Tree,
-        culler: &Culler,
-        level: usize,
-        index: usize,
-        leaf: &mut impl FnMut(&mut Self, usize, Range<f64>),
-    ) {
+    fn open(&mut self, node: &Node, parent: Waiting, frontier: &mut BinaryHeap<Waiting>) {
         self.stats.boxes_tested += WIDTH as u64;
-        let node = tree.node(level, index);
-        let (mut near, mut count) = ([(0, 0.0, 0.0); WIDTH], 0);
-        for lane in lanes(culler.sides(node).touching()) {
-            let span = self.cone.span(culler, node.get(lane));
-            near[count] = (index * WIDTH + lane, span.start, span.end);
-            count += usize::from(span.start <= self.reach);
-        }
-        near[..count].sort_unstable_by(|a, b| (a.1 + a.2).total_cmp(&(b.1 + b.2)));
-        for &(child, start, end) in &near[..count] {
-            match level.checked_sub(1) {
-                _ if start > self.reach => {}
-                Some(below) => self.walk(tree, culler, below, child, leaf),
-                None => leaf(self, child, start..end),
-            }
+        let culler = parent.object.map_or(&self.world, |object| &self.objects[object as usize].2);
+        let pixels = culler.pixels_from(self.cone.cursor, node);
+        for lane in
+            lanes(culler.sides(node).touching()).filter(|&lane| f64::from(pixels[lane]) <= self.cone.full_reach())
+        {
+            let index = parent.index * WIDTH as u32 + lane as u32;
+            frontier.push(Waiting { pixels: pixels[lane].max(parent.pixels), span: parent.span - 1, index, ..parent });
         }
     }
 
-    /// Adds the primitives of the leaves that are still within reach, and says whether there were any.
-    fn expand(&mut self, candidates: &mut Vec<Candidate<'a>>) -> bool {
-        self.leaves.retain(|leaf| leaf.2 <= self.reach);
-        self.stats.primitives_tested += (self.leaves.len() * WIDTH) as u64;
-        candidates.reserve(self.leaves.len() * WIDTH);
-        let any = !self.leaves.is_empty();
-        for (object, leaf, _) in self.leaves.drain(..) {
-            let (placed, shape) = self.objects[object];
-            candidates.extend((leaf * WIDTH..(leaf + 1) * WIDTH).filter_map(|position| {
-                Some(Candidate { placed, corners: shape.corners(position)?, primitive: shape.primitive(position) })
-            }));
-        }
-        any
+    /// The root of the object at a leaf of the tree of objects, if it is of this class.
+    fn enter(&mut self, class: usize, leaf: Waiting) -> Option<Waiting> {
+        let frustum = &self.cone.frustum;
+        let placed = self.view.placed(leaf.index as usize, &frustum.filter)?;
+        let shape = (self.cone.class(placed.kind()) == class).then(|| self.view.shape(&placed, self.stats))??;
+        let mut culler = Culler::default();
+        culler.aim(frustum, &placed.transform, shape.bounds, placed.object.layers);
+        self.objects.push((placed, shape, culler));
+        Some(Waiting {
+            object: Some(self.objects.len() as u32 - 1),
+            span: shape.tree.height() as u32 + 1,
+            index: 0,
+            ..leaf
+        })
     }
 }

@@ -111,7 +111,7 @@ impl CpuPicker {
             self.posed = PosedShapes::default();
         }
         let changes = self.follower.follow(scene);
-        self.posed.follow(scene, &changes.objects);
+        self.posed.follow(scene, &changes.special);
     }
 
     fn sees_all(&self, scene: &Snapshot, filter: &Filter) -> Result<bool> {

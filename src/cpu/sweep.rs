@@ -11,8 +11,13 @@ pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selec
     let follower = view.follower;
     let mut objects = Culler::default();
     objects.aim_at_objects(&region.frustum, follower.anchor, follower.bounds);
-    let mut sweep = Sweep { view, region, stats, tally: Tally::new(region), culler: Culler::default() };
+    let (tally, culler, reached) = (Tally::new(region), Culler::default(), Vec::new());
+    let mut sweep = Sweep { view, region, stats, tally, culler, reached };
     sweep.objects(&objects, follower.objects.height() - 1, 0);
+    // In the order of their slots, objects are read from memory in a row, and the selection needs no sorting.
+    let mut reached = std::mem::take(&mut sweep.reached);
+    reached.sort_unstable();
+    reached.into_iter().for_each(|entry| sweep.object(entry >> 1, entry & 1 == 1));
     sweep.tally.finish()
 }
 
@@ -23,6 +28,8 @@ struct Sweep<'s, 'a> {
     tally: Tally<'s>,
     /// Aimed at the current object.
     culler: Culler,
+    /// The slot of each object that the region may touch, above a bit that says its box lies wholly inside.
+    reached: Vec<u32>,
 }
 
 impl<'a> Sweep<'_, 'a> {
@@ -33,14 +40,19 @@ impl<'a> Sweep<'_, 'a> {
             match level.checked_sub(1) {
                 _ if !verdict.possible.has(Evidence::TOUCHES) => {}
                 Some(below) => self.objects(culler, below, index * WIDTH + verdict.lane),
-                None => self.object(index * WIDTH + verdict.lane, verdict.certain),
+                None => {
+                    let slot = self.view.follower.objects.items()[index * WIDTH + verdict.lane];
+                    self.reached.push(slot << 1 | u32::from(verdict.certain));
+                }
             }
         }
     }
 
-    fn object(&mut self, position: usize, inside: bool) {
+    fn object(&mut self, slot: u32, inside: bool) {
         let frustum = &self.region.frustum;
-        let Some(placed) = self.view.placed(position, &frustum.filter) else { return };
+        let Some(placed) = Placed::at(self.view.scene, slot).filter(|placed| placed.passes(&frustum.filter)) else {
+            return;
+        };
         let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
         if inside && frustum.cuts.is_empty() {
             self.tally.note_range(&placed, shape, 0..usize::MAX, Evidence::TOUCHES);

@@ -115,7 +115,8 @@ fn edit_prelude() -> String {
 
 fn query_prelude() -> String {
     [
-        wgsl!("shared/query", "shared/lens", "shared/ray", "shared/record", "shared/collect").to_owned(),
+        wgsl!("shared/query", "shared/lens", "shared/filter", "shared/ray", "shared/record", "shared/collect")
+            .to_owned(),
         Instance::LAYOUT.loader("load_instance", from("instances")),
         Probe::LAYOUT.loader("load_probe", from("frame")),
         BatchRay::LAYOUT.loader("load_batch_ray", from("frame")),

@@ -192,6 +192,8 @@ constants! {
     MOST_PROBES: u32 = 1024;
     /// A batch thread's budget. At about ten loop turns a step, eight diverging threads stay under Mesa 22's cap.
     MOST_STEPS: u32 = 600;
+    /// The leaves with possible hits that a batch thread can remember.
+    MOST_FINDS: u32 = 16;
     /// A box near more edges of a lasso than this is left to its children, and in the end to the CPU.
     MOST_LASSO_EDGES: u32 = 256;
     FLAT_RUN: u32 = 32;
@@ -243,6 +245,10 @@ constants! {
     SNAP: u32 = 8;
     INSIDE: u32 = 16;
     WITH_PRIMITIVES: u32 = 32;
+
+    /// How much of an object a filter ignores.
+    WHOLLY: u32 = 1;
+    IN_PART: u32 = 2;
 
     /// `Instance::flags`. The number of pieces stands above them.
     ONE_SIDED: u32 = 1;

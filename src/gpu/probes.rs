@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, DVec4};
 
 use super::frame::Frame;
-use super::layout::{self, BatchRay, MOST_PROBES, NONE, Probe, cell_origin, layer_words, split};
+use super::layout::{self, BatchRay, MOST_PROBES, Probe, cell_origin, layer_words, split};
 use super::mirror::{Mirror, Unposed};
 use crate::math::{Outline, ROUNDING_32, ROUNDING_64, Ray, RayFrame, plane_at};
 use crate::query::{Filter, SelectMode};
@@ -185,12 +185,12 @@ impl<'a> Probes<'a> {
             layout::Section { plane, layers: layer_words(section.layers), unused: [0; 2] }
         });
         let live = filter.ignored().iter().filter(|target| self.scene.object(target.object()).is_ok());
-        let live = live.filter(|target| target.instance() != Some(NONE) && target.part() != Some(NONE));
-        let ignored = live.map(|target| {
-            let or_all = |index: Option<u32>| index.map_or(0, |index| index + 1);
-            [target.object().slot, or_all(target.instance()), or_all(target.part())]
+        let ignored = live.map(|&target| {
+            target.object().slot << 2 | if target == target.object().into() { layout::WHOLLY } else { layout::IN_PART }
         });
-        let (sections, ignored): (Vec<_>, Vec<_>) = (sections.collect(), ignored.collect());
+        let (sections, mut ignored): (Vec<_>, Vec<_>) = (sections.collect(), ignored.collect());
+        // A whole object sorts before its instances and parts.
+        ignored.dedup_by_key(|entry| *entry >> 2);
         Probe {
             kind,
             flags: flags | if filter.cull_back_faces { layout::CULL_BACK_FACES } else { 0 },

@@ -113,8 +113,9 @@ impl Task<Option<Hit>> for Widening {
     fn hear(&mut self, replies: &[Reply<'_>]) -> Progress<Option<Hit>> {
         match self.cone.choose(&replies[0].candidates().collect::<Vec<_>>(), replies[0].reach) {
             Choice::Made(hit) => Progress::Done(hit),
-            Choice::LookWider(reach) => {
-                self.least_reach = reach;
+            Choice::TooNarrow(reach) => {
+                // Each try costs a frame, so there are at most three more.
+                self.least_reach = (2.0 * reach).max(self.cone.full_reach() / 4.0);
                 Progress::Again
             }
         }

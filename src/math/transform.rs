@@ -1,6 +1,6 @@
 //! Affine transforms from an object's space to the world.
 
-use glam::{DMat3, DMat4, DVec3, DVec4, Mat3};
+use glam::{DMat3, DMat4, DVec3, DVec4, Mat3, Mat3A};
 
 use super::{Aabb, plane_at};
 use crate::error::{Result, ensure};
@@ -65,11 +65,13 @@ impl Transform {
     #[inline]
     pub fn enclose(&self, origin: DVec3, local: Aabb, radius: f64) -> Aabb {
         let (centre, half) = local.centre_and_half();
-        let DMat3 { x_axis, y_axis, z_axis } = self.linear.as_dmat3();
-        let of_box = x_axis.abs() * half.x + y_axis.abs() * half.y + z_axis.abs() * half.z;
-        let of_ball = (x_axis * x_axis + y_axis * y_axis + z_axis * z_axis).map(f64::sqrt) * radius;
-        let slack = super::ROUNDING_64 * (self.translation - origin).abs();
-        Aabb::enclosing(self.point_from(origin, centre), of_box.min(of_ball) + slack)
+        let linear = Mat3A::from(self.linear);
+        let of_box = linear.abs() * half.as_vec3a();
+        let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis];
+        // The least square stands in for those that underflow.
+        let of_ball = (x * x + y * y + z * z + f32::MIN_POSITIVE).sqrt() * radius as f32;
+        let half = of_box.min(of_ball).as_dvec3() * f64::from(1.0 + super::ROUNDING_32);
+        Aabb::enclosing(self.point_from(origin, centre), half + super::ROUNDING_64 * (self.translation - origin).abs())
     }
 
     /// Whether it turns the winding over. A flattened transform does not, whichever way its determinant rounds.

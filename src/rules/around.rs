@@ -4,20 +4,17 @@
 //! all that lies within some smaller *reach*. Whatever could beat or hide a point lies no farther from the cursor than
 //! that point does, so a winner within the reach is the true one. Without such a winner, they look again, wider.
 
-use std::ops::Range;
-
 use glam::{DVec2, DVec3};
 
 use super::candidate::Candidate;
 use super::collect::NearestSoFar;
 use super::creases;
-use super::culler::Culler;
 use super::frustum::Frustum;
 use super::occlusion::Occluders;
 use super::offer::{Bidder, Offer, PIXEL_STEP};
 use super::ray::RayRule;
 use crate::hit::{Hit, SnapKind};
-use crate::math::{Aabb, Ray};
+use crate::math::Ray;
 use crate::query::Around;
 use crate::scene::Kind;
 
@@ -31,8 +28,8 @@ const SURFACES: usize = 2;
 #[derive(Debug)]
 pub(crate) enum Choice {
     Made(Option<Hit>),
-    /// Gather again, with a reach of at least this many pixels.
-    LookWider(f64),
+    /// This reach was not enough: gather farther out.
+    TooNarrow(f64),
 }
 
 /// The space within a radius of the cursor.
@@ -81,19 +78,13 @@ impl Cone {
         self.radius + PIXEL_STEP
     }
 
-    /// The reach that is likely enough, given a box of primitives at this span from the cursor.
+    /// The reach that is likely enough once this candidate is gathered: a little past its nearest corner.
     #[inline]
-    pub fn likely_reach(span: &Range<f64>) -> f64 {
-        span.end + Self::REACH_MARGIN
-    }
-
-    /// Bounds on the pixels between the cursor and the points of a box.
-    #[inline]
-    pub fn span(&self, culler: &Culler, bounds: Aabb) -> Range<f64> {
-        culler.on_screen(bounds).map_or(0.0..f64::INFINITY, |(centre, half)| {
-            let offset = (centre - self.cursor).abs();
-            (offset - half).max(DVec2::ZERO).length()..(offset + half).length()
-        })
+    pub fn likely_reach(&self, candidate: &Candidate<'_>) -> f64 {
+        let camera = &self.frustum.camera;
+        let corners = candidate.local_corners().map(|corner| candidate.placed.transform.point_from(camera.eye, corner));
+        let squares = corners.map(|corner| camera.pixel_of(corner).distance_squared(self.cursor));
+        squares.into_iter().fold(f64::INFINITY, f64::min).sqrt() + Self::REACH_MARGIN
     }
 
     /// The distance along the cursor's ray of a point that is counted from the eye.
@@ -111,8 +102,7 @@ impl Cone {
             None => search.by_rank(),
             Some(crease_angle) => search.snap(crease_angle),
         };
-        chosen
-            .map_or_else(|TooNarrow(reach)| Choice::LookWider((2.0 * reach).max(self.full_reach() / 4.0)), Choice::Made)
+        chosen.map_or_else(|TooNarrow(reach)| Choice::TooNarrow(reach), Choice::Made)
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, DVec4, Vec3, Vec4};
 
 use super::frustum::Frustum;
-use crate::bvh::Node;
+use crate::bvh::{Node, WIDTH};
 use crate::layers::Layers;
 use crate::math::{Aabb, ROUNDING_32, ROUNDING_64, Transform, plane_at};
 
@@ -48,8 +48,9 @@ struct LocalPlane {
 /// A volume, moved into the space of one tree.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Culler {
-    bounds: Vec<LocalPlane>,
-    cuts: Vec<LocalPlane>,
+    /// The bounds, then the sections.
+    planes: Vec<LocalPlane>,
+    bound_count: usize,
     /// The camera's x, y and w.
     screen: [DVec4; 3],
 }
@@ -64,20 +65,26 @@ impl Culler {
         extent: Aabb,
     ) {
         let (local_size, world_size) = (extent.magnitude(), transform.magnitude(origin, extent.magnitude()));
+        let (centre, half) = extent.centre_and_half();
         let to_local = |plane: DVec4| {
             let local = transform.plane_to_local(origin, plane);
             let slack = f64::from(ROUNDING_32) * plane_at(local.abs(), local_size)
                 + 4.0 * ROUNDING_64 * plane_at(plane.abs(), DVec3::splat(world_size));
+            // Most planes pass the whole tree by, and need no test at all.
+            if plane_at(local, centre) - local.truncate().abs().dot(half) > slack {
+                return None;
+            }
             // With a normal this short, no dot product with an f32 point overflows.
             let scale = 0.25 / local.truncate().abs().max_element().max(1e-250);
             let [behind, before] = [-slack, slack].map(|slack| ((slack - local.w) * scale) as f32);
             let normal = (local.truncate() * scale).as_vec3();
-            LocalPlane { normal, behind: behind - f32::MIN_POSITIVE, before: before + f32::MIN_POSITIVE }
+            Some(LocalPlane { normal, behind: behind - f32::MIN_POSITIVE, before: before + f32::MIN_POSITIVE })
         };
-        self.bounds.clear();
-        self.bounds.extend(bounds.into_iter().map(to_local));
-        self.cuts.clear();
-        self.cuts.extend(cuts.into_iter().map(to_local));
+        self.planes.clear();
+        self.planes.reserve(8);
+        self.planes.extend(bounds.into_iter().filter_map(to_local));
+        self.bound_count = self.planes.len();
+        self.planes.extend(cuts.into_iter().filter_map(to_local));
     }
 
     /// Aims a frustum at the tree of an object on these layers.
@@ -99,22 +106,41 @@ impl Culler {
 
     #[inline]
     pub fn sides(&self, node: &Node) -> Sides {
-        let half = |side: usize, half: usize| Vec4::from_slice(&node.sides[side][4 * half..]);
-        let mask = |test: &dyn Fn(usize) -> glam::BVec4A| (test(0).bitmask() | test(1).bitmask() << 4) as u8;
-        let behind_and_before = |planes: &[LocalPlane]| {
-            planes.iter().fold((0, u8::MAX), |(any_behind, all_before), plane| {
-                let [least, greatest] = [false, true].map(|greatest| {
-                    let side = |axis: usize| axis + 3 * usize::from((plane.normal[axis] >= 0.0) == greatest);
-                    let Vec3 { x, y, z } = plane.normal;
-                    [0, 1].map(|i| half(side(0), i) * x + half(side(1), i) * y + half(side(2), i) * z)
-                });
-                let behind = mask(&|i| greatest[i].cmplt(Vec4::splat(plane.behind)));
-                (any_behind | behind, all_before & mask(&|i| least[i].cmpgt(Vec4::splat(plane.before))))
-            })
+        let (bounds, cuts) = self.planes.split_at(self.bound_count);
+        let ((outside, inside), (cut, uncut)) = (behind_and_before(bounds, node), behind_and_before(cuts, node));
+        let filled =
+            (0..2).fold(0, |mask, half| mask | side(node, 0, half).cmple(side(node, 3, half)).bitmask() << (4 * half));
+        Sides { remaining: filled as u8 & !cut, uncut, outside, inside }
+    }
+
+    /// For each box of a node, no point of it is nearer to a pixel than this.
+    #[inline]
+    pub fn pixels_from(&self, pixel: DVec2, node: &Node) -> [f32; WIDTH] {
+        let [x, y, w] = self.screen;
+        let [x, y, w] = [x - w * pixel.x, y - w * pixel.y, w].map(|row| row.as_vec4());
+        let four = |half: usize| {
+            let centre = [0, 1, 2].map(|axis| side(node, axis, half) * 0.5 + side(node, axis + 3, half) * 0.5);
+            let extent = [0, 1, 2].map(|axis| {
+                let extent = side(node, axis + 3, half) * 0.5 - side(node, axis, half) * 0.5;
+                extent + (extent + centre[axis].abs()) * ROUNDING_32
+            });
+            let value = |row: Vec4| centre[0] * row.x + centre[1] * row.y + centre[2] * row.z + row.w;
+            let spread = |row: Vec4| {
+                let row = row.abs();
+                extent[0] * row.x + extent[1] * row.y + extent[2] * row.z + (row.w * ROUNDING_32 + 1e-36)
+            };
+            let greatest_w = value(w) + spread(w);
+            let [across, down] = [x, y].map(|row| (value(row).abs() - spread(row)).max(Vec4::ZERO) / greatest_w);
+            let pixels = (across * across + down * down).sqrt() * (1.0 - ROUNDING_32) - 1e-5;
+            // An overflow, or a box behind the eye, gives no bound.
+            Vec4::select(
+                pixels.cmpgt(Vec4::ZERO) & pixels.cmplt(Vec4::MAX) & greatest_w.cmpgt(Vec4::ZERO),
+                pixels,
+                Vec4::ZERO,
+            )
+            .to_array()
         };
-        let filled = mask(&|i| half(0, i).cmple(half(3, i)));
-        let ((outside, inside), (cut, uncut)) = (behind_and_before(&self.bounds), behind_and_before(&self.cuts));
-        Sides { remaining: filled & !cut, uncut, outside, inside }
+        bytemuck::cast([four(0), four(1)])
     }
 
     /// The centre and half extents, in pixels, of a rectangle around a box. `None` if the box reaches behind the eye.
@@ -129,4 +155,30 @@ impl Culler {
         let spread = DVec2::new(spread(x, pixel.x), spread(y, pixel.y)) / least_depth;
         (least_depth > 0.0).then_some((pixel, spread + 1e-6))
     }
+}
+
+/// One side of four of a node's boxes.
+#[inline(always)]
+fn side(node: &Node, side: usize, half: usize) -> Vec4 {
+    Vec4::from_slice(&node.sides[side][4 * half..])
+}
+
+/// The boxes that lie wholly behind some plane, and those that lie wholly before all.
+#[inline]
+fn behind_and_before(planes: &[LocalPlane], node: &Node) -> (u8, u8) {
+    let (mut any_behind, mut not_before) = (0, 0);
+    for plane in planes {
+        for half in 0..2 {
+            let (mut least, mut greatest) = (Vec4::ZERO, Vec4::ZERO);
+            for axis in 0..3 {
+                let (low, high) =
+                    (side(node, axis, half) * plane.normal[axis], side(node, axis + 3, half) * plane.normal[axis]);
+                least += low.min(high);
+                greatest += low.max(high);
+            }
+            any_behind |= greatest.cmplt(Vec4::splat(plane.behind)).bitmask() << (4 * half);
+            not_before |= least.cmple(Vec4::splat(plane.before)).bitmask() << (4 * half);
+        }
+    }
+    (any_behind as u8, !not_before as u8)
 }

@@ -114,9 +114,9 @@ impl<'c, 'a> Bidder<'c, 'a> {
 
     fn facets(self, cone: &Cone, culler: &Culler, facets: &[Facet], best: &mut Option<Offer<'c, 'a>>) {
         let node = Node::of(facets.iter().map(Facet::bounds));
-        let near =
-            lanes(culler.sides(&node).touching()).map(|lane| (cone.span(culler, node.get(lane)).start, facets[lane]));
-        let mut near: Vec<_> = near.collect();
+        let pixels = culler.pixels_from(cone.cursor, &node);
+        let mut near: Vec<_> =
+            lanes(culler.sides(&node).touching()).map(|lane| (f64::from(pixels[lane]), facets[lane])).collect();
         near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         for (pixels, facet) in near {
             let [a, b, c] = facet.corners;

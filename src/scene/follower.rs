@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::{DVec3, Vec3};
 
-use super::{MeshData, ObjectState, Snapshot};
+use super::{Mesh, ObjectState, Snapshot};
 use crate::bvh::{DynamicTree, VACANT};
 use crate::math::Aabb;
 use crate::parallel;
@@ -27,8 +27,8 @@ pub(crate) struct Follower {
 #[derive(Debug, Default)]
 #[cfg_attr(not(gpu), allow(dead_code))]
 pub(crate) struct Changes {
-    /// The objects that were edited, or whose mesh was reshaped. One may stand twice.
-    pub objects: Vec<u32>,
+    /// Of the objects that were edited or reshaped, those that are or were posed or in host buffers. One may stand twice.
+    pub special: Vec<u32>,
     /// The positions in the tree that changed, or `None` if it was built anew.
     pub positions: Option<Vec<u32>>,
 }
@@ -60,35 +60,45 @@ impl Follower {
         let since = self.revision;
         (self.scene, self.revision) = (scene.scene, scene.revision);
 
-        let mut objects = Vec::new();
-        scene.objects.changed_since(since).for_each(|(slot, object)| {
-            self.users.set(slot, object.as_ref().map_or(VACANT, |object| object.mesh.slot));
-            objects.push(slot);
-        });
-        if known.is_some() {
-            for (slot, mesh) in scene.meshes.changed_since(since) {
-                if mesh.as_ref().is_some_and(|mesh| mesh.shaped_at > since) {
-                    objects.extend(self.users_of(slot));
-                }
-            }
-        }
-        for &slot in &objects {
-            let object = scene.object_at(slot).filter(|object| object.is_pickable());
-            if object.is_some_and(|object| is_hosted(scene, object)) {
-                self.hosted.insert(slot);
-            } else if !self.hosted.is_empty() {
-                self.hosted.remove(&slot);
+        let (mut special, mut boxes) = (Vec::new(), Vec::new());
+        let mut note = |this: &mut Self, slot: u32, object: Option<&ObjectState>| {
+            let object = object.filter(|object| object.is_pickable());
+            let mesh = object.and_then(|object| scene.mesh_at(object.mesh.slot)).map(|state| &state.mesh);
+            let hosted =
+                object.zip(mesh).is_some_and(|(object, mesh)| object.instances.is_some() || mesh.owned().is_none());
+            let is_special = hosted || object.is_some_and(|object| object.pose.is_some());
+            if this.users.mark_special(slot, is_special) || is_special {
+                special.push(slot);
+                if hosted {
+                    this.hosted.insert(slot)
+                } else {
+                    this.hosted.remove(&slot)
+                };
             }
             if known.is_some() {
-                self.objects.set(slot, object.map_or(Aabb::EMPTY, |object| world_bounds(scene, object, self.anchor)));
+                boxes.push((
+                    slot,
+                    object.zip(mesh).map_or(Aabb::EMPTY, |(object, mesh)| world_bounds(object, mesh, this.anchor)),
+                ));
+            }
+        };
+        scene.objects.changed_since(since).for_each(|(slot, object)| {
+            self.users.set(slot, object.as_ref().map_or(VACANT, |object| object.mesh.slot));
+            note(self, slot, object.as_ref());
+        });
+        for (mesh, state) in scene.meshes.changed_since(since).filter(|_| known.is_some()) {
+            if state.as_ref().is_some_and(|state| state.shaped_at > since) {
+                self.users_of(mesh).to_vec().into_iter().for_each(|slot| note(self, slot, scene.object_at(slot)));
             }
         }
+        // In a loop of their own, the tree's cache misses overlap.
+        boxes.into_iter().for_each(|(slot, bounds)| self.objects.set(slot, bounds));
         let positions = (known.is_some() && !self.objects.is_spent()).then(|| self.objects.commit());
         if positions.is_none() {
             self.rebuild(scene);
         }
         self.bounds = self.objects.tree().bounds();
-        Changes { objects, positions }
+        Changes { special, positions }
     }
 
     /// The slots of the objects that use a mesh.
@@ -97,14 +107,17 @@ impl Follower {
     }
 
     fn rebuild(&mut self, scene: &Snapshot) {
-        let pickable: Vec<_> = scene.objects().filter(|object| object.state.is_pickable()).collect();
-        let sample = pickable.iter().step_by(pickable.len() / 256 + 1).map(|object| {
-            let local = local_bounds(scene, object.state).0;
-            object.state.transform.point_from(DVec3::ZERO, local.centre().as_dvec3())
+        let pickable = scene.objects().filter(|object| object.state.is_pickable());
+        let pickable = pickable
+            .filter_map(|object| Some((object.id().slot, object.state, &scene.mesh_at(object.mesh().slot)?.mesh)));
+        let pickable: Vec<_> = pickable.collect();
+        let sample = pickable.iter().step_by(pickable.len() / 256 + 1).map(|(_, object, mesh)| {
+            object.transform.point_from(DVec3::ZERO, local_bounds(object, mesh).0.centre().as_dvec3())
         });
         let anchor = median(sample.collect());
         let mut leaves = parallel::map(pickable.len(), 1 << 13, |i| {
-            (pickable[i].id().slot, world_bounds(scene, pickable[i].state, anchor))
+            let (slot, object, mesh) = pickable[i];
+            (slot, world_bounds(object, mesh, anchor))
         });
         leaves.retain(|leaf| !leaf.1.is_empty());
         (self.anchor, self.objects) = (anchor, DynamicTree::build(&leaves));
@@ -116,24 +129,19 @@ impl Follower {
     }
 }
 
-fn is_hosted(scene: &Snapshot, object: &ObjectState) -> bool {
-    object.instances.is_some() || scene.mesh_at(object.mesh.slot).is_some_and(|mesh| mesh.mesh.owned().is_none())
-}
-
 /// A box around the object in its own space, and the radius of a ball about its centre that holds it too.
 #[inline]
-fn local_bounds(scene: &Snapshot, object: &ObjectState) -> (Aabb, f64) {
-    match (scene.mesh_at(object.mesh.slot).map(|mesh| &mesh.mesh.data), &object.pose) {
-        (Some(MeshData::Owned(mesh)), None) => (mesh.shape.bounds, mesh.shape.radius),
-        (Some(MeshData::Owned(mesh)), Some(pose)) => (mesh.posed_bounds(pose), f64::MAX.sqrt()),
-        (Some(MeshData::Host(_)), _) => (Aabb::point(Vec3::ZERO), 0.0),
-        (None, _) => (Aabb::EMPTY, 0.0),
+fn local_bounds(object: &ObjectState, mesh: &Mesh) -> (Aabb, f64) {
+    match (mesh.owned(), &object.pose) {
+        (Some(mesh), None) => (mesh.shape.bounds, mesh.shape.radius),
+        (Some(mesh), Some(pose)) => (mesh.posed_bounds(pose), f32::MAX.into()),
+        (None, _) => (Aabb::point(Vec3::ZERO), 0.0),
     }
 }
 
 #[inline]
-fn world_bounds(scene: &Snapshot, object: &ObjectState, anchor: DVec3) -> Aabb {
-    let (local, radius) = local_bounds(scene, object);
+fn world_bounds(object: &ObjectState, mesh: &Mesh, anchor: DVec3) -> Aabb {
+    let (local, radius) = local_bounds(object, mesh);
     if local.is_empty() || object.instances.is_some() {
         Aabb::EMPTY
     } else {
@@ -154,13 +162,22 @@ struct Users {
     of_mesh: Vec<Vec<u32>>,
     /// For each object slot: its mesh or [`VACANT`], and its place in that mesh's list.
     places: Vec<(u32, u32)>,
+    /// For each object slot, whether it is posed or in a host buffer.
+    special: Vec<bool>,
 }
 
 impl Users {
+    /// Returns what it was before.
+    #[inline]
+    fn mark_special(&mut self, object: u32, special: bool) -> bool {
+        std::mem::replace(&mut self.special[object as usize], special)
+    }
+
     #[inline]
     fn set(&mut self, object: u32, mesh: u32) {
         if self.places.len() <= object as usize {
             self.places.resize(object as usize + 1, (VACANT, 0));
+            self.special.resize(object as usize + 1, false);
         }
         let (old_mesh, place) = self.places[object as usize];
         if old_mesh == mesh {

@@ -43,9 +43,13 @@ impl<T: Clone + Default> SharedVec<T> {
     pub fn changed_since(&self, revision: u64) -> impl Iterator<Item = (u32, &T)> {
         let chunks = self.chunks.iter().enumerate().filter(move |(_, (stamp, _))| *stamp > revision);
         chunks.flat_map(move |(index, (_, chunk))| {
-            (0..CHUNK)
-                .filter(move |&i| chunk.stamps[i] > revision)
-                .map(move |i| ((index * CHUNK + i) as u32, &chunk.items[i]))
+            let mut changed =
+                chunk.stamps.iter().rev().fold(0_u32, |bits, &stamp| bits << 1 | u32::from(stamp > revision));
+            std::iter::from_fn(move || {
+                let i = (changed != 0).then(|| changed.trailing_zeros() as usize)?;
+                changed &= changed - 1;
+                Some(((index * CHUNK + i) as u32, &chunk.items[i]))
+            })
         })
     }
 }

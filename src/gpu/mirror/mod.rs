@@ -100,7 +100,7 @@ impl Mirror {
         }
         let since = self.follower.revision_in(scene).unwrap_or(0);
         let (mut changes, mut touched) =
-            (Changes { objects: Vec::new(), positions: Some(Vec::new()) }, BTreeSet::new());
+            (Changes { special: Vec::new(), positions: Some(Vec::new()) }, BTreeSet::new());
         if edited {
             changes = self.follower.follow(scene);
             self.anchor = split(self.follower.anchor).0;
@@ -109,7 +109,7 @@ impl Mirror {
         self.meshes.upload(upload_budget, &mut self.store, frame);
         self.meshes.fit(&mut touched, rebound, &mut self.store, frame);
         let mut hosted = self.instances.volatile.clone();
-        for &slot in &changes.objects {
+        for &slot in &changes.special {
             self.posed.follow(scene, slot, &self.meshes, &mut self.store)?;
             if self.instances.hosted.contains_key(&slot)
                 || scene.object_at(slot).is_some_and(|object| object.instances.is_some())
