@@ -1,6 +1,8 @@
 //! The integration tests, as one binary.
 
 mod agreement;
+#[cfg(feature = "cli")]
+mod bench;
 mod camera;
 mod cases;
 #[cfg(feature = "cli")]

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod backend;
+mod bench;
 mod failure;
 mod image;
 mod info;
@@ -14,8 +15,11 @@ mod select;
 mod setup;
 mod terminal;
 mod values;
+mod verify;
 mod view;
 
+use std::error::Error;
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -49,6 +53,8 @@ enum Command {
     Pick(pick::Args),
     Select(select::Args),
     Info(info::Args),
+    Bench(bench::Args),
+    Verify(verify::Args),
     Adapters(adapters::Args),
 }
 
@@ -65,6 +71,16 @@ fn run(command: Option<Command>, out: &mut Output) -> Result {
         Some(Command::Pick(args)) => pick::run(args, out),
         Some(Command::Select(args)) => select::run(args, out),
         Some(Command::Info(args)) => info::run(args, out),
+        Some(Command::Bench(args)) => bench::run(&args, out.json).map_err(bench_failure),
+        Some(Command::Verify(args)) => verify::run(args, out),
         Some(Command::Adapters(args)) => adapters::run(args, out),
+    }
+}
+
+/// The benchmark is built outside the command too, so it knows nothing of [`Failure`].
+fn bench_failure(error: Box<dyn Error + Send + Sync>) -> Failure {
+    match error.downcast_ref().map(io::Error::kind) {
+        Some(io::ErrorKind::BrokenPipe) => Failure::ClosedPipe,
+        _ => Failure::Failed(error.to_string()),
     }
 }

@@ -1,0 +1,46 @@
+//! What the peers need around their trees: instances, and batches.
+
+use glam::{Affine3A, Mat3A, Vec3A};
+use rayon::prelude::*;
+
+use crate::bench::found::Found;
+use crate::bench::shots::{Grid, Shot};
+use crate::bench::task::Task;
+use crate::bench::workload::{Placement, Workload};
+
+/// Whether the scene is one mesh that stays where it stands, and so needs no upper tree.
+pub fn is_bare_mesh(workload: &Workload) -> bool {
+    matches!(workload.objects[..], [only] if only.world_from_local == Affine3A::IDENTITY)
+        && !workload.tasks.contains(&Task::MoveAll)
+}
+
+/// Holds what a move leaves alone, so that a move costs two additions.
+pub struct Instance {
+    pub mesh: usize,
+    pub translation: Vec3A,
+    local_from_world: Mat3A,
+    /// The world box, less the translation.
+    reach: [Vec3A; 2],
+}
+
+impl Instance {
+    pub fn new(&Placement { mesh, world_from_local }: &Placement, [min, max]: [Vec3A; 2]) -> Self {
+        let Affine3A { matrix3, translation } = world_from_local;
+        let (center, half) = (matrix3 * min.midpoint(max), matrix3.abs() * ((max - min) / 2.0));
+        Self { mesh, translation, local_from_world: matrix3.inverse(), reach: [center - half, center + half] }
+    }
+
+    pub fn bounds(&self) -> [Vec3A; 2] {
+        self.reach.map(|corner| corner + self.translation)
+    }
+
+    /// The ray's origin and direction in the mesh's space.
+    pub fn localize(&self, shot: &Shot) -> [Vec3A; 2] {
+        [self.local_from_world * (shot.origin - self.translation), self.local_from_world * shot.direction]
+    }
+}
+
+/// A batch, on the threads that the CPU picker's batches use.
+pub fn in_parallel(grid: &Grid, cast: impl Fn(&Shot) -> Option<Found> + Send + Sync) -> Vec<Option<Found>> {
+    grid.shots.par_iter().with_min_len(256).map(cast).collect()
+}

@@ -1,0 +1,45 @@
+//! A workload as a raypick scene.
+
+use glam::Mat4;
+use rayon::prelude::*;
+use raypick::{Mesh, MeshId, Object, ObjectId, Part, Result, Scene, Topology};
+
+use super::super::change::Edit;
+use super::super::workload::{Geometry, Workload};
+
+#[derive(Default)]
+pub struct Staged {
+    pub scene: Scene,
+    meshes: Vec<MeshId>,
+    objects: Vec<ObjectId>,
+}
+
+impl Staged {
+    pub fn new(workload: &Workload) -> Result<Self> {
+        let mut scene = Scene::new();
+        let meshes = workload.meshes.par_iter().map(|geometry| mesh(geometry, workload.topology));
+        let meshes: Vec<_> = meshes.collect::<Result<Vec<_>>>()?.into_iter().map(|mesh| scene.add_mesh(mesh)).collect();
+        let objects = workload.objects.iter().zip(0..).map(|(object, index)| {
+            scene.add_object(Object::new(meshes[object.mesh]).transform(Mat4::from(object.world_from_local)).tag(index))
+        });
+        let objects = objects.collect::<Result<_>>()?;
+        Ok(Self { scene, meshes, objects })
+    }
+
+    pub fn apply(&mut self, edit: &Edit) -> Result<()> {
+        match edit {
+            Edit::Move(moves) => moves.iter().try_for_each(|&(object, translation)| {
+                self.scene.set_translation(self.objects[object as usize], translation)
+            }),
+            Edit::Deform(positions) => self.scene.set_positions(self.meshes[0], &positions[..]),
+        }
+    }
+}
+
+pub fn mesh(geometry: &Geometry, topology: Topology) -> Result<Mesh> {
+    let parts = geometry.part_size.into_iter().flat_map(|size| {
+        let count = geometry.triangles().len() as u32 / size;
+        (0..count).map(move |part| Part::new(part * size..(part + 1) * size, part.into()))
+    });
+    Mesh::builder(topology, &geometry.positions[..]).indices(&geometry.indices[..]).parts(parts).build()
+}

@@ -1,0 +1,172 @@
+//! `raypick bench`: the GPU picker against the CPU picker, and both against the plain ways.
+//!
+//! The peers' crate and the criterion benches include this folder, so it uses nothing else of the command.
+
+pub mod change;
+pub mod contestants;
+pub mod found;
+mod measure;
+mod report;
+pub mod scenes;
+pub mod shapes;
+pub mod shots;
+mod tally;
+pub mod task;
+mod trials;
+pub mod workload;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::ValueEnum;
+use contestants::{Adapter, Entry};
+use indicatif::{ProgressBar, ProgressFinish};
+use measure::{Plan, Sheet};
+use raypick::import::{Model, printable};
+use report::Machine;
+use scenes::BuiltIn;
+use task::Task;
+use workload::Workload;
+
+pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
+
+/// The powers of ten on the chart.
+const CHART_SIZES: std::ops::RangeInclusive<u32> = 3..=10;
+
+/// Time the GPU picker against the CPU picker, and say which suits this machine
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  raypick bench
+  raypick bench car.glb
+  raypick bench --scene mesh --task pick,batch --contestant gpu,cpu
+  raypick bench --full --json --chart picks.svg")]
+pub struct Args {
+    /// A model to measure, instead of the built-in scenes
+    #[arg(conflicts_with_all = ["scene", "full"])]
+    file: Option<PathBuf>,
+
+    /// Built-in scenes to measure [default: mesh,instances,deforming]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    scene: Vec<BuiltIn>,
+
+    /// Measure every built-in scene, which takes some minutes and gigabytes, and compare with the project's targets
+    #[arg(long, conflicts_with = "scene")]
+    full: bool,
+
+    /// Measure only these tasks
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    task: Vec<Task>,
+
+    /// Measure only these contestants, such as gpu, gpu-flat, empty, cpu and loop
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    contestant: Vec<String>,
+
+    /// Rounds to take the median of
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: u16,
+
+    /// Threads for builds and CPU batches [default: one a core]
+    #[arg(long)]
+    threads: Option<NonZeroUsize>,
+
+    /// Also measure picks from 1e3 to 1e10 triangles, and draw them
+    #[arg(long, value_name = "OUT.svg")]
+    chart: Option<PathBuf>,
+}
+
+#[allow(dead_code, reason = "the peers' crate calls the other")]
+pub fn run(args: &Args, json: bool) -> Result<()> {
+    run_beside(Vec::new(), args, json)
+}
+
+/// With peers, the default is every scene.
+pub fn run_beside(peers: Vec<Entry>, args: &Args, json: bool) -> Result<()> {
+    if let Some(threads) = args.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+    }
+    let model = args.file.as_deref().map(load).transpose()?;
+    // A bad path should not wait for the end of the run to show.
+    if let Some(path) = &args.chart {
+        File::options().create(true).append(true).open(path).map_err(|cause| naming(path, cause))?;
+    }
+    let is_full = args.full || !peers.is_empty();
+    let (machine, entries) = enter(peers, &args.contestant)?;
+    let built_in = match args.scene.as_slice() {
+        _ if model.is_some() => &[],
+        [] if is_full => BuiltIn::value_variants(),
+        [] => &BuiltIn::DEFAULT,
+        chosen => chosen,
+    };
+
+    // With --json, standard output holds rows and nothing else.
+    let print = |text: &str| match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe && args.chart.is_some() => Ok(()),
+        written => written,
+    };
+    let say = |text: &str| if json { io::stderr().write_all(text.as_bytes()) } else { print(text) };
+    say(&format!("{machine}\n"))?;
+    let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    progress.enable_steady_tick(Duration::from_millis(500));
+    let plan = Plan { entries: &entries, tasks: &args.task, rounds: args.rounds.into(), progress: &progress };
+    let measure = |plan: &Plan, workload: Workload| -> Result<Sheet> {
+        let sheet = plan.measure(&workload)?;
+        let text = if json { report::json_lines(&sheet, &machine) } else { report::table(&sheet, &machine) };
+        progress.suspend(|| print(&text))?;
+        Ok(sheet)
+    };
+
+    let mut sheets = Vec::from_iter(model.map(|workload| measure(&plan, workload)).transpose()?);
+    for scene in built_in.iter().filter(|scene| scene.tasks().iter().any(|&task| plan.wants(task))) {
+        progress.set_message(format!("{}: generating", task::name_of(*scene)));
+        sheets.push(measure(&plan, scene.generate()?)?);
+    }
+    if let Some(path) = &args.chart {
+        let plan = Plan { tasks: &[Task::Pick], ..plan };
+        let sizes = CHART_SIZES.map(|power| measure(&plan, scenes::of_size(power)?)).collect::<Result<Vec<_>>>()?;
+        std::fs::write(path, report::chart(&sizes, &machine)).map_err(|cause| naming(path, cause))?;
+    } else if sheets.iter().all(|sheet| sheet.rows.is_empty()) {
+        return Err("nothing to measure: none of those contestants has those tasks in those scenes".into());
+    }
+    progress.finish_and_clear();
+
+    say(&report::advice(&sheets, &machine))?;
+    if is_full && args.file.is_none() {
+        say(&report::ratios(&sheets))?;
+    }
+    Ok(())
+}
+
+/// The contestants that were asked for, and the machine that they run on.
+fn enter(peers: Vec<Entry>, names: &[String]) -> Result<(Machine, Vec<Entry>)> {
+    let asks_for_gpu = names.iter().any(|name| contestants::ON_GPU.contains(&name.as_str()));
+    let adapter = match (asks_for_gpu || names.is_empty()).then(Adapter::open).transpose() {
+        Err(error) if !asks_for_gpu => {
+            writeln!(io::stderr(), "raypick: measuring the CPU only: {error}")?;
+            None
+        }
+        opened => opened?,
+    };
+    let mut entries = contestants::ours(adapter.as_ref());
+    entries.extend(peers);
+    if let Some(unknown) = names.iter().find(|&name| entries.iter().all(|entry| entry.name != name)) {
+        let mut known = contestants::ON_GPU.to_vec();
+        known.extend(entries.iter().map(|entry| entry.name).filter(|name| !contestants::ON_GPU.contains(name)));
+        known.dedup();
+        return Err(format!("there is no contestant `{}`: choose from {}", printable(unknown), known.join(", ")).into());
+    }
+    entries.retain(|entry| names.is_empty() || names.iter().any(|name| name == entry.name));
+    Ok((Machine::new(adapter.as_ref()), entries))
+}
+
+fn load(path: &Path) -> Result<Workload> {
+    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    scenes::from_model(printable(&name).into_owned(), &Model::load(path)?)
+}
+
+fn naming(path: &Path, cause: io::Error) -> String {
+    format!("{}: {cause}", printable(&path.to_string_lossy()))
+}

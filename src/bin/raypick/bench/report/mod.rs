@@ -1,0 +1,14 @@
+//! Figures as text, as JSON and as a chart.
+
+mod advice;
+mod chart;
+mod machine;
+mod ratios;
+mod rows;
+mod text;
+
+pub use advice::advice;
+pub use chart::chart;
+pub use machine::Machine;
+pub use ratios::ratios;
+pub use rows::{json_lines, table};

@@ -1,0 +1,40 @@
+//! The things that are measured.
+
+use clap::ValueEnum;
+
+/// Declared in the order of the tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Task {
+    /// One ray, from request to answer
+    Pick,
+    /// One ray, after sweeping the caches
+    PickCold,
+    /// The calling thread's CPU time to request, encode and submit a pick
+    HostTime,
+    /// A pick's compute passes, by timestamps
+    GpuTime,
+    /// A ray's share of a batch of 65,536, with every hit read
+    Batch,
+    /// A radius of 5 pixels around a cursor that just misses
+    Radius,
+    /// A snap within 5 pixels
+    Snap,
+    /// Everything that touches a quarter of the screen
+    Select,
+    /// From vertices and transforms to being ready to pick
+    Build,
+    /// Bytes a primitive, with the geometry
+    Memory,
+    /// Moving one object in a hundred, then one pick
+    #[value(name = "move-1pct")]
+    MoveFew,
+    /// Moving every object, then one pick
+    MoveAll,
+    /// Moving every vertex, then one pick
+    Refit,
+}
+
+/// The name that a value has on the command line.
+pub fn name_of(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}

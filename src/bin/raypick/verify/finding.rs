@@ -1,0 +1,109 @@
+//! What one check found, and how it is printed.
+
+use raypick::Ray;
+
+use super::judge::Verdict;
+use super::subject::{Asking, Given, Subject};
+use crate::json;
+use crate::output::counted;
+
+pub struct Finding {
+    backend: &'static str,
+    atomics: Option<u32>,
+    /// `agreement` or `leaks`.
+    check: &'static str,
+    query: &'static str,
+    /// Of the closed mesh, for leaks.
+    scale: Option<f64>,
+    rays: u64,
+    ties_and_grazes: u64,
+    pub differences: u64,
+    first_difference: Option<Difference>,
+}
+
+pub struct Difference {
+    pub ray: Ray,
+    pub given: Given,
+    pub expected: Given,
+}
+
+impl Finding {
+    pub fn new(subject: &Subject, check: &'static str, asking: Asking, scale: Option<f64>) -> Self {
+        let query = match asking {
+            Asking::Nearest => "nearest",
+            Asking::Batch => "batch",
+            Asking::AnyHit => "any-hit",
+        };
+        let Subject { backend, atomics, .. } = *subject;
+        Self {
+            backend,
+            atomics,
+            check,
+            query,
+            scale,
+            rays: 0,
+            ties_and_grazes: 0,
+            differences: 0,
+            first_difference: None,
+        }
+    }
+
+    pub fn count(&mut self, verdict: Verdict, difference: Difference) {
+        self.rays += 1;
+        self.ties_and_grazes += u64::from(verdict == Verdict::TieOrGraze);
+        if verdict == Verdict::Different {
+            self.differences += 1;
+            self.first_difference.get_or_insert(difference);
+        }
+    }
+
+    pub fn to_json(&self) -> json::Object {
+        let difference = self.first_difference.as_ref().map(|Difference { ray, given, expected }| {
+            json::Object::new()
+                .field("ray", numbers(ray))
+                .field("given", describe(given))
+                .field("expected", describe(expected))
+        });
+        json::Object::new()
+            .field("backend", self.backend)
+            .field("atomics", self.atomics)
+            .field("check", self.check)
+            .field("query", self.query)
+            .field("scale", self.scale)
+            .field("rays", self.rays)
+            .field("ties_and_grazes", self.ties_and_grazes)
+            .field("differences", self.differences)
+            .object("first_difference", difference)
+    }
+
+    pub fn to_text(&self) -> String {
+        let mark = if self.differences == 0 { "ok" } else { "FAILED" };
+        let picker = self.atomics.map_or(self.backend.to_owned(), |bits| format!("{}, {bits}-bit", self.backend));
+        let check = self.scale.map_or(self.check.to_owned(), |scale| format!("{} at scale {scale:e}", self.check));
+        let mut text =
+            format!("{mark:6}  {picker:16}  {check:19}  {:7}  {:>12}", self.query, counted(self.rays, "ray"));
+        if self.ties_and_grazes > 0 {
+            text += &format!(", {} on a tie or a graze", self.ties_and_grazes);
+        }
+        if let Some(Difference { ray, given, expected }) = &self.first_difference {
+            let ray = numbers(ray).iter().map(f64::to_string).collect::<Vec<_>>().join(",");
+            let (given, expected) = (describe(given), describe(expected));
+            text += &format!(", {} wrong\n  --ray={ray}\n  gave {given}, instead of {expected}", self.differences);
+        }
+        text
+    }
+}
+
+fn describe(answer: &Given) -> String {
+    match answer {
+        Given::Nearest(Some(hit)) => {
+            format!("triangle {} of object {} at {}", hit.primitive.index(), hit.tag, hit.distance)
+        }
+        Given::AnyHit(true) => "a hit".to_owned(),
+        Given::Nearest(None) | Given::AnyHit(false) => "a miss".to_owned(),
+    }
+}
+
+fn numbers(ray: &Ray) -> Vec<f64> {
+    [ray.origin(), ray.direction()].concat()
+}
