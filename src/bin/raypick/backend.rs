@@ -128,11 +128,13 @@ impl Picker<'_> {
         }
     }
 
-    /// A picture takes millions of rays, which is too many for brute force.
+    /// A picture takes millions of rays: too many for brute force, and slow on a software adapter.
     pub fn for_pictures(self) -> Self {
-        match self.asked_for {
-            Backend::GpuFlat | Backend::Reference => Self { engine: Engine::Cpu(Box::default()), ..self },
-            _ => self,
-        }
+        let is_slow = match self.asked_for {
+            Backend::Auto => matches!(&self.engine, Engine::Gpu(gpu) if gpu.is_software()),
+            Backend::GpuFlat | Backend::Reference => true,
+            Backend::Gpu | Backend::Cpu => false,
+        };
+        if is_slow { Self { engine: Engine::Cpu(Box::default()), ..self } } else { self }
     }
 }

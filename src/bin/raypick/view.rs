@@ -116,7 +116,7 @@ impl ViewArgs {
         let target = self.target.unwrap_or(extent.centre);
         let eye = self.eye.unwrap_or_else(|| self.framing_eye(target, y_fov, extent));
         let forward = (target - eye).try_normalize();
-        let forward = forward.ok_or_else(|| usage("--eye is at the target: give another --eye or --target"))?;
+        let forward = forward.ok_or_else(|| usage("--eye is at --target, or too far from it"))?;
         let lens = match self.ortho {
             Some(height) => Lens { shape: Shape::Orthographic { height }, near: 0.0, far: None },
             None => {
