@@ -154,6 +154,7 @@ impl Camera {
     }
 
     /// The physical pixel of a point that is counted from the eye.
+    #[inline]
     pub(crate) fn pixel_of(&self, point: DVec3) -> DVec2 {
         DVec2::new(plane_at(self.x, point), plane_at(self.y, point)) / plane_at(self.w, point)
     }

@@ -33,7 +33,8 @@ impl Node {
 
     #[inline]
     pub fn get(&self, lane: usize) -> Aabb {
-        let corner = |first: usize| Vec3::from_array(std::array::from_fn(|axis| self.sides[first + axis][lane]));
+        let corner =
+            |first: usize| Vec3::new(self.sides[first][lane], self.sides[first + 1][lane], self.sides[first + 2][lane]);
         Aabb { min: corner(0), max: corner(3) }
     }
 
@@ -48,9 +49,12 @@ impl Node {
     #[inline]
     pub fn bounds(&self) -> Aabb {
         let halves = |side: usize| (Vec4::from_slice(&self.sides[side]), Vec4::from_slice(&self.sides[side][4..]));
-        let min = [0, 1, 2].map(halves).map(|(a, b)| a.min(b).min_element());
-        let max = [3, 4, 5].map(halves).map(|(a, b)| a.max(b).max_element());
-        Aabb { min: min.into(), max: max.into() }
+        let least = |(a, b): (Vec4, Vec4)| a.min(b).min_element();
+        let greatest = |(a, b): (Vec4, Vec4)| a.max(b).max_element();
+        Aabb {
+            min: Vec3::new(least(halves(0)), least(halves(1)), least(halves(2))),
+            max: Vec3::new(greatest(halves(3)), greatest(halves(4)), greatest(halves(5))),
+        }
     }
 }
 

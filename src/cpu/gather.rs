@@ -3,15 +3,27 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
+use super::cast::cast;
 use super::view::View;
 use crate::bvh::{Node, WIDTH};
 use crate::hit::Hit;
-use crate::math::Aabb;
-use crate::rules::{Candidate, Choice, Cone, Culler, Placed, lanes};
-use crate::scene::{Kind, Shape, bounds_of};
+use crate::rules::{AnySoFar, Candidate, Choice, Cone, Culler, NearestSoFar, Placed, RayRule, lanes};
+use crate::scene::{Kind, Shape};
 use crate::stats::Stats;
 
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {
+    let (rule, mut under_cursor) = (cone.under_cursor(), NearestSoFar::default());
+    cast(view, &rule, &mut under_cursor, stats);
+    let mut least_reach = 0.0;
+    match &under_cursor.0 {
+        // Its nearest corner is likely to be visible, and the hidden ones before it are not.
+        Some((surface, _)) if cone.is_snap() && surface.placed.kind() == Kind::Triangle => {
+            least_reach = cone.likely_reach(surface).min(cone.full_reach() / 4.0);
+        }
+        Some(_) if !cone.is_snap() && view.scene.thin_meshes == 0 => return under_cursor.hit(&rule),
+        _ => {}
+    }
+
     let mut world = Culler::default();
     world.aim_at_objects(&cone.frustum, view.follower.anchor, view.follower.bounds);
     let mut gather = Gather { view, cone, stats, world, objects: Vec::new(), candidates: Vec::with_capacity(64) };
@@ -20,21 +32,16 @@ pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Opt
     let first = if view.scene.thin_meshes > 0 { cone.class(Kind::Point) } else { surfaces };
     let root = Waiting { pixels: 0.0, object: None, span: view.follower.objects.height() as u32 + 1, index: 0 };
     let mut frontiers = [0, 1, 2].map(|class| BinaryHeap::from_iter((class >= first).then_some(root)));
-    let mut least_reach = 0.0;
     loop {
-        // Surfaces are gathered as far out as the points and lines that they may hide.
-        let mut farthest_hidden = least_reach;
-        let reach = [0, 1, 2].map(|class| {
-            let floor = if class == surfaces { farthest_hidden } else { least_reach };
-            let reach = gather.advance(class, &mut frontiers[class], floor);
-            if class != surfaces && gather.candidates.iter().any(|one| cone.class(one.placed.kind()) == class) {
-                farthest_hidden = farthest_hidden.max(reach.min(cone.full_reach()));
-            }
-            reach
-        });
-        match cone.choose(&gather.candidates, reach) {
+        let reach = [0, 1, 2].map(|class| gather.advance(class, &mut frontiers[class], least_reach));
+        let mut is_blocked = |rule: &RayRule<'_>| {
+            let mut any = AnySoFar::default();
+            cast(view, rule, &mut any, gather.stats);
+            any.0
+        };
+        match cone.choose(&gather.candidates, reach, Some(&mut is_blocked)) {
             Choice::Made(hit) => return hit,
-            Choice::TooNarrow(reach) => least_reach = 2.0 * reach + Cone::REACH_MARGIN,
+            Choice::TooNarrow(reach) => least_reach = reach + reach.min(0.25).max(reach / 4.0) + Cone::REACH_MARGIN,
         }
     }
 }
@@ -105,14 +112,7 @@ impl<'a> Gather<'_, 'a> {
                     reach = reach.min(self.cone.likely_reach(&candidate).max(floor));
                     self.candidates.push(candidate);
                 }
-                1 => {
-                    let primitives = (index * WIDTH..(index + 1) * WIDTH).map(|position| shape.corners(position));
-                    self.open(
-                        &Node::of(primitives.map(|corners| corners.map_or(Aabb::EMPTY, bounds_of))),
-                        nearest,
-                        frontier,
-                    );
-                }
+                1 => self.open(&shape.primitive_boxes(index), nearest, frontier),
                 span => self.open(shape.tree.node(span as usize - 2, index), nearest, frontier),
             }
         }

@@ -51,8 +51,8 @@ pub(super) struct LocalRay {
     exit_origin: [f32; 3],
     entry_scale: [f32; 3],
     exit_scale: [f32; 3],
-    /// For each axis, the row of a node that is entered.
-    entry_side: [usize; 3],
+    /// For each axis, whether a box is entered on its greater side.
+    backwards: [bool; 3],
     direction: DVec3,
     /// How far off a corner may be, across the ray.
     error: f32,
@@ -86,7 +86,7 @@ impl LocalRay {
             exit_origin: (origin - ahead).as_vec3().to_array(),
             entry_scale: (inverse * f64::from(1.0 - ROUNDING_32)).as_vec3().to_array(),
             exit_scale: inverse.as_vec3().to_array(),
-            entry_side: [inverse.x, inverse.y, inverse.z].map(|inverse| if inverse < 0.0 { 3 } else { 0 }),
+            backwards: [inverse.x < 0.0, inverse.y < 0.0, inverse.z < 0.0],
             direction,
             error: error as f32,
             start: entry / scale,
@@ -105,12 +105,8 @@ impl LocalRay {
     pub fn enters<L: Lanes>(&self, node: &Node, limit: f32) -> (u32, [f32; 8]) {
         let (mut entry, mut exit) = (L::splat(0.0), L::splat(limit));
         for axis in 0..3 {
-            let side = self.entry_side[axis];
-            let (near, far) = if side == 0 {
-                (&node.sides[axis], &node.sides[axis + 3])
-            } else {
-                (&node.sides[axis + 3], &node.sides[axis])
-            };
+            let (low, high) = (&node.sides[axis], &node.sides[axis + 3]);
+            let (near, far) = if self.backwards[axis] { (high, low) } else { (low, high) };
             entry =
                 entry.max(L::load(near).sub(L::splat(self.entry_origin[axis])).mul(L::splat(self.entry_scale[axis])));
             exit = exit.min(L::load(far).sub(L::splat(self.exit_origin[axis])).mul(L::splat(self.exit_scale[axis])));

@@ -17,6 +17,7 @@ pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selec
     // In the order of their slots, objects are read from memory in a row, and the selection needs no sorting.
     let mut reached = std::mem::take(&mut sweep.reached);
     reached.sort_unstable();
+    sweep.tally.expect(reached.len());
     reached.into_iter().for_each(|entry| sweep.object(entry >> 1, entry & 1 == 1));
     sweep.tally.finish()
 }
@@ -74,16 +75,21 @@ impl<'a> Sweep<'_, 'a> {
                 _ if !verdict.possible.has(self.tally.wanted(placed)) => {}
                 _ if verdict.certain => self.tally.note_range(placed, shape, positions, verdict.possible),
                 Some(below) => self.primitives(placed, shape, culler, below, child),
-                None => positions.for_each(|position| self.primitive(placed, shape, position)),
+                None => self.leaf(placed, shape, culler, child),
             }
         }
     }
 
-    fn primitive(&mut self, placed: &Placed<'a>, shape: &Shape, position: usize) {
-        if let Some(corners) = shape.corners(position).filter(|_| self.tally.wanted(placed) != Evidence::NONE) {
-            self.stats.primitives_tested += 1;
-            let primitive = shape.primitive(position);
-            self.tally.note(placed, primitive, self.region.judge(&Candidate { placed: *placed, primitive, corners }));
+    /// Most primitives are settled by their own boxes. Only those on the border are clipped.
+    fn leaf(&mut self, placed: &Placed<'a>, shape: &Shape, culler: &Culler, leaf: usize) {
+        for verdict in self.region.judge_boxes(culler, &shape.primitive_boxes(leaf), self.tally.wanted(placed)) {
+            let position = leaf * WIDTH + verdict.lane;
+            if let Some(corners) = shape.corners(position).filter(|_| verdict.possible.has(self.tally.wanted(placed))) {
+                self.stats.primitives_tested += 1;
+                let candidate = Candidate { placed: *placed, primitive: shape.primitive(position), corners };
+                let evidence = if verdict.certain { verdict.possible } else { self.region.judge(&candidate) };
+                self.tally.note(placed, candidate.primitive, evidence);
+            }
         }
     }
 }

@@ -25,6 +25,9 @@ use crate::sync::lock;
 /// While this many encodes are in flight, requests wait.
 const MOST_SLOTS: u32 = 16;
 
+/// Sequence numbers lie far apart, so that no count or index in an old readback passes for one.
+const SEQUENCE_STEP: u32 = 0x9e37_79b9;
+
 /// The flat kernel's threads that an encode fills up to, and the most that one probe may need.
 const FLAT_THREADS: u64 = 1 << 21;
 const MOST_FLAT_THREADS: u64 = (1 << 31) / FLAT_RUN as u64;
@@ -86,8 +89,12 @@ impl Engine {
     }
 
     pub fn watch<Q: Query>(&mut self, hover: &Hover<Q>) {
-        self.unwatch(hover);
-        self.watches.push(Box::new(Watched::new(hover)));
+        let new = Watched::new(hover);
+        if self.watches.iter().all(|watch| watch.identity() != new.identity()) {
+            // What it shows may be another picker's failure.
+            new.ask_again();
+            self.watches.push(Box::new(new));
+        }
     }
 
     pub fn unwatch<Q: Query>(&mut self, hover: &Hover<Q>) {
@@ -121,7 +128,7 @@ impl Engine {
             (traffic.busy_slots.trailing_ones(), traffic.broken_epoch, traffic.lost)
         };
         if lost {
-            return Err(Error::DeviceLost);
+            return Err(self.end_all_as_lost(scene));
         }
         let hovering = self.mirror.is_volatile() && self.watches.iter().any(|watch| watch.is_asking());
         if slot == MOST_SLOTS || !(hovering || self.needs_encode(scene)) {
@@ -139,6 +146,15 @@ impl Engine {
         ended.into_iter().for_each(|(job, outcome)| job.request.deliver(outcome));
         // A plan that was given up halfway has left the mirror ahead of the GPU.
         plan.inspect_err(|_| self.start_afresh()).map(Some)
+    }
+
+    /// No encode will answer the hovers that are due, nor a request that was being planned as the device was lost.
+    fn end_all_as_lost(&self, scene: &Snapshot) -> Error {
+        let rounds = self.watches.iter().filter_map(|watch| watch.next_round(scene, false));
+        rounds.for_each(|job| job.request.deliver(Err(Error::DeviceLost)));
+        let ended = lock(&self.traffic).end_all(&Error::DeviceLost);
+        ended.into_iter().for_each(|(job, outcome)| job.request.deliver(outcome));
+        Error::DeviceLost
     }
 
     fn start_afresh(&mut self) {
@@ -181,7 +197,7 @@ impl Engine {
         }
         let (transfers, uploads) = self.mirror.finish(&mut frame);
 
-        self.sequence = self.sequence.wrapping_add(1).max(1);
+        self.sequence = self.sequence.wrapping_add(SEQUENCE_STEP).max(1);
         let initial = frame.push(&initial_words(&asked.probes, self.sequence))..frame.words.len() as u32;
         let cautious = lock(&self.traffic).cautious;
         Passes { frame: &mut frame, mirror: &self.mirror, room: &room, reduction: self.reduction, cautious }
@@ -266,7 +282,8 @@ impl Engine {
             }
 
             let too_large = || Error::TooLarge("a query's results exceed a storage binding".into());
-            let (shared, divisible) = (jobs.len() > 1, count > 1 || rays > 1);
+            // A job that has never gone alone may carry the needs of others that have since left it.
+            let (shared, divisible) = (divisor == 0, count > 1 || rays > 1);
             if jobs.is_empty() {
                 return Err(too_large());
             }

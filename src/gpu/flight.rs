@@ -34,6 +34,8 @@ pub(crate) struct Traffic {
     pub recent: [Counts; 16],
     /// The last copy of the scene that is known to have missed an upload.
     pub broken_epoch: u32,
+    /// The last copy in which an encode ran out of turn. One that was encoded before it may run after it, and see its edits.
+    tainted_epoch: u32,
     /// The driver has cut a loop short.
     pub cautious: bool,
     pub lost: bool,
@@ -90,7 +92,7 @@ impl Landing {
         }
     }
 
-    /// The readback could not be mapped.
+    /// The device is lost.
     pub fn lose(self) {
         let mut traffic = lock(&self.traffic);
         traffic.lost = true;
@@ -150,12 +152,14 @@ impl Landing {
         let mut traffic = lock(&self.traffic);
         let word = |index: u32| header[index as usize];
         let ran = word(HEADER_SEQUENCE) == self.sequence;
-        if if ran { word(HEADER_SERIAL) != flight.serial } else { flight.uploads } {
-            traffic.broken_epoch = traffic.broken_epoch.max(flight.epoch);
-            return Err(if ran { Mishap::MissedUpload } else { Mishap::NeverRan });
+        if ran && word(HEADER_SERIAL) != flight.serial {
+            traffic.tainted_epoch = traffic.tainted_epoch.max(flight.epoch);
         }
-        if !ran {
-            return Err(Mishap::NeverRan);
+        if !ran || flight.epoch <= traffic.tainted_epoch {
+            if ran || flight.uploads {
+                traffic.broken_epoch = traffic.broken_epoch.max(flight.epoch);
+            }
+            return Err(if ran { Mishap::MissedUpload } else { Mishap::NeverRan });
         }
         let (boxes_tested, primitives_tested) = (word(HEADER_BOXES).into(), word(HEADER_PRIMITIVES).into());
         traffic.stats += Stats { boxes_tested, primitives_tested, gpu_time, ..Stats::default() };

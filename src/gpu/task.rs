@@ -111,7 +111,7 @@ impl Task<Option<Hit>> for Widening {
     }
 
     fn hear(&mut self, replies: &[Reply<'_>]) -> Progress<Option<Hit>> {
-        match self.cone.choose(&replies[0].candidates().collect::<Vec<_>>(), replies[0].reach) {
+        match self.cone.choose(&replies[0].candidates().collect::<Vec<_>>(), replies[0].reach, None) {
             Choice::Made(hit) => Progress::Done(hit),
             Choice::TooNarrow(reach) => {
                 // Each try costs a frame, so there are at most three more.

@@ -1,8 +1,8 @@
 //! Affine transforms from an object's space to the world.
 
-use glam::{DMat3, DMat4, DVec3, DVec4, Mat3, Mat3A};
+use glam::{DMat3, DMat4, DVec3, DVec4, Mat3, Mat3A, Vec3A};
 
-use super::{Aabb, plane_at};
+use super::{Aabb, ROUNDING_32, plane_at};
 use crate::error::{Result, ensure};
 
 /// Translations stay this far inside f32's range, so that the boxes that cull objects cannot overflow.
@@ -49,6 +49,11 @@ impl Transform {
         self.vector(local) + (self.translation - origin)
     }
 
+    #[inline]
+    pub fn triangle_from(&self, origin: DVec3, [a, b, c]: [DVec3; 3]) -> [DVec3; 3] {
+        [self.point_from(origin, a), self.point_from(origin, b), self.point_from(origin, c)]
+    }
+
     /// Moves a plane whose coordinates count from `origin` into the object's space.
     #[inline]
     pub fn plane_to_local(&self, origin: DVec3, plane: DVec4) -> DVec4 {
@@ -64,14 +69,15 @@ impl Transform {
     /// A box around the image of a local one, counted from `origin`. `radius` bounds the contents about its centre.
     #[inline]
     pub fn enclose(&self, origin: DVec3, local: Aabb, radius: f64) -> Aabb {
-        let (centre, half) = local.centre_and_half();
-        let linear = Mat3A::from(self.linear);
-        let of_box = linear.abs() * half.as_vec3a();
-        let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis];
+        let (min, max) = (Vec3A::from(local.min) * 0.5, Vec3A::from(local.max) * 0.5);
+        let (linear, offset) = (Mat3A::from(self.linear), (self.translation - origin).as_vec3a());
+        let Mat3A { x_axis: x, y_axis: y, z_axis: z } = linear;
         // The least square stands in for those that underflow.
         let of_ball = (x * x + y * y + z * z + f32::MIN_POSITIVE).sqrt() * radius as f32;
-        let half = of_box.min(of_ball).as_dvec3() * f64::from(1.0 + super::ROUNDING_32);
-        Aabb::enclosing(self.point_from(origin, centre), half + super::ROUNDING_64 * (self.translation - origin).abs())
+        let rounding = ROUNDING_32 * (linear.abs() * (min.abs() + max.abs()) + offset.abs()) + f32::MIN_POSITIVE;
+        let (centre, half) = (linear * (min + max) + offset, (linear.abs() * (max - min)).min(of_ball) + rounding);
+        let (min, max) = (centre - half, centre + half);
+        if (max - min).is_finite() { Aabb { min: min.into(), max: max.into() } } else { Aabb::EVERYTHING }
     }
 
     /// Whether it turns the winding over. A flattened transform does not, whichever way its determinant rounds.

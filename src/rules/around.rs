@@ -21,6 +21,9 @@ use crate::scene::Kind;
 /// For each [class](Cone::class) of primitive, the pixels from the cursor within which all of it was gathered.
 pub(crate) type Reach = [f64; 3];
 
+/// Says whether a ray meets anything.
+pub(crate) type RayCaster<'a> = &'a mut dyn FnMut(&RayRule<'_>) -> bool;
+
 const POINTS: usize = 0;
 const LINES: usize = 1;
 const SURFACES: usize = 2;
@@ -63,6 +66,11 @@ impl Cone {
         self.crease_angle.is_some()
     }
 
+    /// The rule for the cursor's own ray.
+    pub fn under_cursor(&self) -> RayRule<'_> {
+        RayRule::new(self.ray, &self.frustum.filter)
+    }
+
     /// The rank of a kind of primitive, which has a reach of its own. In a snap all vertices rank alike.
     #[inline]
     pub fn class(&self, kind: Kind) -> usize {
@@ -82,9 +90,9 @@ impl Cone {
     #[inline]
     pub fn likely_reach(&self, candidate: &Candidate<'_>) -> f64 {
         let camera = &self.frustum.camera;
-        let corners = candidate.local_corners().map(|corner| candidate.placed.transform.point_from(camera.eye, corner));
-        let squares = corners.map(|corner| camera.pixel_of(corner).distance_squared(self.cursor));
-        squares.into_iter().fold(f64::INFINITY, f64::min).sqrt() + Self::REACH_MARGIN
+        let [a, b, c] = candidate.corners_from(camera.eye);
+        let square = |corner| camera.pixel_of(corner).distance_squared(self.cursor);
+        square(a).min(square(b)).min(square(c)).sqrt() + Self::REACH_MARGIN
     }
 
     /// The distance along the cursor's ray of a point that is counted from the eye.
@@ -93,11 +101,13 @@ impl Cone {
         self.ray.direction.dot(point - (self.ray.origin - self.frustum.camera.eye))
     }
 
-    pub fn choose(&self, candidates: &[Candidate<'_>], reach: Reach) -> Choice {
+    /// A picker that can cast a ray at once passes `is_blocked`, and then need not gather what may hide a point.
+    pub fn choose(&self, candidates: &[Candidate<'_>], reach: Reach, is_blocked: Option<RayCaster<'_>>) -> Choice {
         let accepted =
             |candidate| Some(Bidder { candidate, target: Candidate::accept(candidate, &self.frustum.filter)? });
         let bidders: Vec<_> = candidates.iter().filter_map(accepted).collect();
-        let mut search = Search { cone: self, candidates, bidders: &bidders, reach, occluders: None };
+        let is_blocked = is_blocked.map(|caster| caster as RayCaster<'_>);
+        let mut search = Search { cone: self, candidates, bidders: &bidders, reach, occluders: None, is_blocked };
         let chosen = match self.crease_angle {
             None => search.by_rank(),
             Some(crease_angle) => search.snap(crease_angle),
@@ -112,6 +122,7 @@ struct Search<'c, 'a> {
     bidders: &'c [Bidder<'c, 'a>],
     reach: Reach,
     occluders: Option<Occluders<'c, 'a>>,
+    is_blocked: Option<RayCaster<'c>>,
 }
 
 impl<'c, 'a> Search<'c, 'a> {
@@ -153,12 +164,10 @@ impl<'c, 'a> Search<'c, 'a> {
         let mut last_hidden = None;
         for offer in offers {
             self.require(offer.pixels, class)?;
-            self.require(offer.pixels, SURFACES)?;
             if last_hidden == Some(offer.point) || offer.is_culled(self.cone) {
                 continue;
             }
-            let occluders = self.occluders.get_or_insert_with(|| Occluders::new(&self.cone.frustum, self.candidates));
-            if !occluders.hide(offer.point) {
+            if !self.is_hidden(&offer)? {
                 return Ok(Some(offer.hit(self.cone)));
             }
             last_hidden = Some(offer.point);
@@ -166,9 +175,25 @@ impl<'c, 'a> Search<'c, 'a> {
         self.require(f64::INFINITY, class).map(|()| None)
     }
 
+    /// Whether the ray to a point meets a surface that is nearer by more than a pixel's size there.
+    fn is_hidden(&mut self, offer: &Offer<'c, 'a>) -> Result<bool, TooNarrow> {
+        let Frustum { camera, filter, .. } = &self.cone.frustum;
+        let pixel = camera.pixel_of(offer.point);
+        let ray = camera.ray_through(pixel);
+        let length = ray.direction.dot(offer.point - (ray.origin - camera.eye)) - camera.pixel_size_at(offer.point);
+        let rule = RayRule::new(Ray { length, ..ray }, filter);
+        match (self.require(offer.pixels, SURFACES), &mut self.is_blocked) {
+            (Ok(()), _) => {
+                Ok(self.occluders.get_or_insert_with(|| Occluders::new(camera, self.candidates)).block(pixel, &rule))
+            }
+            (Err(_), Some(is_blocked)) => Ok(is_blocked(&rule)),
+            (Err(too_narrow), None) => Err(too_narrow),
+        }
+    }
+
     /// The surface under the cursor, or else the nearest to it. Nothing can hide either.
     fn surface(&self) -> Result<Option<Hit>, TooNarrow> {
-        let rule = RayRule::new(self.cone.ray, &self.cone.frustum.filter);
+        let rule = self.cone.under_cursor();
         if let Some(hit) = NearestSoFar::among(self.candidates.iter().copied(), &rule).hit(&rule) {
             return Ok(Some(hit));
         }

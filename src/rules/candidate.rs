@@ -91,7 +91,14 @@ impl Candidate<'_> {
 
     #[inline]
     pub fn local_corners(&self) -> [DVec3; 3] {
-        self.corners.map(|corner| corner.as_dvec3())
+        let [a, b, c] = self.corners;
+        [a.as_dvec3(), b.as_dvec3(), c.as_dvec3()]
+    }
+
+    /// The corners in the world, counted from `origin`.
+    #[inline]
+    pub fn corners_from(&self, origin: DVec3) -> [DVec3; 3] {
+        self.placed.transform.triangle_from(origin, self.local_corners())
     }
 
     /// The radius, if this is a sphere.

@@ -76,7 +76,7 @@ impl Culler {
             }
             // With a normal this short, no dot product with an f32 point overflows.
             let scale = 0.25 / local.truncate().abs().max_element().max(1e-250);
-            let [behind, before] = [-slack, slack].map(|slack| ((slack - local.w) * scale) as f32);
+            let (behind, before) = (((-slack - local.w) * scale) as f32, ((slack - local.w) * scale) as f32);
             let normal = (local.truncate() * scale).as_vec3();
             Some(LocalPlane { normal, behind: behind - f32::MIN_POSITIVE, before: before + f32::MIN_POSITIVE })
         };
@@ -101,7 +101,8 @@ impl Culler {
     fn aim_cut(&mut self, frustum: &Frustum, cuts: impl Iterator<Item = DVec4>, transform: &Transform, extent: Aabb) {
         let camera = &frustum.camera;
         self.aim_planes((frustum.bounds.iter().copied(), cuts), camera.eye, transform, extent);
-        self.screen = [camera.x, camera.y, camera.w].map(|row| transform.plane_to_local(camera.eye, row));
+        let local = |row| transform.plane_to_local(camera.eye, row);
+        self.screen = [local(camera.x), local(camera.y), local(camera.w)];
     }
 
     #[inline]
@@ -117,20 +118,22 @@ impl Culler {
     #[inline]
     pub fn pixels_from(&self, pixel: DVec2, node: &Node) -> [f32; WIDTH] {
         let [x, y, w] = self.screen;
-        let [x, y, w] = [x - w * pixel.x, y - w * pixel.y, w].map(|row| row.as_vec4());
+        let (x, y, w) = ((x - w * pixel.x).as_vec4(), (y - w * pixel.y).as_vec4(), w.as_vec4());
         let four = |half: usize| {
-            let centre = [0, 1, 2].map(|axis| side(node, axis, half) * 0.5 + side(node, axis + 3, half) * 0.5);
-            let extent = [0, 1, 2].map(|axis| {
-                let extent = side(node, axis + 3, half) * 0.5 - side(node, axis, half) * 0.5;
-                extent + (extent + centre[axis].abs()) * ROUNDING_32
-            });
+            let (mut centre, mut extent) = ([Vec4::ZERO; 3], [Vec4::ZERO; 3]);
+            for axis in 0..3 {
+                let (low, high) = (side(node, axis, half) * 0.5, side(node, axis + 3, half) * 0.5);
+                centre[axis] = low + high;
+                extent[axis] = high - low + (low.abs() + high.abs()) * (2.0 * ROUNDING_32);
+            }
             let value = |row: Vec4| centre[0] * row.x + centre[1] * row.y + centre[2] * row.z + row.w;
             let spread = |row: Vec4| {
                 let row = row.abs();
                 extent[0] * row.x + extent[1] * row.y + extent[2] * row.z + (row.w * ROUNDING_32 + 1e-36)
             };
             let greatest_w = value(w) + spread(w);
-            let [across, down] = [x, y].map(|row| (value(row).abs() - spread(row)).max(Vec4::ZERO) / greatest_w);
+            let gap = |row: Vec4| (value(row).abs() - spread(row)).max(Vec4::ZERO) / greatest_w;
+            let (across, down) = (gap(x), gap(y));
             let pixels = (across * across + down * down).sqrt() * (1.0 - ROUNDING_32) - 1e-5;
             // An overflow, or a box behind the eye, gives no bound.
             Vec4::select(

@@ -45,7 +45,7 @@ impl Frustum {
     /// The first `count` of these local corners, as a piece to clip.
     #[inline]
     pub fn piece(&self, transform: &Transform, corners: [DVec3; 3], count: usize) -> Piece {
-        let corners = corners.map(|corner| transform.point_from(self.camera.eye, corner));
+        let corners = transform.triangle_from(self.camera.eye, corners);
         Piece { corners, spots: Cow::Borrowed(&DVec3::AXES[..count]) }
     }
 }

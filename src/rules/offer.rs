@@ -87,8 +87,9 @@ impl<'c, 'a> Bidder<'c, 'a> {
     pub fn corner(self, cone: &Cone, corner: usize, reach: f64) -> Option<Offer<'c, 'a>> {
         let (frustum, placed) = (&cone.frustum, &self.candidate.placed);
         let local = self.candidate.corners[corner].as_dvec3();
-        let offer = self.offer(cone, DVec3::AXES[corner], placed.transform.point_from(frustum.camera.eye, local))?;
-        (offer.pixels <= reach).then_some(())?;
+        let point = placed.transform.point_from(frustum.camera.eye, local);
+        (frustum.camera.pixel_of(point).distance_squared(cone.cursor) <= (reach + PIXEL_STEP).powi(2)).then_some(())?;
+        let offer = self.offer(cone, DVec3::AXES[corner], point)?;
         let mut piece = frustum.piece(&placed.transform, [local; 3], 1);
         (!piece.clip(frustum.cuts_on(placed.object.layers).chain(frustum.bounds.iter().copied()))).then_some(offer)
     }

@@ -27,6 +27,11 @@ impl<'r> Tally<'r> {
         Self { region, known: vec![Evidence::NONE], noted: Vec::new(), primitives: Vec::new(), selected: Vec::new() }
     }
 
+    /// Makes room for about this many targets.
+    pub fn expect(&mut self, targets: usize) {
+        self.selected.reserve(targets);
+    }
+
     /// Whether it matters which of an object's primitives a fact comes from.
     #[inline]
     pub fn is_detailed(&self, placed: &Placed<'_>) -> bool {

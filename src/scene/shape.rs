@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::{Connectivity, Corners, Kind, bounds_of};
-use crate::bvh::{self, Item, Tree, WIDTH};
+use crate::bvh::{self, Item, Node, Tree, WIDTH};
 use crate::math::Aabb;
 use crate::parallel;
 
@@ -108,11 +108,26 @@ impl Shape {
     #[inline]
     pub fn corners(&self, position: usize) -> Option<Corners> {
         let (rows, lane) = (self.leaf(position / WIDTH), position % WIDTH);
-        let corners = [0, 1, 2].map(|corner: usize| {
+        let corner = |corner: usize| {
             let first = 3 * corner.min(self.kind.corners() - 1);
             Vec3::new(rows[first].0[lane], rows[first + 1].0[lane], rows[first + 2].0[lane])
-        });
-        (!corners[0].x.is_nan()).then_some(corners)
+        };
+        (!rows[0].0[lane].is_nan()).then(|| [corner(0), corner(1), corner(2)])
+    }
+
+    /// The boxes of a leaf's primitives.
+    #[inline]
+    pub fn primitive_boxes(&self, leaf: usize) -> Node {
+        let mut node = Node::EMPTY;
+        for (index, row) in self.leaf(leaf)[..3 * self.kind.corners()].iter().enumerate() {
+            // A NaN changes neither side, so a skipped primitive's box stays empty.
+            for (lane, &value) in row.0.iter().enumerate() {
+                let (low, high) = (node.sides[index % 3][lane], node.sides[index % 3 + 3][lane]);
+                node.sides[index % 3][lane] = if value < low { value } else { low };
+                node.sides[index % 3 + 3][lane] = if value > high { value } else { high };
+            }
+        }
+        node
     }
 
     pub fn memory(&self) -> usize {

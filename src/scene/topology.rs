@@ -151,16 +151,18 @@ impl Connectivity {
     #[inline]
     pub fn vertices(&self, primitive: u32) -> [u32; 3] {
         let corners = self.kind.corners();
-        let places = [0, 1, 2].map(|corner: usize| primitive as usize * corners + corner.min(corners - 1));
+        let first = primitive as usize * corners;
+        let (second, third) = (first + usize::from(corners > 1), first + corners - 1);
         match &self.indices {
-            Some(indices) => places.map(|place| indices[place]),
-            None => places.map(|place| place as u32),
+            Some(indices) => [indices[first], indices[second], indices[third]],
+            None => [first as u32, second as u32, third as u32],
         }
     }
 
     #[inline]
     pub fn corners(&self, primitive: u32, positions: &[Vec3]) -> Corners {
-        self.vertices(primitive).map(|vertex| positions[vertex as usize])
+        let [a, b, c] = self.vertices(primitive);
+        [positions[a as usize], positions[b as usize], positions[c as usize]]
     }
 
     pub fn is_swapped(&self, primitive: u32) -> bool {

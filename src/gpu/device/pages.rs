@@ -20,9 +20,16 @@ pub(super) struct Pages {
 
 impl Pages {
     pub fn new(device: &wgpu::Device, limits: Limits) -> Self {
-        let placeholders =
-            [(); 2].map(|()| create_buffer(device, "raypick placeholder", 16, wgpu::BufferUsages::STORAGE));
+        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
+        let placeholders = [(); 2].map(|()| create_buffer(device, "raypick placeholder", 16, usage));
         Self { own: BTreeMap::new(), host: HashMap::new(), placeholders, bind_groups: BTreeMap::new(), limits }
+    }
+
+    /// wgpu tells of a loss only through a handler, which is the host's to set. But a write fails softly.
+    pub fn is_lost(&self, device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
+        let _quiet = device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let view = wgpu::BufferSize::new(4).and_then(|size| queue.write_buffer_with(&self.placeholders[0], 0, size));
+        view.map(|mut view| view.copy_from_slice(&[0; 4])).is_none()
     }
 
     /// Returns whether anything changed.

@@ -1,5 +1,7 @@
 //! The picker that lives in the host's frame.
 
+use std::sync::Arc;
+
 use super::pages::Pages;
 use super::pipelines::{Pipelines, STORAGE_BUFFERS};
 use super::slot::Slot;
@@ -27,7 +29,7 @@ const ATOMICS_64: wgpu::Features = wgpu::Features::SHADER_INT64.union(wgpu::Feat
 pub struct GpuPicker {
     engine: Engine,
     device: wgpu::Device,
-    queue: wgpu::Queue,
+    queue: Arc<wgpu::Queue>,
     pipelines: Pipelines,
     pages: Pages,
     slots: Vec<Option<Slot>>,
@@ -64,7 +66,7 @@ impl GpuPicker {
             pipelines.get(device, kernel);
         }
         let (engine, pages) = (Engine::new(options, reduction, limits), Pages::new(device, limits));
-        Ok(Self { engine, device: device.clone(), queue: queue.clone(), pipelines, pages, slots: Vec::new() })
+        Ok(Self { engine, device: device.clone(), queue: Arc::new(queue.clone()), pipelines, pages, slots: Vec::new() })
     }
 
     /// The features that the picker uses if the device has them: ask for `adapter.features() & this`. None is needed.
@@ -120,10 +122,7 @@ impl GpuPicker {
     /// If a visible object uses a host buffer that is not bound or too short, the scene is too large for the device,
     /// or the device is known to be lost. Nothing is recorded, and the requests go on waiting.
     pub fn encode(&mut self, scene: &Snapshot, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        if let Some(plan) = self.engine.plan(scene)? {
-            self.record(plan, encoder);
-        }
-        Ok(())
+        self.engine.plan(scene)?.map_or(Ok(()), |plan| self.record(plan, encoder))
     }
 
     /// Whether [`encode`](Self::encode) has work. An application that redraws on demand redraws while it does.
@@ -155,7 +154,7 @@ impl GpuPicker {
             if let Some(plan) = self.engine.plan(scene)? {
                 let mut encoder =
                     self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("raypick") });
-                self.record(plan, &mut encoder);
+                self.record(plan, &mut encoder)?;
                 self.queue.submit([encoder.finish()]);
                 last_submit = std::time::Instant::now();
             }
@@ -184,13 +183,25 @@ impl GpuPicker {
         self.engine.stats()
     }
 
-    fn record(&mut self, plan: Plan, encoder: &mut wgpu::CommandEncoder) {
+    fn record(&mut self, plan: Plan, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         let Self { engine, device, queue, pipelines, pages, slots } = self;
         slots.resize_with(slots.len().max(plan.landing.slot + 1), || None);
         let timed = engine.options.timestamps && device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let place = &mut slots[plan.landing.slot];
-        let slot = Slot::fitted(place.take(), device, &pipelines.slot_layout, &plan, timed);
-        let slot = place.insert(slot);
+        let suits = place.as_ref().is_some_and(|slot| slot.suits(&plan));
+        // A buffer that is made on a lost device is invalid, and each use of it would reach the host's error handler.
+        let makes_buffers = !(suits && plan.transfers.growth.is_empty() && plan.transfers.copies.is_empty());
+        if makes_buffers && pages.is_lost(device, queue) {
+            plan.landing.lose();
+            return Err(Error::DeviceLost);
+        }
+        let slot = match place {
+            Some(slot) if suits => slot,
+            _ => {
+                let old = place.take();
+                place.insert(Slot::fitted(old, device, &pipelines.slot_layout, &plan, timed))
+            }
+        };
 
         pages.transfer(device, queue, encoder, &plan.transfers);
         slot.prepare(queue, encoder, &plan);
@@ -205,6 +216,7 @@ impl GpuPicker {
         }
         drop(pass);
         slot.read_back(queue, encoder, plan);
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The buffers of one encode. They are its alone until its readback is done.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{bytes, create_bind_group, create_buffer, read_mapped, wgpu};
@@ -20,6 +21,10 @@ pub(super) struct Slot {
 }
 
 impl Slot {
+    pub fn suits(&self, plan: &Plan) -> bool {
+        [&self.frame, &self.work, &self.readback].into_iter().zip(sizes(plan)).all(|(buffer, size)| suits(buffer, size))
+    }
+
     /// A slot that suits the plan, with whatever of the old one does.
     pub fn fitted(
         old: Option<Self>,
@@ -29,24 +34,7 @@ impl Slot {
         timed: bool,
     ) -> Self {
         let most = bytes(plan.frame.limits.page_words);
-        let sizes = [
-            size_of_val(&plan.frame.words[..]) as u64,
-            bytes(plan.work_words),
-            bytes(plan.readback.len() as u32) + TIMESTAMP_BYTES,
-        ];
-        // One large selection must not keep its memory for good.
-        let suits = |buffer: &wgpu::Buffer, size: u64| (size..=(16 * size).max(1 << 22)).contains(&buffer.size());
-        let old = match old {
-            Some(old)
-                if [&old.frame, &old.work, &old.readback]
-                    .into_iter()
-                    .zip(sizes)
-                    .all(|(buffer, size)| suits(buffer, size)) =>
-            {
-                return old;
-            }
-            old => old,
-        };
+        let sizes = sizes(plan);
         let buffer = |old: Option<&wgpu::Buffer>, label, size: u64, usage| match old {
             Some(old) if suits(old, size) => old.clone(),
             _ => create_buffer(
@@ -101,7 +89,7 @@ impl Slot {
     }
 
     /// Has the results mapped when the host submits, and handed to the plan's landing. No later call is owed.
-    pub fn read_back(&self, queue: &wgpu::Queue, encoder: &mut wgpu::CommandEncoder, plan: Plan) {
+    pub fn read_back(&self, queue: &Arc<wgpu::Queue>, encoder: &mut wgpu::CommandEncoder, plan: Plan) {
         let size = bytes(plan.readback.len() as u32);
         encoder.copy_buffer_to_buffer(&self.work, bytes(plan.readback.start), &self.readback, 0, size);
         let mut nanoseconds_a_tick = 0.0;
@@ -111,9 +99,11 @@ impl Slot {
             nanoseconds_a_tick = f64::from(queue.get_timestamp_period());
         }
         let (landing, range) = (plan.landing, 0..size + TIMESTAMP_BYTES);
-        let (readback, frame, queue) = (self.readback.clone(), self.frame.clone(), queue.clone());
+        // A callback that held the queue would keep it, and so itself, alive for good once the host stops polling.
+        let (readback, frame, queue) = (self.readback.clone(), self.frame.clone(), Arc::downgrade(queue));
         encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, range.clone(), move |mapped| {
-            match mapped.ok().and_then(|()| read_mapped(readback.slice(range), &queue, &frame)) {
+            match mapped.ok().and(queue.upgrade()).and_then(|queue| read_mapped(readback.slice(range), &queue, &frame))
+            {
                 Some(view) => {
                     let deliver = arrive(landing, &view, nanoseconds_a_tick);
                     drop(view);
@@ -124,6 +114,17 @@ impl Slot {
             }
         });
     }
+}
+
+/// The bytes that a plan needs of the frame, the work buffer and the readback.
+fn sizes(plan: &Plan) -> [u64; 3] {
+    let readback = bytes(plan.readback.len() as u32) + TIMESTAMP_BYTES;
+    [size_of_val(&plan.frame.words[..]) as u64, bytes(plan.work_words), readback]
+}
+
+/// One large selection must not keep its memory for good.
+fn suits(buffer: &wgpu::Buffer, size: u64) -> bool {
+    (size..=(16 * size).max(1 << 22)).contains(&buffer.size())
 }
 
 fn arrive(landing: Landing, mapped: &[u8], nanoseconds_a_tick: f64) -> impl FnOnce() + use<> {

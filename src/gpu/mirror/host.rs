@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::store::LEAST_LEAVES;
+use crate::bvh::WIDTH;
 use crate::error::{Error, Result, ensure};
 use crate::gpu::frame::{Limits, Window};
 use crate::id::BufferId;
@@ -30,17 +32,14 @@ impl HostBuffers {
     pub(super) fn check(&self, scene: &Snapshot, object: &ObjectState, limits: &Limits) -> Result<()> {
         if let Some(instances) = &object.instances {
             self.check_range("host instances", &instances.transforms)?;
+            check_span(&instances.transforms, LEAST_LEAVES, limits, || "a few host instances".into())?;
         }
         if let Some(MeshData::Host(mesh)) = scene.mesh_at(object.mesh.slot).map(|state| &state.mesh.data) {
             mesh.indices.iter().try_for_each(|indices| self.check_range("host indices", indices))?;
             self.check_range("host vertices", &mesh.vertices)?;
-            let bytes = mesh.vertices.bytes(0..mesh.vertices.count);
-            if bytes.end - window_start(&bytes, limits) > limits.window_bytes {
-                return Err(Error::TooLarge(format!(
-                    "the vertices of {} span more than one storage binding",
-                    object.mesh
-                )));
-            }
+            // An index can name any vertex. Without indices, a piece needs only its own.
+            let together = if mesh.indices.is_some() { usize::MAX } else { LEAST_LEAVES * WIDTH * 3 };
+            check_span(&mesh.vertices, together, limits, || format!("the vertices of {}", object.mesh))?;
         }
         Ok(())
     }
@@ -51,6 +50,17 @@ impl HostBuffers {
         ensure!(end <= size, what, "they end at byte {end}, and {id} has {size} bytes of whole words");
         Ok(())
     }
+}
+
+/// Checks that one binding can show this many neighbours among the elements.
+fn check_span(elements: &Elements, together: usize, limits: &Limits, what: impl Fn() -> String) -> Result<()> {
+    let bytes = elements.bytes(0..together.min(elements.count as usize) as u32);
+    let alignment = u64::from(limits.alignment);
+    let lead = if together < elements.count as usize { alignment } else { bytes.start % alignment };
+    if lead + bytes.end - bytes.start > limits.window_bytes {
+        return Err(Error::TooLarge(format!("{} span more than one storage binding", what())));
+    }
+    Ok(())
 }
 
 /// The window that shows some elements, and the byte of the window at which the first stands.

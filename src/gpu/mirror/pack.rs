@@ -33,8 +33,7 @@ pub(super) struct Packed {
 }
 
 pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Packed> {
-    let rig_words = mesh.owned().and_then(vertex_words).map_or(0, |words| 3 * WIDTH * (1 + words));
-    let size = WIDTH * store.most_leaves(rig_words.max(rows_per_leaf(mesh.kind) * WIDTH));
+    let size = WIDTH * store.most_leaves(WIDTH * words_a_primitive(mesh).max(rows_per_leaf(mesh.kind)));
     let count = mesh.count as usize;
     let mut pieces = store.allocate_pieces(count.div_ceil(size))?;
     let hidden = store.memory.allocate(Pool::Tables, mesh.part_count().div_ceil(32) as usize)?;
@@ -51,6 +50,16 @@ pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Pa
         store.add_piece(&mut packed.pieces, tree, piece, bindings);
     }
     Ok(packed)
+}
+
+/// The share of a binding that a primitive takes up in what its corners are made from.
+fn words_a_primitive(mesh: &Mesh) -> usize {
+    match &mesh.data {
+        MeshData::Owned(mesh) => vertex_words(mesh).map_or(0, |words| 3 * (1 + words)),
+        // Twice its words, so that a piece fits half a binding, and a shared window shows it.
+        MeshData::Host(mesh) if mesh.indices.is_none() => mesh.topology.step() * mesh.vertices.stride as usize / 2,
+        MeshData::Host(_) => 0,
+    }
 }
 
 /// A piece whose tree has its place, and whose corners have yet to be given one.
@@ -128,11 +137,12 @@ impl Packed {
 fn host_piece(mesh: &HostMesh, limits: &Limits, (tree, piece, boxes): Begun) -> (Tree, Piece, Bindings) {
     let (index_step, corners) = (mesh.topology.step() as u32, mesh.topology.kind().corners() as u32);
     let places = piece.first * index_step..(piece.first + piece.count - 1) * index_step + corners;
-    let (vertices, first_byte) = locate(&mesh.vertices, 0..mesh.vertices.count, limits);
-    let (vertex_stride, vertex_count) = (mesh.vertices.stride as u32 / 4, mesh.vertices.count);
+    let reachable = if mesh.indices.is_some() { 0..mesh.vertices.count } else { places.clone() };
+    let (vertex_stride, vertex_count) = (mesh.vertices.stride as u32 / 4, reachable.len() as u32);
+    let (vertices, first_byte) = locate(&mesh.vertices, reachable, limits);
     let piece = Piece { index_step, vertex_stride, vertex_count, ..piece };
     let (piece, indices) = match &mesh.indices {
-        None => (Piece { format: layout::HOST_UNINDEXED, base_vertex: places.start as i32, ..piece }, Window::Unused),
+        None => (Piece { format: layout::HOST_UNINDEXED, ..piece }, Window::Unused),
         Some(indices) => {
             let (window, first_byte) = locate(indices, places, limits);
             let format = if indices.size == 2 { layout::HOST_U16 } else { layout::HOST_U32 };

@@ -13,6 +13,9 @@ use crate::math::Aabb;
 /// The most levels of a tree on the GPU: three passes of two.
 const MOST_HEIGHT: u32 = 6;
 
+/// No data is cut into smaller trees than this.
+pub(super) const LEAST_LEAVES: usize = 8;
+
 #[derive(Debug)]
 pub(super) struct Store {
     pub memory: Memory,
@@ -65,7 +68,7 @@ impl Store {
 
     /// The most leaves in one tree, if each takes this many words of a page: a power of eight.
     pub fn most_leaves(&self, words_a_leaf: usize) -> usize {
-        8_usize.pow((self.memory.page_words() as usize / words_a_leaf).max(8).ilog(8).min(MOST_HEIGHT))
+        8_usize.pow((self.memory.page_words() as usize / words_a_leaf).max(LEAST_LEAVES).ilog(8).min(MOST_HEIGHT))
     }
 
     /// Makes room for an empty tree, with `extra` words after its boxes. Returns the address of those too.
