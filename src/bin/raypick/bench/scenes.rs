@@ -16,7 +16,7 @@ const SEED: u64 = 1;
 
 /// These fill about 65% of the view.
 const BALL_ZOOM: f64 = 0.88;
-const CUBE_ZOOM: f64 = 1.27;
+const CUBE_ZOOM: f64 = 1.22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum BuiltIn {
