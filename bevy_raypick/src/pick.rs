@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bevy::ecs::system::NonSendMarker;
 use bevy::math::DVec3;
 use bevy::picking::backend::ray::{RayId, RayMap};
 use bevy::picking::backend::{HitData, PointerHits};
@@ -88,6 +89,8 @@ pub fn pick(
     settings: Res<RaypickSettings>,
     views: Query<View>,
     candidates: Query<Candidate>,
+    // A press may wait for the render thread's systems, so this one must not take a pool thread from them.
+    _: NonSendMarker,
 ) {
     let presses = inputs.read().filter(|input| matches!(input.action, PointerAction::Press(_)));
     let pressed: Vec<_> = presses.map(|input| input.pointer_id).collect();

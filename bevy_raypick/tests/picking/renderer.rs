@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy::render::error_handler::{RenderErrorHandler, RenderErrorPolicy};
 use bevy::render::mesh::allocator::{MeshAllocator, MeshAllocatorSettings};
 use bevy::render::render_asset::RenderAssetBytesPerFrame;
-use bevy::render::render_resource::BufferId;
+use bevy::render::render_resource::{BufferDescriptor, BufferId, BufferUsages};
 use bevy::render::renderer::RenderDevice;
 use bevy::render::{Render, RenderApp, RenderSystems};
 use bevy::window::RequestRedraw;
@@ -110,9 +110,17 @@ fn picking_goes_on_with_a_new_device() {
     stage.spawn(square(RENDER_ONLY), -RIGHT);
     assert_eq!(stage.hover(Vec3::ZERO), [survivor]);
 
-    let lost = stage.world().resource::<RenderDevice>().wgpu_device().clone();
-    lost.destroy();
+    // Bevy's own systems panic on a destroyed device, so a buffer without a usage is what sets off the recovery.
+    let opened = stage.world().resource_ref::<RenderDevice>().last_changed();
+    let old = stage.world().resource::<RenderDevice>().clone();
+    old.create_buffer(&BufferDescriptor {
+        label: None,
+        size: 4,
+        usage: BufferUsages::empty(),
+        mapped_at_creation: false,
+    });
     (0..2).for_each(|_| stage.settle());
+    assert!(stage.world().resource_ref::<RenderDevice>().last_changed() != opened, "the device was not replaced");
     let newcomer = stage.spawn(square(RENDER_ONLY), RIGHT);
     assert_eq!(stage.hover(RIGHT), [newcomer]);
     assert_eq!(stage.hover(Vec3::ZERO), [survivor]);

@@ -152,8 +152,7 @@ impl Stage {
 
 /// Stands in for the display's pacing, so that an answer takes the same number of frames on every run.
 fn finish_gpu_work(device: Res<RenderDevice>) {
-    // One test loses its device on purpose.
-    device.poll(PollType::wait_indefinitely()).ok();
+    device.poll(PollType::wait_indefinitely()).unwrap();
 }
 
 type Windows<'w, 's> = Query<'w, 's, (), With<Window>>;
