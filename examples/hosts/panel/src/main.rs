@@ -27,6 +27,7 @@ struct Panel {
     clicks: VecDeque<Ticket<Nearest>>,
     selected: Option<u64>,
     yaw: f32,
+    title: String,
 }
 
 impl Panel {
@@ -42,7 +43,7 @@ impl Panel {
         let (mut picker, hover) = (GpuPicker::new(&wgpu.device, &wgpu.queue)?, Hover::new());
         picker.watch(&hover);
         let picker = Arc::new(Mutex::new(picker));
-        Ok(Self { scene, picker, hover, clicks: VecDeque::new(), selected: None, yaw: 0.5 })
+        Ok(Self { scene, picker, hover, clicks: VecDeque::new(), selected: None, yaw: 0.5, title: String::new() })
     }
 
     fn view(&mut self, ui: &mut egui::Ui) -> raypick::Result<()> {
@@ -87,7 +88,12 @@ impl Panel {
 
         if is_current && let Some(egui::Pos2 { x, y }) = ui.pointer_latest_pos() {
             let [hovered, selected] = [hovered, self.selected].map(|tag| tag.map_or("nothing".into(), cubes::name));
-            set_title(ui, format!("over {hovered} at {x:.0}, {y:.0} | selected {selected}"));
+            let title = format!("over {hovered} at {x:.0}, {y:.0} | selected {selected}");
+            // Each command wakes egui for another frame, so a title is sent only once.
+            if title != self.title {
+                ui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+                self.title = title;
+            }
         }
         self.hover.error().map_or(Ok(()), Err)
     }
@@ -105,13 +111,6 @@ impl eframe::App for Panel {
                 eprintln!("panel: {error}");
             }
         });
-    }
-}
-
-/// Each command wakes egui for another frame, so a title is sent only once.
-fn set_title(ui: &egui::Ui, title: String) {
-    if ui.input(|input| input.viewport().title.as_ref() != Some(&title)) {
-        ui.send_viewport_cmd(ViewportCommand::Title(title));
     }
 }
 

@@ -77,7 +77,8 @@ impl Picking {
         let query = Radius::new(camera, cursor, PICK_RADIUS)?;
         self.hover.set(query.clone());
         self.snap.set(Snap::new(camera, cursor, SNAP_RADIUS)?);
-        if self.hover.is_pending() && self.asked.back().is_none_or(|(last, _)| *last != query) {
+        let is_answered = self.hover.latest().is_some_and(|answer| answer.query == query);
+        if !is_answered && self.asked.back().is_none_or(|(last, _)| *last != query) {
             self.asked.push_back((query, Instant::now()));
         }
         Ok(())

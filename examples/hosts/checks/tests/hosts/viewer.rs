@@ -122,6 +122,22 @@ fn selects_and_snaps_with_either_picker() {
 }
 
 #[test]
+fn a_region_takes_what_its_mode_says() {
+    let (mut viewer, picture) = open(Some(row_of_boxes()), 1);
+    // A small square in the middle of the red box. The floor lies behind it, unseen.
+    let [x, y] = picture.center(Red);
+    for (mode, names) in [("Touching", "Floor, Red"), ("Visible", "Red"), ("Inside", "nothing")] {
+        viewer.xdotool("key m");
+        viewer.field("mode ", mode);
+        // With Shift, a press on the selection outlines too, and moves nothing.
+        viewer.xdotool("keydown shift");
+        viewer.drag(Button::Left, &[[x - 8, y - 8], [x + 8, y - 8], [x + 8, y + 8], [x - 8, y + 8]]);
+        viewer.xdotool("keyup shift");
+        viewer.expect_selected(names);
+    }
+}
+
+#[test]
 fn drags_an_object_into_a_corner() {
     let (mut viewer, picture) = open(Some(row_of_boxes()), 1);
     let grip = viewer.expect_click_selects(&picture, Blue, picture.center(Blue));
