@@ -41,6 +41,8 @@ need_conda() {
 
 # need_adapter: installs Mesa's software Vulkan driver on a Linux machine that has no Vulkan driver.
 need_adapter() {
+    # Without a desktop session, Mesa's device-select layer only prints errors.
+    [[ -n ${XDG_RUNTIME_DIR:-} ]] || export NODEVICE_SELECT=1
     [[ $(uname) == Linux && -z ${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-} ]] || return 0
     if compgen -G '/usr/share/vulkan/icd.d/*.json' >/dev/null || compgen -G '/etc/vulkan/icd.d/*.json' >/dev/null; then
         [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) == *libvulkan.so.1* ]] && return 0

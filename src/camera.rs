@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec2, DVec3, DVec4};
 
 use crate::error::{Result, ensure};
-use crate::math::{Matrix, Ray, Scalar, matrix, plane_at, vec2, vec3};
+use crate::math::{FARTHEST, Matrix, Ray, Scalar, is_in_reach, matrix, plane_at, vec2, vec3};
 
 /// Which depths a projection matrix gives its near and far planes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -114,6 +114,8 @@ impl Camera {
         let (start, direction) = camera.unproject(middle);
         let looks_ahead = plane_at(w, start) > 0.0 && w.truncate().dot(direction) >= 0.0 && direction.is_finite();
         ensure!(looks_ahead, "camera", "its projection matrix has no inverse, or its depth is not {depth:?}");
+        let corners = [offset, offset + size].map(|pixel| camera.ray_through(pixel).origin);
+        ensure!(corners.into_iter().all(is_in_reach), "camera", "its near plane lies beyond {FARTHEST:e}");
         Ok(camera)
     }
 
@@ -126,7 +128,7 @@ impl Camera {
     pub fn ray<S: Scalar>(&self, cursor: impl Into<[S; 2]>) -> Result<Ray> {
         let pixel = self.physical(cursor)?;
         let ray = self.ray_through(pixel);
-        ensure!(ray.origin.is_finite() && ray.direction.is_normalized(), "cursor", "no ray passes through {pixel}");
+        ensure!(is_in_reach(ray.origin) && ray.direction.is_normalized(), "cursor", "no ray passes through {pixel}");
         Ok(Ray { length: if self.viewport.contains(pixel) { ray.length } else { 0.0 }, ..ray })
     }
 

@@ -27,13 +27,21 @@ fn row_in(space: Space, plane: vec4f) -> Row {
     );
 }
 
+fn scaled(row: Row, scale: f32) -> Row {
+    return Row(row.plane * scale, row.error * scale);
+}
+
 fn lens_on(probe: Probe, instance: Instance) -> Lens {
     var space = space_of(instance, probe.cell, probe.offset);
     space.size += probe.slack / ROUNDING;
+    // Only the ratios of these three matter. At unit size their products neither overflow nor vanish.
+    let x = row_in(space, probe.x);
+    let y = row_in(space, probe.y);
+    let scale = 1.0 / max(dot(abs(x.plane.xyz) + abs(y.plane.xyz), vec3(1.0)), TINY);
     return Lens(
-        row_in(space, probe.x),
-        row_in(space, probe.y),
-        row_in(space, probe.w),
+        scaled(x, scale),
+        scaled(y, scale),
+        scaled(row_in(space, probe.w), scale),
         row_in(space, probe.z),
         row_in(space, probe.far),
         vec2(probe.near, probe.far.w),

@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 
 use super::lanes::Lanes;
 use crate::bvh::Node;
-use crate::math::{Aabb, ROUNDING_32, ROUNDING_64, Ray, Transform};
+use crate::math::{Aabb, FARTHEST, ROUNDING_32, ROUNDING_64, Ray, Transform};
 use crate::scene::Row;
 
 /// Stands in for a zero in a direction, whose reciprocal would make a NaN. The padding covers the deviation.
@@ -27,7 +27,7 @@ impl ExactRay {
         Self { origin, direction: ray.direction, slack: DVec3::splat(slack) }
     }
 
-    /// `None` if the transform is too flat to be inverted.
+    /// `None` if the transform is too flat to be inverted, or too small for f32 to hold the result.
     #[inline(always)]
     pub fn into_object(ray: &Ray, transform: &Transform, bounds: Aabb) -> Option<Self> {
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.linear.as_dmat3();
@@ -39,7 +39,7 @@ impl ExactRay {
         let world_slack = 4.0 * ROUNDING_64 * shear * transform.magnitude(ray.origin, bounds.magnitude());
         let slack = DVec3::new(norm(rows[0]), norm(rows[1]), norm(rows[2])) * (scale.abs() * world_slack);
         let (origin, direction) = (invert(ray.origin - transform.translation), invert(ray.direction));
-        (shear < 1e6).then_some(Self { origin, direction, slack })
+        (shear < 1e6 && slack.max_element() < FARTHEST).then_some(Self { origin, direction, slack })
     }
 }
 

@@ -23,3 +23,12 @@ pub(crate) use transform::Transform;
 pub(crate) const ROUNDING_64: f64 = 8.0 * f64::EPSILON;
 /// The same for f32.
 pub(crate) const ROUNDING_32: f32 = 8.0 * f32::EPSILON;
+
+/// World positions stay this far inside f32's range, so that the boxes and rays that cull cannot overflow.
+pub(crate) const FARTHEST: f64 = 1e30;
+
+/// False for a NaN too.
+#[inline]
+pub(crate) fn is_in_reach(position: glam::DVec3) -> bool {
+    position.abs().cmple(glam::DVec3::splat(FARTHEST)).all()
+}

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Plane, Scalar, plane_at, vec3};
+use super::{FARTHEST, Plane, Scalar, is_in_reach, plane_at, vec3};
 use crate::error::{Result, ensure};
 
 /// A ray in world space, with a unit direction and a length that may be infinite.
@@ -19,10 +19,10 @@ impl Ray {
     /// An endless ray. The direction need not be a unit vector.
     ///
     /// # Errors
-    /// If a coordinate is not finite, or the direction is zero.
+    /// If a coordinate is not finite, the origin lies beyond 1e30, or the direction is zero.
     pub fn new<P: Scalar, D: Scalar>(origin: impl Into<[P; 3]>, direction: impl Into<[D; 3]>) -> Result<Self> {
         let (origin, direction) = (vec3(origin), vec3(direction));
-        ensure!(origin.is_finite(), "ray", "its origin {origin} is not finite");
+        ensure!(is_in_reach(origin), "ray", "its origin {origin:?} is not finite, or beyond {FARTHEST:e}");
         ensure!(direction.is_finite(), "ray", "its direction {direction} is not finite");
         ensure!(direction != DVec3::ZERO, "ray", "its direction is zero");
         // Scaling first keeps the squares of a tiny or huge direction in range.

@@ -2,11 +2,8 @@
 
 use glam::{DMat3, DMat4, DVec3, DVec4, Mat3, Mat3A, Vec3A};
 
-use super::{Aabb, ROUNDING_32, plane_at};
+use super::{Aabb, FARTHEST, ROUNDING_32, is_in_reach, plane_at};
 use crate::error::{Result, ensure};
-
-/// Translations stay this far inside f32's range, so that the boxes that cull objects cannot overflow.
-const FARTHEST: f64 = 1e30;
 
 /// An affine transform. Only the translation needs f64: the rest multiplies f32 vertices.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +26,7 @@ impl Transform {
     #[inline]
     pub fn checked(self) -> Result<Self> {
         ensure!(self.linear.is_finite(), "transform", "{} is not finite", self.linear);
-        let in_range = self.translation.abs().cmple(DVec3::splat(FARTHEST)).all();
+        let in_range = is_in_reach(self.translation);
         ensure!(in_range, "transform", "its translation {} is not finite, or beyond {FARTHEST:e}", self.translation);
         Ok(self)
     }
@@ -63,7 +60,13 @@ impl Transform {
     /// The size of the terms that [`Self::point_from`] sums for local points up to `local`: what its rounding scales by.
     #[inline]
     pub fn magnitude(&self, origin: DVec3, local: DVec3) -> f64 {
-        (self.linear.as_dmat3().abs() * local + (self.translation - origin).abs()).element_sum()
+        self.size(local) + (self.translation - origin).abs().element_sum()
+    }
+
+    /// The same for [`Self::vector`].
+    #[inline]
+    pub fn size(&self, local: DVec3) -> f64 {
+        (self.linear.as_dmat3().abs() * local).element_sum()
     }
 
     /// A box around the image of a local one, counted from `origin`. `radius` bounds the contents about its centre.

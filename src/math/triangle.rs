@@ -15,12 +15,23 @@ pub(crate) struct Crossing {
     pub on_edge: bool,
 }
 
-/// Tests corners that are given in the ray's frame, each coordinate right to within `error`.
+/// Bounds on the rounding of corners in a ray's frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rounding {
+    /// Across the ray, apart from the shift that all corners of an object share.
+    pub own: f64,
+    /// Across the ray, in all.
+    pub across: f64,
+    pub along: f64,
+}
+
+/// Tests corners that are given in the ray's frame.
 ///
 /// These are the edge functions of Woop, Benthin and Wald (2013), widened by their own rounding bound. That closes
 /// the seams between objects too, each of which rounds the ray in its own way.
 #[inline]
-pub(crate) fn cross([a, b, c]: [DVec3; 3], error: f64) -> Option<Crossing> {
+pub(crate) fn cross([a, b, c]: [DVec3; 3], rounding: Rounding) -> Option<Crossing> {
+    let error = rounding.across;
     let edge = |p: DVec3, q: DVec3| p.x * q.y - p.y * q.x;
     let edges = DVec3::new(edge(b, c), edge(c, a), edge(a, b));
     let (min, max) = (a.min(b).min(c), a.max(b).max(c));
@@ -30,14 +41,16 @@ pub(crate) fn cross([a, b, c]: [DVec3; 3], error: f64) -> Option<Crossing> {
     let inside = edges * area.signum();
     // The edge functions of a sliver vanish all along its line: its box ends that.
     let in_box = min.x.max(min.y) <= error && max.x.min(max.y) >= -error;
-    if !(inside.min_element() >= -bound && area.abs() > bound && in_box) {
+    let is_edge_on = area.abs() <= 2.0 * rounding.own * (extent.x + extent.y + rounding.own);
+    if !(inside.min_element() >= -bound && in_box) || is_edge_on {
         return None;
     }
     let weights = inside.max(DVec3::ZERO);
     let barycentrics = weights / weights.element_sum();
     Some(Crossing {
         distance: a.z + barycentrics.y * (b.z - a.z) + barycentrics.z * (c.z - a.z),
-        tolerance: error + ((max.z - min.z) * 3.0 * bound / area.abs()).min(error * 1e6),
+        tolerance: rounding.along
+            + ((max.z - min.z) * 3.0 * bound / area.abs()).min(rounding.along * 1e6).min(max.z - min.z),
         barycentrics,
         counter_clockwise: area < 0.0,
         on_edge: inside.min_element() <= 2.0 * bound,

@@ -4,6 +4,7 @@ use super::candidate::{Candidate, Spot};
 use super::collect::Collector;
 use crate::hit::Hit;
 use crate::id::Target;
+use crate::math::triangle::Rounding;
 use crate::math::{ROUNDING_64, Ray, RayFrame, plane_at, sphere, triangle};
 use crate::query::Filter;
 use crate::scene::{Kind, bounds_of};
@@ -54,8 +55,14 @@ impl<'a> RayRule<'a> {
     #[inline]
     pub fn test<'s>(&self, candidate: &Candidate<'s>, collector: &mut impl Collector<'s>) {
         let (placed, origin) = (&candidate.placed, self.ray.origin);
-        let error = ROUNDING_64 * placed.transform.magnitude(origin, bounds_of(candidate.corners).magnitude());
-        let in_frame = |local| self.frame.apply(placed.transform.point_from(origin, local));
+        let offset = placed.transform.translation - origin;
+        let (shift, size) = (self.frame.apply(offset), placed.transform.size(bounds_of(candidate.corners).magnitude()));
+        let in_frame = |local| self.frame.apply(placed.transform.vector(local)) + shift;
+        let rounding = Rounding {
+            own: ROUNDING_64 * (size + shift.x.abs() + shift.y.abs()),
+            across: ROUNDING_64 * (size + (self.frame.x.abs() + self.frame.y.abs()).dot(offset.abs())),
+            along: ROUNDING_64 * (size + offset.abs().element_sum()),
+        };
         let mut offer = |distance, tolerance, spot, front_face, shared| {
             if (front_face || !placed.culls(self.filter))
                 && self.reaches(distance, tolerance, candidate)
@@ -68,7 +75,7 @@ impl<'a> RayRule<'a> {
         match placed.kind() {
             Kind::Triangle => {
                 let [a, b, c] = candidate.local_corners();
-                if let Some(crossing) = triangle::cross([in_frame(a), in_frame(b), in_frame(c)], error) {
+                if let Some(crossing) = triangle::cross([in_frame(a), in_frame(b), in_frame(c)], rounding) {
                     let front_face = crossing.counter_clockwise != placed.transform.is_mirrored();
                     offer(crossing.distance, crossing.tolerance, crossing.barycentrics, front_face, crossing.on_edge);
                 }
@@ -78,7 +85,7 @@ impl<'a> RayRule<'a> {
                     [self.frame.x, self.frame.y].map(|n| placed.transform.plane_to_local(origin, n.extend(0.0)));
                 for point in sphere::cross(candidate.radius(), x, y).into_iter().flatten() {
                     let facing = placed.transform.normal(point).dot(self.ray.direction);
-                    offer(in_frame(point).z, error / facing.abs().max(1e-6), point, facing <= 0.0, true);
+                    offer(in_frame(point).z, rounding.along / facing.abs().max(1e-6), point, facing <= 0.0, true);
                 }
             }
             Kind::Line | Kind::Point => {}

@@ -134,24 +134,25 @@ impl Edits {
         }
     }
 
-    /// Dispatches all that was gathered, and returns the copies. With a `serial`, the GPU's own advances to it.
-    pub fn finish(mut self, frame: &mut Frame, anchor: [i32; 3], serial: Option<u32>) -> Vec<Write> {
+    /// Dispatches all that was gathered, and returns the copies. If the encode has `changed` the scene, the GPU's own
+    /// serial advances to this one.
+    pub fn finish(mut self, frame: &mut Frame, anchor: [i32; 3], serial: u32, changed: bool) -> Vec<Write> {
         for (address, words) in std::mem::take(&mut self.tables) {
             self.write(frame, Write::of_words(Page::TABLES, address, words));
         }
-        if serial.is_some() {
+        if changed {
             self.patches.entry(Page::TABLES).or_default();
         }
         for (page, patches) in self.patches {
             let (flags, page) =
                 if page == Page::TABLES { (TO_TABLES, Window::Unused) } else { (0, Window::Page(page)) };
-            let (jobs, job_count, serial) = (frame.push(&patches), patches.len() as u32, serial.unwrap_or(0));
-            let step = Step { jobs, job_count, flags, serial, ..Step::default() };
+            let (jobs, job_count) = (frame.push(&patches), patches.len() as u32);
+            let step = Step { jobs, job_count, flags, serial: if changed { serial } else { 0 }, ..Step::default() };
             frame.dispatch(Kernel::Scatter, Bindings { page, ..Bindings::default() }, step, job_count.max(1), 1);
         }
         for ((phase, kernel, bindings), list) in self.jobs {
             let level = if let Phase::MeshNodes(level) | Phase::InstanceNodes(level) = phase { level } else { 0 };
-            let step = list.step(frame, Step { level, anchor, ..Step::default() });
+            let step = list.step(frame, Step { level, anchor, serial, ..Step::default() });
             frame.dispatch(kernel, bindings, step, list.threads, 1);
         }
         self.copies

@@ -177,7 +177,7 @@ impl Mirror {
         if changed {
             self.serial = self.serial.wrapping_add(1).max(1);
         }
-        let copies = std::mem::take(&mut self.store.edits).finish(frame, self.anchor, changed.then_some(self.serial));
+        let copies = std::mem::take(&mut self.store.edits).finish(frame, self.anchor, self.serial, changed);
         (Transfers { afresh, growth: self.store.memory.take_growth(), copies }, changed)
     }
 }
