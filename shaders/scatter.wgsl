@@ -2,9 +2,9 @@
 
 fn run(thread: u32) {
     let to_tables = (pass_step.flags & TO_TABLES) != 0u;
-    // The serial advances only from its predecessor, so one lost upload shows in every later answer.
-    if to_tables && thread == 0u && tables[TABLE_SERIAL] + 1u == pass_step.serial {
-        tables[TABLE_SERIAL] = pass_step.serial;
+    // The serial advances only from its predecessor, so one upload that is lost or out of turn shows in every later pass.
+    if to_tables && thread == 0u && pass_step.serial != 0u {
+        tables[TABLE_SERIAL] = select(NONE, pass_step.serial, tables[TABLE_SERIAL] + 1u == pass_step.serial);
     }
     if thread >= pass_step.job_count { return; }
 

@@ -59,8 +59,9 @@ fn box_address(tree_at: u32, level: u32, index: u32) -> u32 {
     return tables[tree_at + TREE_LEVELS + level] + index / WIDTH * NODE_WORDS + index % WIDTH;
 }
 
+// After a missed upload an instance may be any bytes, and a loop over its pieces would trip the driver's watchdog.
 fn piece_count(instance: Instance) -> u32 {
-    return instance.flags >> INSTANCE_FLAG_BITS;
+    return select(0u, instance.flags >> INSTANCE_FLAG_BITS, tables[TABLE_SERIAL] == pass_step.serial);
 }
 
 // A piece is a tree, and the description of its primitives.

@@ -47,6 +47,7 @@ impl Passes<'_> {
             candidates: self.room.queue(CANDIDATES),
             records: self.room.queue(RECORDS),
             anchor: self.mirror.anchor,
+            serial: self.mirror.serial,
             probes: self.frame.push(&asked.probes),
             page_instances: self.mirror.page_instances(),
             ..Step::default()
