@@ -1,10 +1,14 @@
 //! Where a ray's line passes through a triangle.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3Swizzles};
+
+use super::subject::Element;
+use super::{ROUNDING, Subject};
+use crate::math::Ray;
 
 /// A place where a line passes through a surface.
 pub(super) struct Crossing {
-    /// As for [`Subject::local`](super::Subject::local).
+    /// As for [`Subject::local`].
     pub spot: DVec3,
     pub distance: f64,
     /// How far rounding may have moved `distance`.
@@ -13,11 +17,16 @@ pub(super) struct Crossing {
     pub on_edge: bool,
 }
 
-/// Tests the line through zero along the unit vector `direction`, against corners that are right to within `error`.
-///
-/// The line crosses the triangle if it passes inside, or within `error` of an edge. So no gap that rounding opens
+/// The line crosses a triangle if it passes inside, or within rounding of an edge. So no gap that rounding opens
 /// between two triangles, of one object or of two, is wide enough for it.
-pub(super) fn through_triangle(corners: [DVec3; 3], direction: DVec3, error: f64) -> Option<Crossing> {
+pub(super) fn through_triangle(subject: &Subject, triangle: &Element, ray: Ray) -> Option<Crossing> {
+    // Corners count from the point of the line that is abreast of the object, so a distant start cannot blur them.
+    let (direction, offset) = (ray.direction, subject.place(ray.origin, DVec3::ZERO));
+    let aside = direction.cross(offset.cross(direction));
+    let corners = triangle.corners.map(|corner| subject.linear * corner + aside);
+    let blur = subject.error(subject.object.transform.translation, &triangle.corners) + ROUNDING * aside.length();
+    let error = blur + ROUNDING * offset.abs().dot(direction.abs().yzx() + direction.abs().zxy());
+
     let depths = DVec3::from_array(corners.map(|corner| corner.dot(direction)));
     let shadow @ [a, b, c] = corners.map(|corner| corner.cross(direction));
     if a.min(b).min(c).max_element() > error || a.max(b).max(c).min_element() < -error {
@@ -28,7 +37,7 @@ pub(super) fn through_triangle(corners: [DVec3; 3], direction: DVec3, error: f64
     let volumes = DVec3::new(volume(b, c), volume(c, a), volume(a, b));
     let area = (b - a).cross(c - a).dot(direction);
     let perimeter = a.distance(b) + b.distance(c) + c.distance(a);
-    if area.abs() <= error * perimeter {
+    if area.abs() <= blur * perimeter {
         return None;
     }
 
@@ -42,11 +51,12 @@ pub(super) fn through_triangle(corners: [DVec3; 3], direction: DVec3, error: f64
     let spot = if inside { volumes / volumes.element_sum() } else { (gap <= error).then_some(on_edge)? };
 
     // The more nearly the line runs along the triangle, the farther a step sideways moves the crossing.
-    let slope = (depths.max_element() - depths.min_element()) * perimeter / area.abs();
+    let thickness = depths.max_element() - depths.min_element();
+    let slide = (error * (thickness * perimeter / area.abs()).min(1e6)).min(thickness);
     Some(Crossing {
         spot,
-        distance: depths.x + spot.dot(depths - depths.x),
-        slack: error * (1.0 + slope.min(1e6)),
+        distance: offset.dot(direction) + (depths.x + spot.dot(depths - depths.x)),
+        slack: subject.error(ray.origin, &triangle.corners) + slide,
         on_edge: gap <= 2.0 * error,
     })
 }

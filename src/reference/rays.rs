@@ -75,7 +75,8 @@ pub(super) fn cast(subjects: &[Subject], ray: Ray, limits: &Limits) -> Vec<Found
 }
 
 /// Every crossing of the ray's whole line with one object, in no order.
-pub(super) fn on_line(subject: &Subject, Ray { origin, direction, .. }: Ray) -> Vec<Found> {
+pub(super) fn on_line(subject: &Subject, ray: Ray) -> Vec<Found> {
+    let Ray { origin, direction, .. } = ray;
     let (centre, radius) = subject.ball(origin);
     let mut all = Vec::new();
     if !subject.kind.is_surface() || centre.cross(direction).length() > radius {
@@ -85,8 +86,7 @@ pub(super) fn on_line(subject: &Subject, Ray { origin, direction, .. }: Ray) -> 
         let crossings = if subject.kind == Kind::Sphere {
             sphere::crossings(subject, origin, direction).map_or([None, None], |both| both.map(Some))
         } else {
-            let corners = element.corners.map(|corner| subject.place(origin, corner));
-            [through_triangle(corners, direction, subject.error(origin, &element.corners)), None]
+            [through_triangle(subject, &element, ray), None]
         };
         for crossing in crossings.into_iter().flatten() {
             let hit = subject.hit(&element, crossing.spot, direction, crossing.distance);

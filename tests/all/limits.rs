@@ -4,8 +4,8 @@ use fastrand::Rng;
 use glam::{DVec3, Vec3};
 use raypick::wgpu31::wgpu;
 use raypick::{
-    AllHits, AnyHitBatch, CpuPicker, GpuOptions, Mesh, Nearest, NearestBatch, Object, Part, Query, Radius, Ray, Scene,
-    Select, SelectMode, Snap, Strategy, Topology,
+    AllHits, AnyHitBatch, CpuPicker, Error, GpuOptions, Mesh, Nearest, NearestBatch, Object, Part, Query, Radius, Ray,
+    Scene, Select, SelectMode, Snap, Strategy, Topology,
 };
 
 use crate::agreement::Trial;
@@ -37,8 +37,8 @@ fn assert_as_on_cpu<Q: Query>(picker: &mut Picker, scene: &Scene, queries: &[Q])
     }
 }
 
-/// Every kind of query, aimed through [`perspective`] at the middle of the view.
-fn assert_every_query_as_on_cpu(picker: &mut Picker, scene: &Scene) {
+/// Every kind of query, aimed through [`perspective`]. Regions reach `half` pixels to each side of the middle.
+fn assert_every_query_as_on_cpu(picker: &mut Picker, scene: &Scene, half: f64) {
     let (camera, rng) = (perspective(), &mut Rng::with_seed(1));
     let cursors: Vec<_> = (0..2000).map(|_| point(rng).truncate() * 45.0 + 100.0).collect();
     let rays: Vec<Ray> = cursors.iter().map(|&cursor| camera.ray(cursor).unwrap()).collect();
@@ -53,8 +53,8 @@ fn assert_every_query_as_on_cpu(picker: &mut Picker, scene: &Scene) {
         &few_cursors.clone().map(|at| Radius::new(&camera, at, 2).unwrap()).collect::<Vec<_>>(),
     );
     assert_as_on_cpu(picker, scene, &few_cursors.map(|at| Snap::new(&camera, at, 2).unwrap()).collect::<Vec<_>>());
-    let rect = Select::rect(&camera, [60.3, 70.1], [120.2, 111.9]).unwrap();
-    let lasso = Select::lasso(&camera, cursors[..5].iter().copied()).unwrap();
+    let rect = Select::rect(&camera, [100.3 - half; 2], [100.1 + half; 2]).unwrap();
+    let lasso = Select::lasso(&camera, (0..5).map(|_| point(rng).truncate() * half + 100.0)).unwrap();
     for region in [rect, lasso] {
         let modes =
             [SelectMode::Touching, SelectMode::Inside, SelectMode::Visible].map(|mode| region.clone().mode(mode));
@@ -87,10 +87,13 @@ fn many_objects() -> Scene {
 fn every_query_agrees_with_the_reference_across_pages() {
     let Some(gpu) = with_small_bindings() else { return };
     let mut world = World::new(3, 60);
-    let (large, size, centre) = (Triangles::ball(48).mesh(), world.size, world.centre);
-    assert!(large.memory() as u64 > 2 * SMALL_BINDING);
-    add(&mut world.scene, large, |ball| ball.transform(placed([0.3 * size; 3], centre.into())));
-    Trial::new(3, &world, &mut both_strategies(&gpu)).check_every_query();
+    let (large, size, centre) = (Triangles::grid(70).mesh(), world.size, world.centre);
+    assert!(large.memory() as u64 > SMALL_BINDING);
+    add(&mut world.scene, large, |floor| floor.transform(placed([6.0 * size; 3], centre.into())));
+    // With no boxes, the flat kernel reports every primitive in a region, which is more than such a binding holds.
+    let trees = gpu.variants().into_iter().filter(|(name, _)| name.contains("Tree"));
+    let mut pickers: Vec<Picker> = trees.map(|(name, options)| Picker::gpu(&gpu, name, options)).collect();
+    Trial::new(3, &world, &mut pickers).check_every_query();
 }
 
 #[test]
@@ -100,7 +103,7 @@ fn a_large_mesh_and_many_objects_are_paged() {
     let rays = (0..12).map(|i| perspective().ray([70.3 + 5.0 * f64::from(i), 101.7]).unwrap());
     for scene in [large_mesh(), many_objects()] {
         let before = tree.stats().bytes_uploaded;
-        assert_every_query_as_on_cpu(&mut tree, &scene);
+        assert_every_query_as_on_cpu(&mut tree, &scene, 3.0);
         assert!(tree.stats().bytes_uploaded - before > 4 * SMALL_BINDING);
         assert_as_on_cpu(&mut flat, &scene, &rays.clone().map(Nearest::new).collect::<Vec<_>>());
     }
@@ -112,7 +115,20 @@ fn a_large_cloud_is_paged() {
     let (rng, mut scene) = (&mut Rng::with_seed(3), Scene::new());
     let cloud: Vec<Vec3> = (0..100_000).map(|_| point(rng).as_vec3() * 5.0 - Vec3::Z * 15.0).collect();
     add(&mut scene, Mesh::builder(Topology::Points, cloud).build().unwrap(), |cloud| cloud);
-    assert_every_query_as_on_cpu(&mut Picker::gpu(&gpu, "gpu", GpuOptions::new()), &scene);
+    assert_every_query_as_on_cpu(&mut Picker::gpu(&gpu, "gpu", GpuOptions::new()), &scene, 2.0);
+}
+
+#[test]
+fn a_query_too_large_for_a_binding_is_an_error_and_never_a_wrong_answer() {
+    let Some(gpu) = with_small_bindings() else { return };
+    let (scene, mut picker) = (large_mesh(), Picker::gpu(&gpu, "gpu", GpuOptions::new()));
+    let comb = (0..60).map(|tooth| [55.0 + 1.5 * f64::from(tooth), [50.0, 150.0][tooth as usize % 2]]);
+    let query = Select::lasso(&perspective(), comb).unwrap().with_primitives(true);
+    match picker.try_pick(&scene, query.clone()) {
+        Ok(answer) => assert!(answer == CpuPicker::new().pick(&scene, query).unwrap()),
+        Err(error) => assert!(matches!(error, Error::TooLarge(_)), "{error}"),
+    }
+    assert_as_on_cpu(&mut picker, &scene, &[Nearest::new(perspective().ray([90.3, 95.1]).unwrap())]);
 }
 
 #[test]
@@ -121,8 +137,8 @@ fn a_few_workgroups_a_dispatch_are_enough() {
     let Some(gpu) = Gpu::open(limits) else { return };
     let mut pickers = both_strategies(&gpu);
     Trial::new(4, &World::new(4, 300), &mut pickers).check_every_query();
-    assert_every_query_as_on_cpu(&mut pickers[0], &large_mesh());
-    assert_every_query_as_on_cpu(&mut pickers[0], &many_objects());
+    assert_every_query_as_on_cpu(&mut pickers[0], &large_mesh(), 30.0);
+    assert_every_query_as_on_cpu(&mut pickers[0], &many_objects(), 30.0);
 }
 
 /// Slanted triangles whose boxes all hold the line x = y = 0, which misses them, above a square that it hits.

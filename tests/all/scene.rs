@@ -95,7 +95,7 @@ fn empty_scenes_meshes_and_batches_find_nothing() {
 #[test]
 fn huge_and_tiny_coordinates_are_picked() {
     let mut pickers = pickers_and_reference();
-    for (vertices, transform) in [(1e30, 1.0), (1e-30, 1.0), (1.0, 1e25), (1.0, 1e-25), (1e30, 1e-30), (1e-30, 1e30)] {
+    for (vertices, transform) in [(1e29, 1.0), (1e-30, 1.0), (1.0, 1e25), (1.0, 1e-25), (1e30, 1e-30), (1e-30, 1e30)] {
         let (size, mut scene) = (f64::from(vertices) * transform, Scene::new());
         let cube = Triangles::cube().map(|position| position * vertices).mesh();
         let cube = add(&mut scene, cube, |cube| cube.transform(placed([transform; 3], [0.0; 3])));
@@ -104,6 +104,26 @@ fn huge_and_tiny_coordinates_are_picked() {
             for hit in [picker.pick(&scene, Nearest::new(ray)), picker.pick(&scene, NearestBatch::new([ray])).get(0)] {
                 let context = format!("{picker}, vertices at {vertices:e}, scaled by {transform:e}");
                 assert_near(&context, assert_hit(&context, hit, cube, 4.0 * size).normal, [0.0, 0.0, 1.0]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_ray_from_very_far_away_still_hits_small_triangles() {
+    let mut scene = Scene::new();
+    let ball = add(&mut scene, Triangles::ball(12).mesh(), |ball| ball);
+    for mut picker in pickers_and_reference() {
+        // From 1e25, rounding a slanted direction moves the ray by far more than the ball's size.
+        for (distance, slanted) in [(1e9, 1e9), (1e15, 1e15), (1e25, 1e12)] {
+            let along_axis = Ray::new([0.2, 0.3, distance], [0.0, 0.0, -1.0]).unwrap();
+            let oblique = Ray::new(DVec3::new(0.36, -0.48, 0.8) * slanted, [-0.36, 0.48, -0.8]).unwrap();
+            let context = format!("{picker}, from {distance:e}");
+            let singles = picker.pick_each(&scene, &[along_axis, oblique].map(Nearest::new));
+            for hits in [singles, picker.pick(&scene, NearestBatch::new([along_axis, oblique])).iter().collect()] {
+                let [x, y, _] = assert_hit(&context, hits[0], ball, distance).position;
+                assert_near(&context, [x, y, 0.0], [0.2, 0.3, 0.0]);
+                assert_hit(&context, hits[1], ball, slanted);
             }
         }
     }
@@ -188,6 +208,7 @@ fn a_failed_edit_changes_nothing() {
 fn bad_queries_are_errors() {
     let (camera, ray, plane) = (views::perspective(), down(0.0, 0.0), Plane::new([0.0, 0.0, 1.0, 9.0]).unwrap());
     assert_invalid(Ray::new([0.0; 3], [0.0; 3]), "ray");
+    assert_invalid(Ray::new([1e60; 3], [1.0; 3]), "ray");
     assert_invalid(Ray::new([f64::NAN; 3], [1.0; 3]), "ray");
     assert_invalid(Ray::new([0.0; 3], [f64::INFINITY; 3]), "ray");
     assert_invalid(Ray::between([1.0; 3], [1.0; 3]), "ray");

@@ -1,6 +1,7 @@
 //! Every picker against the reference, on seeded scenes. `RAYPICK_SEEDS` sets how many scenes each test makes.
 
 mod cursor;
+mod lattice;
 mod rays;
 mod select;
 
