@@ -34,7 +34,7 @@ pub(crate) struct Traffic {
     pub recent: [Counts; 16],
     /// The last copy of the scene that is known to have missed an upload.
     pub broken_epoch: u32,
-    /// The last copy in which an encode ran out of turn. One that was encoded before it may run after it, and see its edits.
+    /// The last copy in which an encode ran out of turn. An earlier one may run after it, and see its edits.
     tainted_epoch: u32,
     /// The driver has cut a loop short.
     pub cautious: bool,

@@ -7,10 +7,16 @@ mod camera;
 mod cases;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(all(feature = "wgpu-31", feature = "headless"))]
+mod faults;
 #[cfg(feature = "import")]
 mod import;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]
 mod limits;
+#[cfg(all(feature = "wgpu-31", feature = "headless"))]
+mod live;
+#[cfg(all(gpu, feature = "headless"))]
+mod majors;
 mod queries;
 mod scene;
 mod support;

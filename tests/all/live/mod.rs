@@ -1,0 +1,13 @@
+//! The GPU picker inside a renderer: scenes that change, geometry that stays in the host's buffers, and hover.
+
+mod buffers;
+mod edits;
+mod formats;
+mod hover;
+mod memory;
+mod model;
+mod poses;
+mod questions;
+pub mod renderer;
+mod slab;
+mod twins;

@@ -1,0 +1,100 @@
+//! Skinning and morph targets, as poses change from frame to frame.
+
+use fastrand::Rng;
+use glam::{Mat4, Vec3};
+use raypick::{GpuOptions, Mesh, Nearest, Object, ObjectId, Part, Pose, Scene, Topology};
+
+use super::renderer::{Renderer, with_renderer};
+use super::twins::{Thing, Twins};
+use crate::support::compare::{assert_hit, object_of};
+use crate::support::pickers_and_reference;
+use crate::support::random::{self, point};
+use crate::support::shapes::{Triangles, add, down};
+
+#[test]
+fn l4_a_skinned_mesh_is_where_its_joint_is() {
+    for mut picker in pickers_and_reference() {
+        let (mut scene, name) = (Scene::new(), picker.to_string());
+        let mesh = Triangles::square().builder().skin(&[[0; 4]; 4], &[[1.0, 0.0, 0.0, 0.0]; 4]).build().unwrap();
+        let square = add(&mut scene, mesh, |object| object);
+        for x in [Some(3.0), Some(-3.0), None] {
+            scene.set_pose(square, x.map(|x| Pose::new().joints([Mat4::from_translation(Vec3::X * x)]))).unwrap();
+            let places = [3.0, 0.0, -3.0];
+            let hits = picker.pick_each(&scene, &places.map(|place| Nearest::new(down(place.into(), 0.5))));
+            for (place, hit) in places.into_iter().zip(hits) {
+                if place == x.unwrap_or(0.0) {
+                    assert_hit(&name, hit, square, 5.0);
+                } else {
+                    assert_eq!(hit, None, "{name}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_crowd_is_posed_only_where_the_ray_passes_and_only_once_a_pose() {
+    with_renderer(|renderer| {
+        let (rng, mut scene) = (&mut Rng::with_seed(1), Scene::new());
+        let figure = scene.add_mesh(random::rig(&Triangles::ball(8), 1.0).build().unwrap());
+        let place = |member: u32| [f64::from(member % 40) * 10.0, f64::from(member / 40) * 10.0, 0.0];
+        let crowd: Vec<ObjectId> =
+            (0..1000).map(|member| scene.add_object(Object::new(figure).translation(place(member))).unwrap()).collect();
+        for _frame in 0..3 {
+            crowd.iter().for_each(|&member| scene.set_pose(member, random::pose(rng, 0.3)).unwrap());
+            for (member, newly_posed) in [(17, 1), (999, 1), (17, 0)] {
+                let ([x, y, _], before) = (place(member), renderer.picker.stats().objects_posed);
+                assert_eq!(object_of(renderer.under(&scene, x + 0.01, y + 0.02)), Some(crowd[member as usize]));
+                assert_eq!(renderer.picker.stats().objects_posed - before, newly_posed);
+            }
+        }
+    });
+}
+
+/// Surfaces, lines and points, with parts, and a mesh that is nothing until a morph target unfolds it.
+fn rigged_meshes(rng: &mut Rng, rings: u32) -> Vec<Mesh> {
+    let mut cloud = || (0..24).map(|_| point(rng).as_vec3()).collect::<Vec<Vec3>>();
+    let mut morphed = |topology, rest: Option<Vec<Vec3>>| {
+        Mesh::builder(topology, rest.unwrap_or_else(&mut cloud)).morph_target(cloud()).morph_target(cloud())
+    };
+    let builders = [
+        random::rig(&Triangles::ball(rings), 1.0),
+        random::rig(&Triangles::ball(4), 1.0).parts([Part::new(0..20, 1), Part::new(30..50, 2)]),
+        morphed(Topology::Triangles, Some(vec![Vec3::ZERO; 24])),
+        morphed(Topology::TriangleStrip, None).indices([0, 1, 2, 3, u16::MAX, 4, 5, 6, 7, 8]),
+        morphed(Topology::LineStrip, None),
+        morphed(Topology::Points, None),
+    ];
+    builders.map(|builder| builder.build().unwrap()).into()
+}
+
+fn check_changing_poses(renderer: &mut Renderer, rings: u32, frames: usize) {
+    let (rng, mut twins) = (&mut Rng::with_seed(rings.into()), Twins::default());
+    for mesh in rigged_meshes(rng, rings) {
+        let mesh = twins.add_mesh([mesh.clone(), mesh]);
+        (0..3).for_each(|_| twins.add(Thing::new(rng, mesh)));
+    }
+    for _ in 0..frames {
+        for member in 0..twins.members.len() {
+            if rng.u32(0..4) > 0 {
+                twins.edit(member, |scene, id, thing| {
+                    thing.pose = (rng.u32(0..8) > 0).then(|| random::pose(rng, 1.0));
+                    scene.set_pose(id, thing.pose.clone())
+                });
+            }
+        }
+        twins.check_every_query(renderer, rng, 10);
+    }
+}
+
+#[test]
+fn every_query_sees_poses_that_change() {
+    with_renderer(|renderer| check_changing_poses(renderer, 6, 4));
+}
+
+#[test]
+fn a_posed_mesh_may_span_pages() {
+    if let Some(renderer) = &mut Renderer::with_small_bindings(GpuOptions::new()) {
+        check_changing_poses(renderer, 30, 1);
+    }
+}
