@@ -116,4 +116,6 @@ pub use stats::Stats;
 mod manual {
     #[doc = include_str!("../docs/queries.md")]
     struct Queries;
+    #[doc = include_str!("../docs/integration.md")]
+    struct Integration;
 }

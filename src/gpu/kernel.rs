@@ -176,11 +176,10 @@ mod tests {
     #[test]
     fn rust_and_wgsl_records_agree_field_by_field() {
         let module = parse(wgsl!("shared/types"));
-        let scalar_of = |mut inner: &naga::TypeInner| {
-            if let naga::TypeInner::Array { base, .. } = inner {
-                inner = &module.types[*base].inner;
-            }
-            match inner.scalar_kind().unwrap() {
+        let scalar_of = |inner: &naga::TypeInner| {
+            let element =
+                if let naga::TypeInner::Array { base, .. } = inner { &module.types[*base].inner } else { inner };
+            match element.scalar_kind().unwrap() {
                 naga::ScalarKind::Float => "f32",
                 naga::ScalarKind::Sint => "i32",
                 _ => "u32",

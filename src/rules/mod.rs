@@ -15,12 +15,12 @@ mod ray;
 mod region;
 mod tally;
 
-pub(crate) use around::{Choice, Cone, Reach};
+pub(crate) use around::{Choice, Cone};
 pub(crate) use candidate::{Candidate, Placed};
 pub(crate) use collect::{AllSoFar, AnySoFar, Collector, NearestSoFar};
 pub(crate) use culler::{Culler, lanes};
-#[cfg(gpu)]
-pub(crate) use frustum::Frustum;
 pub(crate) use ray::RayRule;
 pub(crate) use region::{Evidence, Region};
 pub(crate) use tally::{Tally, VisibleSet};
+#[cfg(gpu)]
+pub(crate) use {around::Reach, frustum::Frustum};
