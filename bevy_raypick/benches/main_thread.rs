@@ -22,7 +22,9 @@ use bevy::window::{PrimaryWindow, WindowEvent};
 use bevy::winit::WinitPlugin;
 use bevy_raypick::{RaypickPlugin, RaypickSystems, TriangleHit};
 
-const WARM_UP: Duration = Duration::from_secs(5);
+/// The warm-up ends early once the back ends have agreed for this many frames: the trees are then built.
+const AGREEING_FRAMES: usize = 100;
+const LONGEST_WARM_UP: Duration = Duration::from_secs(20);
 const FRAMES: usize = 300;
 
 fn main() {
@@ -35,7 +37,7 @@ fn main() {
     let adapter = measure("1 render-world-only mesh of 1,000,000", |world| {
         spawn_spheres(world, 1, 1000, RenderAssetUsages::RENDER_WORLD);
     });
-    println!("\nMeans of {FRAMES} frames. Adapter: {adapter}.");
+    println!("\nMedians of {FRAMES} frames. Adapter: {adapter}.");
 }
 
 /// Turns a little in every frame.
@@ -108,8 +110,8 @@ impl Stopwatch {
         app.get_schedule_mut(schedule).unwrap().set_executor(SingleThreadedExecutor::new());
     }
 
-    fn take_microseconds_a_frame(&self) -> f64 {
-        std::mem::take(&mut self.0.lock().unwrap().1).as_secs_f64() * 1e6 / FRAMES as f64
+    fn take(&self) -> Duration {
+        std::mem::take(&mut self.0.lock().unwrap().1)
     }
 }
 
@@ -153,17 +155,19 @@ fn measure(scene: &str, spawn: impl FnOnce(&mut World)) -> String {
         let position = vec2(640.0, 360.0) + (vec2(rng.f32(), rng.f32()) - 0.5) * 480.0;
         app.world_mut().write_message(WindowEvent::CursorMoved(CursorMoved { window, position, delta: None }));
         app.update();
-        *app.world().resource::<Nearest>()
+        (*app.world().resource::<Nearest>(), [bevy.take(), raypick.take()])
     };
-    let started = Instant::now();
-    while started.elapsed() < WARM_UP {
-        frame(&mut app);
+    let (started, mut agreeing) = (Instant::now(), 0);
+    while agreeing < AGREEING_FRAMES && started.elapsed() < LONGEST_WARM_UP {
+        let (nearest, _) = frame(&mut app);
+        agreeing = if nearest.bevy == nearest.raypick { agreeing + 1 } else { 0 };
     }
-    bevy.take_microseconds_a_frame();
-    raypick.take_microseconds_a_frame();
-    let frames: Vec<_> = (0..FRAMES).map(|_| frame(&mut app)).collect();
+    let (frames, mut times): (Vec<_>, Vec<_>) = (0..FRAMES).map(|_| frame(&mut app)).unzip();
 
-    let (theirs, ours) = (bevy.take_microseconds_a_frame(), raypick.take_microseconds_a_frame());
+    let [theirs, ours] = [0, 1].map(|back_end| {
+        times.sort_by_key(|time| time[back_end]);
+        times[FRAMES / 2][back_end].as_secs_f64() * 1e6
+    });
     let count = |holds: fn(&&Nearest) -> bool| frames.iter().filter(holds).count();
     let (their_hits, our_hits) = (count(|hit| hit.bevy.is_some()), count(|hit| hit.raypick.is_some()));
     let same = count(|hit| hit.bevy == hit.raypick);
