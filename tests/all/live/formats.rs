@@ -80,10 +80,10 @@ fn host_data_may_be_larger_than_a_binding() {
     check(renderer, 4, 8, |twins, slab, rng| add_host_meshes(twins, slab, rng, binding_words / 5));
     check(renderer, 4, 5, |twins, slab, rng| add_host_instances(twins, slab, rng, binding_words / 4));
     // The indices of one mesh, and the vertices of one without indices.
-    for format in [Some(IndexFormat::U32), None] {
-        check(renderer, 5, 3, |twins, slab, rng| {
-            let ball = Triangles::ball(75).map(|position| position * 2.0);
-            assert!(ball.indices.len() > binding_words);
+    for (format, rings, words_a_corner) in [(Some(IndexFormat::U32), 75, 1), (None, 45, 3)] {
+        check(renderer, 5, 2, |twins, slab, rng| {
+            let ball = Triangles::ball(rings).map(|position| position * 2.0);
+            assert!(ball.indices.len() * words_a_corner > binding_words);
             let mesh = twins.add_mesh(slab.mesh(&ball.into(), format, true));
             twins.add(Thing { transform: DMat4::IDENTITY, ..Thing::new(rng, mesh) });
             add_host_meshes(twins, slab, rng, 0);
