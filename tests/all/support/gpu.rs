@@ -20,12 +20,15 @@ pub fn shared() -> Option<&'static Gpu> {
 impl Gpu {
     /// A device of the test's own, with these limits or, where they are lower, the adapter's.
     pub fn open(limits: wgpu::Limits) -> Option<Self> {
-        static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
+        static KEPT: OnceLock<wgpu::Instance> = OnceLock::new();
         if std::env::var_os("RAYPICK_SKIP_GPU").is_some_and(|skip| skip == "1") {
             return None;
         }
-        let instance = INSTANCE
-            .get_or_init(|| wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()));
+        // On GL, the devices of one instance share a context that no two threads may use at once. And the last
+        // instance to go would end the display for the other wgpu majors.
+        let new_instance = || wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        KEPT.get_or_init(new_instance);
+        let instance = &new_instance();
         let adapter = pollster::block_on(wgpu::util::initialize_adapter_from_env_or_default(instance, None))
             .expect("there is no adapter: run scripts/test, which installs one, or set RAYPICK_SKIP_GPU=1");
         let descriptor = wgpu::DeviceDescriptor {
