@@ -5,31 +5,39 @@ fn is_first_pass() -> bool {
     return pass_step.job_count > 0u;
 }
 
-fn thread_count() -> u32 {
+fn cull_instances_threads() -> u32 {
     return select(queue_length(pass_step.input) * WIDTH, NONE, is_first_pass());
+}
+
+fn enter_piece(probe: Probe, instance: Instance, root: Item) {
+    let visit = visit_of(probe, instance, root.tree);
+    if visit.tree.leaves == 0u || (probe.kind == RAY && visit.piece.kind < TRIANGLE) { return; }
+
+    var item = root;
+    item.level = entry_level(visit.tree);
+    item.pixels = consider(visit, item, visit.tree.height + 1u, Box(visit.tree.low, visit.tree.high));
+    if item.pixels == HUGE { return; }
+    if VOLUMES && probe.kind == CONE {
+        atomicOr(&work.words[state_of(item.probe) + STATE_SEEN], 1u << class_of(probe, visit.piece.kind));
+    }
+    push_item(pass_step.finished, item);
 }
 
 fn enter(probe: Probe, probe_index: u32, address: u32) {
     let instance = load_instance(address);
-    let is_seen = sees_layers(probe.layers, instance) && ignorance_of(probe, instance.slot) != WHOLLY;
-    let pieces = select(0u, piece_count(instance), is_seen);
-    for (var piece = 0u; piece < pieces; piece++) {
-        let at = piece_address(instance, piece);
-        let visit = visit_of(probe, instance, at);
-        if visit.tree.leaves == 0u || (probe.kind == RAY && visit.piece.kind < TRIANGLE) { continue; }
+    let pieces = piece_count(instance);
+    if pieces == 0u || !sees_layers(probe.layers, instance) || ignorance_of(probe, instance.slot) == WHOLLY { return; }
 
-        var item = Item(probe_index, entry_level(visit.tree), (pass_step.instance_page << PAGE_BITS) | address, at, 0u, 0.0);
-        item.pixels = consider(visit, item, visit.tree.height + 1u, Box(visit.tree.low, visit.tree.high));
-        if item.pixels == HUGE { continue; }
-        if VOLUMES && probe.kind == CONE {
-            atomicOr(&work.words[state_of(probe_index) + STATE_SEEN], 1u << class_of(probe, visit.piece.kind));
-        }
-        push_item(pass_step.finished, item);
-    }
     tally(HEADER_BOXES, pieces);
+    let place = (pass_step.instance_page << PAGE_BITS) | address;
+    for (var piece = 0u;;) {
+        enter_piece(probe, instance, Item(probe_index, 0u, place, piece_address(instance, piece), 0u, 0.0));
+        piece++;
+        if piece >= pieces { break; }
+    }
 }
 
-fn run(thread: u32) {
+fn cull_instances(thread: u32) {
     var item: Item;
     if is_first_pass() {
         item.probe = thread / WIDTH / pass_step.job_count;
@@ -50,18 +58,22 @@ fn run(thread: u32) {
     }
     var reached = 0u;
     let first = box_address(item.tree, level, child * WIDTH);
-    for (var lane = 0u; lane < WIDTH; lane++) {
-        let kept = has_box(tree, level, child * WIDTH + lane) && reaches(probe, lens, load_instance_box(first + lane));
-        reached |= u32(kept) << lane;
+    for (var lane = 0u;;) {
+        reached |= u32(reaches(probe, lens, load_instance_box(first + lane))) << lane;
+        lane++;
+        if lane == WIDTH || !has_box(tree, level, child * WIDTH + lane) { break; }
     }
     tally(HEADER_BOXES, WIDTH);
+    if reached == 0u { return; }
 
-    for (; reached != 0u; reached &= reached - 1u) {
+    loop {
         let index = child * WIDTH + firstTrailingBit(reached);
         if level == 0u {
             enter(probe, item.probe, tree.data + index * INSTANCE_WORDS);
         } else {
             push_item(pass_step.output, Item(item.probe, level, 0u, item.tree, index, 0.0));
         }
+        reached &= reached - 1u;
+        if reached == 0u { break; }
     }
 }

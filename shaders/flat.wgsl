@@ -1,11 +1,11 @@
 // Tests every primitive of every instance, and reads no tree. One thread for each probe and run of primitives.
 // A job is the first of some instances, and a piece that they share.
 
-fn thread_count() -> u32 {
+fn flat_threads() -> u32 {
     return NONE;
 }
 
-fn run(thread: u32) {
+fn flat(thread: u32) {
     let job = job_of(thread % pass_step.width);
     let runs = (load_piece(job.b + TREE_WORDS).count + FLAT_RUN - 1u) / FLAT_RUN;
     let address = job.a + job.thread / runs * INSTANCE_WORDS;

@@ -1,7 +1,7 @@
 // Copies out the candidates that still matter now that all are in. For a ray, those are the elected hit, and any that
 // f32 cannot tell to be farther.
 
-fn thread_count() -> u32 {
+fn resolve_threads() -> u32 {
     return max(queue_length(pass_step.candidates), 1u);
 }
 
@@ -18,7 +18,7 @@ fn still_matters(keys: vec2u, record: Record) -> bool {
     return keys.x <= distance;
 }
 
-fn run(thread: u32) {
+fn resolve(thread: u32) {
     if thread == 0u { poke(HEADER_SERIAL, tables[TABLE_SERIAL]); }
     if thread >= queue_length(pass_step.candidates) { return; }
 

@@ -1,10 +1,10 @@
 // Tests the primitives of the leaves that culling kept. One thread a primitive.
 
-fn thread_count() -> u32 {
+fn test_primitives_threads() -> u32 {
     return queue_length(pass_step.input) * WIDTH;
 }
 
-fn run(thread: u32) {
+fn test_primitives(thread: u32) {
     var item = item_at(pass_step.input, thread / WIDTH);
     if page_of(item.instance) != pass_step.instance_page { return; }
     let visit = visit_of(probe_at(item.probe), load_instance(word_of(item.instance)), item.tree);

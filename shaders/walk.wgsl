@@ -1,7 +1,5 @@
 // Walks the trees with one thread a ray, nearest box first, for batches. It runs once for each pair of pages, and
 // carries each ray's horizon from one run to the next.
-//
-// The hot loops test at their end: a software adapter runs the body once more for a test at the start.
 
 // A ray that needs more steps, or more finds, is reported as unfinished, and the wide passes take it over.
 var<private> steps: u32;

@@ -1,7 +1,5 @@
-// What every pass needs: its parameters, and the shape of a tree.
+// What every pass needs: its inputs, and the shape of a tree.
 
-// Not a uniform: Mesa 22 specialises a shader for its uniforms at every dispatch, which takes milliseconds.
-@group(0) @binding(0) var<storage> pass_step: Step;
 // All that the CPU wrote for this encode.
 @group(0) @binding(1) var<storage> frame: array<u32>;
 // A page of ours, or a window into one of the host's buffers.

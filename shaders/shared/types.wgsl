@@ -27,6 +27,12 @@ struct Step {
     page_instances: u32,
 }
 
+struct Relay {
+    first: u32,
+    first_in_meshes: u32,
+    last: u32,
+}
+
 struct Probe {
     x: vec4f,
     y: vec4f,

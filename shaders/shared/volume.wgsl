@@ -64,7 +64,7 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Box) -> Verdict {
     if !is_finite(bitcast<vec3u>(pixels.xyy)) { return Verdict(TOUCHES | SPILLS, vec2(0.0, HUGE)); }
 
     var possible = TOUCHES;
-    if probe.kind == REGION && probe.detail != 0u { possible = lasso_verdict(load_outline(probe.detail), centre, half); }
+    if GENERAL && probe.kind == REGION && probe.detail != 0u { possible = lasso_verdict(load_outline(probe.detail), centre, half); }
     return Verdict(possible | select(SPILLS, 0u, within.x > 0.0), pixels);
 }
 
@@ -102,15 +102,18 @@ fn consider(visit: Visit, item: Item, span: u32, box: Box) -> f32 {
     let probe = visit.probe;
     if !VOLUMES || probe.kind == RAY { return select(HUGE, 0.0, ray_enters(visit.lens, box) < HUGE); }
 
-    let cut = span_of_sections(probe, visit.instance, box);
+    var cut = vec2(1.0);
+    if GENERAL { cut = span_of_sections(probe, visit.instance, box); }
     if cut.y < 0.0 { return HUGE; }
     let verdict = volume_verdict(probe, visit.lens, box);
-    if probe.kind == CONE {
+    if !GENERAL || probe.kind == CONE {
         if (verdict.possible & TOUCHES) == 0u || verdict.pixels.x > probe.radius { return HUGE; }
         // A box holds something, so there is likely no need to look past it. The CPU checks that there was none.
         let reach = bitcast<u32>(max(verdict.pixels.y + REACH_MARGIN, probe.least_reach));
         let at = state_of(item.probe) + class_of(probe, visit.piece.kind);
-        if span > 0u && cut.x > 0.0 && reach < peek(at) { atomicMin(&work.words[at], reach); }
+        // What may be hidden keeps a leaf's worth of rivals, which often spares a second try.
+        let cannot_hide = visit.piece.kind >= TRIANGLE && (probe.flags & SNAP) == 0u;
+        if (span > 0u || cannot_hide) && cut.x > 0.0 && reach < peek(at) { atomicMin(&work.words[at], reach); }
         return verdict.pixels.x;
     }
 

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::kernel::Kernel;
-use super::layout::{GROUP_SIZE, PAGE_BITS, Step};
+use super::layout::{GROUP_SIZE, PAGE_BITS, Relay, Step};
 use crate::id::BufferId;
 
 /// The device's limits, in the terms that planning uses.
@@ -16,12 +16,15 @@ pub(crate) struct Limits {
     /// What the offset of a binding must be a multiple of, in bytes.
     pub alignment: u32,
     pub workgroups: u32,
+    /// The threads of a relay's one workgroup.
+    pub relay_size: u32,
 }
 
 impl Limits {
-    pub fn new(binding_bytes: u64, buffer_bytes: u64, alignment: u32, workgroups: u32) -> Self {
+    pub fn new(binding_bytes: u64, buffer_bytes: u64, alignment: u32, workgroups: u32, relay_size: u32) -> Self {
         let page_words = (binding_bytes.min(buffer_bytes) / 4).min(1 << PAGE_BITS) as u32 / 64 * 64;
-        Self { page_words, window_bytes: binding_bytes.min(1 << 31) / 4 * 4, alignment: alignment.max(16), workgroups }
+        let window_bytes = binding_bytes.min(1 << 31) / 4 * 4;
+        Self { page_words, window_bytes, alignment: alignment.max(16), workgroups, relay_size }
     }
 }
 
@@ -71,7 +74,7 @@ pub(crate) struct Bindings {
 pub(crate) struct Dispatch {
     pub kernel: Kernel,
     pub bindings: Bindings,
-    /// The address of its [`Step`].
+    /// The address of its [`Step`] or [`Relay`].
     pub step: u32,
     pub workgroups: u32,
 }
@@ -104,11 +107,30 @@ impl Frame {
         while first < threads {
             let workgroups = (threads - first).div_ceil(strides * GROUP_SIZE).min(self.limits.workgroups).min(1 << 16);
             let end = threads.min(first.saturating_add(workgroups * GROUP_SIZE * strides));
-            self.words.resize(self.words.len().next_multiple_of(self.limits.alignment as usize / 4), 0);
-            let step = self.push(&[Step { first, end, threads: workgroups * GROUP_SIZE, two: 2, ..step }]);
+            let step = self.push_bound(Step { first, end, threads: workgroups * GROUP_SIZE, two: 2, ..step });
             self.dispatches.push(Dispatch { kernel, bindings, step, workgroups });
             first = end;
         }
+    }
+
+    /// Runs passes, each with its number of threads, one after another in a single workgroup.
+    pub fn relay(&mut self, kernel: Kernel, bindings: Bindings, legs: &[(Step, u32)], instance_passes: usize) {
+        let first = self.words.len() as u32;
+        for &(step, end) in legs {
+            self.push(&[Step { first: 0, end, threads: self.limits.relay_size, two: 2, ..step }]);
+        }
+        let address = |leg: usize| first + leg as u32 * Step::WORDS;
+        let relay = Relay { first, first_in_meshes: address(instance_passes), last: address(legs.len() - 1) };
+        let step = self.push_bound(relay);
+        self.dispatches.push(Dispatch { kernel, bindings, step, workgroups: 1 });
+    }
+
+    /// Appends a dispatch's parameters where a binding of one [`Step`] can show them.
+    fn push_bound<T: Pod>(&mut self, parameters: T) -> u32 {
+        self.words.resize(self.words.len().next_multiple_of(self.limits.alignment as usize / 4), 0);
+        let address = self.push(&[parameters]);
+        self.words.resize((address + Step::WORDS) as usize, 0);
+        address
     }
 }
 

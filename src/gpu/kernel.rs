@@ -1,7 +1,9 @@
 //! The compute passes, and the WGSL that each is assembled from.
 
+use Repertoire::{Cones, General, Rays};
+
 use super::layout::{
-    BatchRay, Instance, Outline, Piece, Placement, Posing, Probe, Record, Section, Tree, wgsl_constants,
+    BatchRay, Instance, Outline, Piece, Placement, Posing, Probe, Record, Section, Step, Tree, wgsl_constants,
 };
 use super::options::Reduction;
 
@@ -14,16 +16,32 @@ pub(crate) enum Kernel {
     FitPrimitives,
     FitInstances,
     FitNodes,
-    CullInstances(Volumes),
-    CullMeshes(Volumes),
-    TestPrimitives(Volumes),
-    Flat(Volumes),
+    CullInstances(Repertoire),
+    CullMeshes(Repertoire),
+    TestPrimitives(Repertoire),
+    /// The three above in one dispatch.
+    Relay(Repertoire),
+    Flat(Repertoire),
     Walk,
     Resolve,
 }
 
-/// Whether a pass handles cones and regions too. An encode of rays alone runs leaner code.
-pub(crate) type Volumes = bool;
+/// The probes that a pass has code for. A software adapter pays even for branches that no thread takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Repertoire {
+    Rays,
+    /// Rays, and cones without sections.
+    Cones,
+    General,
+}
+
+/// What a picker compiles all its shaders with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Build {
+    pub reduction: Reduction,
+    pub count_work: bool,
+    pub relay_size: u32,
+}
 
 macro_rules! wgsl {
     ($($file:literal),*) => {
@@ -31,46 +49,65 @@ macro_rules! wgsl {
     };
 }
 
+/// A strided pass as a shader of its own, with the files that it needs.
+macro_rules! dispatched {
+    ($pass:literal $(, $file:literal)*) => {
+        wgsl!("shared/strided", "shared/dispatch").replace("PASS", $pass) + wgsl!($pass $(, $file)*)
+    };
+}
+
 impl Kernel {
     pub fn all() -> impl Iterator<Item = Self> {
         let edits =
             [Self::Scatter, Self::Pose, Self::PlaceInstances, Self::FitPrimitives, Self::FitInstances, Self::FitNodes];
-        let wide = [Self::CullInstances, Self::CullMeshes, Self::TestPrimitives, Self::Flat];
-        let wide = wide.into_iter().flat_map(|kernel| [kernel(false), kernel(true)]);
-        edits.into_iter().chain(wide).chain([Self::Walk, Self::Resolve])
+        let wide = [Self::CullInstances, Self::CullMeshes, Self::TestPrimitives];
+        let wide = wide.into_iter().flat_map(|kernel| [Rays, Cones, General].map(kernel));
+        let others = [Self::Relay(Rays), Self::Relay(Cones), Self::Flat(Rays), Self::Flat(General)];
+        edits.into_iter().chain(wide).chain(others).chain([Self::Walk, Self::Resolve])
     }
 
     pub fn edits(self) -> bool {
         self <= Self::FitNodes
     }
 
-    pub fn source(self, reduction: Reduction, count_work: bool) -> String {
-        let (own, volumes) = match self {
-            Self::Scatter => (wgsl!("scatter"), false),
-            Self::Pose => (wgsl!("pose"), false),
-            Self::PlaceInstances => (wgsl!("place_instances"), false),
-            Self::FitPrimitives => (wgsl!("fit_primitives"), false),
-            Self::FitInstances => (wgsl!("fit_instances"), false),
-            Self::FitNodes => (wgsl!("fit_nodes"), false),
-            Self::CullInstances(volumes) => (wgsl!("cull_instances", "shared/strided", "shared/volume"), volumes),
-            Self::CullMeshes(volumes) => (wgsl!("cull_meshes", "shared/strided", "shared/volume"), volumes),
-            Self::TestPrimitives(volumes) => {
-                (wgsl!("test_primitives", "shared/strided", "shared/volume", "shared/test"), volumes)
+    pub fn source(self, Build { reduction, count_work, relay_size }: Build) -> String {
+        let (own, repertoire) = match self {
+            Self::Scatter => (wgsl!("scatter").into(), Rays),
+            Self::Pose => (wgsl!("pose").into(), Rays),
+            Self::PlaceInstances => (wgsl!("place_instances").into(), Rays),
+            Self::FitPrimitives => (wgsl!("fit_primitives").into(), Rays),
+            Self::FitInstances => (wgsl!("fit_instances").into(), Rays),
+            Self::FitNodes => (wgsl!("fit_nodes").into(), Rays),
+            Self::CullInstances(repertoire) => (dispatched!("cull_instances", "shared/volume"), repertoire),
+            Self::CullMeshes(repertoire) => (dispatched!("cull_meshes", "shared/volume"), repertoire),
+            Self::TestPrimitives(repertoire) => {
+                (dispatched!("test_primitives", "shared/volume", "shared/test"), repertoire)
             }
-            Self::Flat(volumes) => (wgsl!("flat", "shared/strided", "shared/volume", "shared/test"), volumes),
-            Self::Walk => (wgsl!("walk"), false),
-            Self::Resolve => (wgsl!("resolve", "shared/strided"), false),
+            Self::Relay(repertoire) => (relay(), repertoire),
+            Self::Flat(repertoire) => (dispatched!("flat", "shared/volume", "shared/test"), repertoire),
+            Self::Walk => (wgsl!("walk").into(), Rays),
+            Self::Resolve => (dispatched!("resolve"), Rays),
         };
         // Only the passes that nominate need 64-bit atomics. The others see the same word as two halves.
-        let nominates = matches!(self, Self::TestPrimitives(_) | Self::Flat(_));
+        let nominates = matches!(self, Self::TestPrimitives(_) | Self::Relay(_) | Self::Flat(_));
         let family = match reduction {
             _ if self.edits() => edit_prelude(),
             Reduction::Atomic64 if nominates => query_prelude() + wgsl!("shared/reduce_64"),
             _ => query_prelude() + wgsl!("shared/reduce_32"),
         };
-        let switches = format!("const VOLUMES = {volumes};\nconst COUNT_WORK = {count_work};\n");
-        [&wgsl_constants(), &switches, &common_prelude(), &family, own].concat()
+        let step = if matches!(self, Self::Relay(_)) { "" } else { wgsl!("shared/step") };
+        let switches = [("VOLUMES", repertoire > Rays), ("GENERAL", repertoire == General), ("COUNT_WORK", count_work)];
+        let switches = switches.map(|(name, value)| format!("const {name} = {value};\n")).concat();
+        let relay_size = format!("const RELAY_SIZE = {relay_size}u;\n");
+        [&wgsl_constants(), &switches, &relay_size, step, &common_prelude(), &family, &own].concat()
     }
+}
+
+fn relay() -> String {
+    let legs = ["cull_instances", "cull_meshes", "test_primitives"];
+    let strides = legs.map(|pass| wgsl!("shared/strided").replace("PASS", pass)).concat();
+    let passes = wgsl!("relay", "cull_instances", "cull_meshes", "test_primitives", "shared/volume", "shared/test");
+    [passes, &strides, &Step::LAYOUT.loader("load_step", from("frame"))].concat()
 }
 
 fn from(buffer: &str) -> impl Fn(&str) -> String {
@@ -149,7 +186,7 @@ mod tests {
             [(Reduction::Atomic32, Capabilities::empty()), (Reduction::Atomic64, atomics_64)]
         {
             for (kernel, count_work) in Kernel::all().flat_map(|kernel| [(kernel, false), (kernel, true)]) {
-                let source = kernel.source(reduction, count_work);
+                let source = kernel.source(Build { reduction, count_work, relay_size: 256 });
                 let module = parse(&source);
                 let info = Validator::new(ValidationFlags::all(), capabilities)
                     .validate(&module)
@@ -169,7 +206,8 @@ mod tests {
 
     #[test]
     fn the_64_bit_reduction_really_needs_64_bit_atomics() {
-        let module = parse(&Kernel::TestPrimitives(false).source(Reduction::Atomic64, false));
+        let build = Build { reduction: Reduction::Atomic64, count_work: false, relay_size: 256 };
+        let module = parse(&Kernel::TestPrimitives(Rays).source(build));
         assert!(Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).is_err());
     }
 

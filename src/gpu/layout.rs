@@ -7,7 +7,7 @@ use crate::layers::Layers;
 use crate::scene::Kind;
 
 records! {
-    /// The parameters of one dispatch. Each pass reads those that concern it.
+    /// The parameters of one pass. Each reads those that concern it.
     struct Step {
         /// The queues that it reads, that it passes boxes on to, and that it passes leaves on to.
         input: [u32; 4],
@@ -38,6 +38,13 @@ records! {
         /// The flat kernel's threads for each probe.
         width: u32,
         page_instances: u32,
+    }
+
+    /// Where the steps of a relay stand: those that cull instances, those that cull meshes, and the one that tests.
+    struct Relay {
+        first: u32,
+        first_in_meshes: u32,
+        last: u32,
     }
 
     /// A volume to cull with, and what to collect in it. Its planes count from `cell` and `offset`.
@@ -199,6 +206,7 @@ constants! {
     FLAT_RUN: u32 = 32;
     REACH_MARGIN: f32 = crate::rules::Cone::REACH_MARGIN as f32;
 
+    STEP_WORDS: u32 = Step::WORDS;
     PROBE_WORDS: u32 = Probe::WORDS;
     BATCH_RAY_WORDS: u32 = BatchRay::WORDS;
     SECTION_WORDS: u32 = Section::WORDS;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::frame::{Bindings, Frame, JobList, Page, Pool, Window};
-use super::kernel::Kernel;
+use super::kernel::{Kernel, Repertoire};
 use super::layout::{self, FLAT_RUN, HEADER_SEQUENCE, HEADER_WORDS, NONE, Probe, Step, WIDTH};
 use super::mirror::Mirror;
 use super::options::Reduction;
@@ -13,6 +13,9 @@ use crate::scene::Snapshot;
 
 /// A queue is seldom half full, and idle threads are not free, so each thread takes a few turns.
 const STRIDES: u32 = 8;
+
+/// The longest queue that a relay takes on. With longer ones, each pass gets a grid of its own.
+const RELAY_ITEMS: u32 = 256;
 
 /// The flat kernel's threads, by the page of instances and the source that they read.
 pub(crate) type FlatJobs = BTreeMap<(u32, u32), JobList>;
@@ -53,21 +56,25 @@ impl Passes<'_> {
             ..Step::default()
         };
         let with_groups = Step { jobs: self.frame.push(&groups), job_count: groups.len() as u32, ..step };
-        let volumes = asked.probes.iter().any(|probe| matches!(probe.kind, layout::CONE | layout::REGION));
+        let repertoire = asked.probes.iter().map(repertoire_for).max().unwrap_or(Repertoire::Rays);
         let probes = asked.probes.len() as u32;
 
         if let Some(jobs) = flat {
-            self.flat(jobs, step, probes, volumes);
-        } else if asked.probes.len() > asked.batches.len() && !groups.is_empty() {
-            self.cull_instances(with_groups, probes, volumes);
-            self.cull_meshes(step, volumes);
-            let input = self.room.queue(LEAF_QUEUE);
-            self.for_each_source(
-                Kernel::TestPrimitives(volumes),
-                Step { input, ..step },
-                input[1] * WIDTH,
-                self.strides(),
+            self.flat(
+                jobs,
+                step,
+                probes,
+                if repertoire == Repertoire::Rays { repertoire } else { Repertoire::General },
             );
+        } else if asked.probes.len() > asked.batches.len() && !groups.is_empty() {
+            let legs = self.legs(with_groups, step, probes);
+            match self.relay_bindings(&legs, repertoire) {
+                Some((source, bindings)) => {
+                    let legs: Vec<_> = legs.iter().map(|&(step, threads)| (Step { source, ..step }, threads)).collect();
+                    self.frame.relay(Kernel::Relay(repertoire), bindings, &legs, self.mirror.instance_passes());
+                }
+                None => self.dispatch_each(&legs, repertoire),
+            }
         }
         let mut horizons = self.room.horizons;
         for (probe, rays) in asked.batches {
@@ -94,43 +101,68 @@ impl Passes<'_> {
         if self.cautious { 1 } else { STRIDES }
     }
 
-    fn cull_instances(&mut self, first: Step, probes: u32, volumes: bool) {
-        for pass in 0..self.mirror.instance_passes() {
+    /// The passes that cull instances, those that cull meshes, and the one that tests, each with its threads.
+    fn legs(&self, first: Step, later: Step, probes: u32) -> Vec<(Step, u32)> {
+        let queue = |queue: usize| self.room.queue(queue);
+        let reading = |input: [u32; 4], step: Step| (Step { input, ..step }, input[1] * WIDTH);
+        let in_instances = (0..self.mirror.instance_passes()).map(|pass| {
             // The last pass has nothing to pass on but leaves.
-            let queue = |pass: usize| self.room.queue(INSTANCE_QUEUES.start + pass.min(INSTANCE_QUEUES.len() - 1));
-            let step = Step { output: queue(pass), finished: self.room.queue(MESH_QUEUES.start), ..first };
-            let (step, items, strides) = match pass.checked_sub(1) {
-                None => (step, probes * first.job_count, 1),
-                Some(before) => (Step { input: queue(before), job_count: 0, ..step }, queue(before)[1], self.strides()),
-            };
-            for (instance_page, bindings) in self.instance_pages() {
-                let step = Step { instance_page, ..step };
-                self.frame.dispatch(Kernel::CullInstances(volumes), bindings, step, items * WIDTH, strides);
+            let output = |pass: usize| queue(INSTANCE_QUEUES.start + pass.min(INSTANCE_QUEUES.len() - 1));
+            let writing = |step| Step { output: output(pass), finished: queue(MESH_QUEUES.start), ..step };
+            match pass.checked_sub(1) {
+                None => (writing(first), probes * first.job_count * WIDTH),
+                Some(before) => reading(output(before), writing(later)),
             }
-        }
+        });
+        let in_meshes = MESH_QUEUES.take(self.mirror.mesh_passes()).map(|input| {
+            reading(queue(input), Step { output: queue(input + 1), finished: queue(LEAF_QUEUE), ..later })
+        });
+        in_instances.chain(in_meshes).chain([reading(queue(LEAF_QUEUE), later)]).collect()
     }
 
-    fn cull_meshes(&mut self, step: Step, volumes: bool) {
-        for queue in MESH_QUEUES.take(self.mirror.mesh_passes()) {
-            let (input, output, finished) =
-                (self.room.queue(queue), self.room.queue(queue + 1), self.room.queue(LEAF_QUEUE));
+    /// The one source and set of bindings that serve all passes, if there is one and a workgroup is enough for each.
+    fn relay_bindings(&self, legs: &[(Step, u32)], repertoire: Repertoire) -> Option<(u32, Bindings)> {
+        let is_light = !self.cautious
+            && repertoire < Repertoire::General
+            && legs.iter().all(|&(_, threads)| threads <= RELAY_ITEMS * WIDTH);
+        let pages = (self.mirror.pages(Pool::Instances), self.mirror.pages(Pool::Boxes), self.mirror.sources().count());
+        let (source, bindings) = self.mirror.sources().next().filter(|_| is_light && pages == (1, 1, 1))?;
+        let [page, instances] = [Pool::Boxes, Pool::Instances].map(|pool| Window::Page(Page(pool, 0)));
+        Some((source, Bindings { page, instances, ..bindings }))
+    }
+
+    fn dispatch_each(&mut self, legs: &[(Step, u32)], repertoire: Repertoire) {
+        let (in_instances, rest) = legs.split_at(self.mirror.instance_passes());
+        let (in_meshes, testing) = rest.split_at(rest.len() - 1);
+        for &(step, threads) in in_instances {
+            // The first pass has no queue, so none of its threads is idle.
+            let strides = if step.job_count > 0 { 1 } else { self.strides() };
+            for (instance_page, bindings) in self.instance_pages() {
+                let step = Step { instance_page, ..step };
+                self.frame.dispatch(Kernel::CullInstances(repertoire), bindings, step, threads, strides);
+            }
+        }
+        for &(step, threads) in in_meshes {
             for (instance_page, bindings) in self.instance_pages() {
                 for page in 0..self.mirror.pages(Pool::Boxes) {
                     let bindings = Bindings { page: Window::Page(Page(Pool::Boxes, page)), ..bindings };
-                    let step = Step { input, output, finished, instance_page, page, ..step };
-                    self.frame.dispatch(Kernel::CullMeshes(volumes), bindings, step, input[1] * WIDTH, self.strides());
+                    let step = Step { instance_page, page, ..step };
+                    self.frame.dispatch(Kernel::CullMeshes(repertoire), bindings, step, threads, self.strides());
                 }
             }
         }
+        for &(step, threads) in testing {
+            self.for_each_source(Kernel::TestPrimitives(repertoire), step, threads, self.strides());
+        }
     }
 
-    fn flat(&mut self, jobs: &FlatJobs, step: Step, probes: u32, volumes: bool) {
+    fn flat(&mut self, jobs: &FlatJobs, step: Step, probes: u32, repertoire: Repertoire) {
         for (instance_page, Bindings { instances, .. }) in self.instance_pages() {
             for (source, bindings) in self.mirror.sources() {
                 let Some(list) = jobs.get(&(instance_page, source)) else { continue };
                 let step = list.step(self.frame, Step { instance_page, source, width: list.threads, ..step });
                 self.frame.dispatch(
-                    Kernel::Flat(volumes),
+                    Kernel::Flat(repertoire),
                     Bindings { instances, ..bindings },
                     step,
                     list.threads * probes,
@@ -153,6 +185,14 @@ impl Passes<'_> {
     fn instance_pages(&self) -> impl Iterator<Item = (u32, Bindings)> + use<> {
         let bound = |page| Bindings { instances: Window::Page(Page(Pool::Instances, page)), ..Bindings::default() };
         (0..self.mirror.pages(Pool::Instances)).map(move |page| (page, bound(page)))
+    }
+}
+
+fn repertoire_for(probe: &Probe) -> Repertoire {
+    match probe.kind {
+        layout::RAY | layout::BATCH => Repertoire::Rays,
+        layout::CONE if probe.section_count == 0 => Repertoire::Cones,
+        _ => Repertoire::General,
     }
 }
 

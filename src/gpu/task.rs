@@ -111,11 +111,16 @@ impl Task<Option<Hit>> for Widening {
     }
 
     fn hear(&mut self, replies: &[Reply<'_>]) -> Progress<Option<Hit>> {
-        match self.cone.choose(&replies[0].candidates().collect::<Vec<_>>(), replies[0].reach, None) {
+        let candidates: Vec<_> = replies[0].candidates().collect();
+        match self.cone.choose(&candidates, replies[0].reach, None) {
             Choice::Made(hit) => Progress::Done(hit),
             Choice::TooNarrow(reach) => {
-                // Each try costs a frame, so there are at most three more.
-                self.least_reach = (2.0 * reach).max(self.cone.full_reach() / 4.0);
+                // Each try costs a frame, so there are at most four more.
+                let wider = (2.0 * reach).max(self.cone.full_reach() / 4.0);
+                let rule = self.cone.under_cursor();
+                let surface = NearestSoFar::among(candidates, &rule).0.filter(|_| self.least_reach == 0.0);
+                let likely = surface.and_then(|(surface, _)| self.cone.reach_on(&surface));
+                self.least_reach = likely.filter(|&likely| likely > reach).map_or(wider, |likely| likely.min(wider));
                 Progress::Again
             }
         }

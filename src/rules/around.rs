@@ -95,6 +95,12 @@ impl Cone {
         square(a).min(square(b)).min(square(c)).sqrt() + Self::REACH_MARGIN
     }
 
+    /// The reach that a snap likely needs, given the surface under the cursor: its nearest corner is likely to be
+    /// visible, and the hidden ones before it are not.
+    pub fn reach_on(&self, surface: &Candidate<'_>) -> Option<f64> {
+        (self.is_snap() && surface.placed.kind() == Kind::Triangle).then(|| self.likely_reach(surface))
+    }
+
     /// The distance along the cursor's ray of a point that is counted from the eye.
     #[inline]
     pub(super) fn depth_of(&self, point: DVec3) -> f64 {

@@ -99,6 +99,20 @@ fn ten_times_the_points_cost_at_most_three_times_the_tests() {
     assert_scales(&scenes, &cursors().map(|cursor| Radius::new(&camera(), cursor, 5).unwrap()).collect::<Vec<_>>());
 }
 
+#[cfg(all(feature = "wgpu-31", feature = "headless"))]
+#[test]
+fn a_lone_pick_takes_two_dispatches() {
+    let Some(gpu) = crate::support::gpu::shared() else { return };
+    let (scene, _) = scatter(Triangles::ball(22).mesh(), 1000);
+    let mut picker = gpu.picker(raypick::GpuOptions::new());
+    picker.pick_blocking(&scene, nearest(1).remove(0)).unwrap();
+    for query in nearest(8) {
+        let before = picker.stats().dispatches;
+        picker.pick_blocking(&scene, query).unwrap();
+        assert_eq!(picker.stats().dispatches - before, 2);
+    }
+}
+
 #[test]
 fn objects_wholly_in_a_region_need_no_triangle() {
     let (scene, objects) = scatter(Triangles::ball(16).mesh(), 2000);

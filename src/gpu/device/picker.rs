@@ -9,7 +9,7 @@ use super::wgpu;
 use crate::error::{Error, Result, ensure};
 use crate::gpu::engine::{Engine, Plan};
 use crate::gpu::frame::Limits;
-use crate::gpu::kernel::Kernel;
+use crate::gpu::kernel::{Build, Kernel};
 use crate::gpu::layout::GROUP_SIZE;
 use crate::gpu::{GpuOptions, Reduction, Strategy, Ticket};
 use crate::hover::Hover;
@@ -49,7 +49,7 @@ impl GpuPicker {
     /// # Errors
     /// As for [`new`](Self::new), and if the 64-bit reduction is forced on a device without its features.
     pub fn with_options(device: &wgpu::Device, queue: &wgpu::Queue, options: GpuOptions) -> Result<Self> {
-        let limits = checked_limits(&device.limits())?;
+        let limits = checked_limits(device)?;
         let reduction = match (options.reduction, device.features().contains(ATOMICS_64)) {
             (Some(Reduction::Atomic64), false) => {
                 return Err(Error::Unsupported(
@@ -60,7 +60,8 @@ impl GpuPicker {
             (None, true) => Reduction::Atomic64,
             (None, false) => Reduction::Atomic32,
         };
-        let mut pipelines = Pipelines::new(device, reduction, options.count_work);
+        let mut pipelines =
+            Pipelines::new(device, Build { reduction, count_work: options.count_work, relay_size: limits.relay_size });
         let is_needed = |kernel: &Kernel| options.strategy == Strategy::Flat || !matches!(kernel, Kernel::Flat(_));
         for kernel in Kernel::all().filter(is_needed).filter(|_| !options.lazy_pipelines) {
             pipelines.get(device, kernel);
@@ -229,7 +230,8 @@ impl std::fmt::Debug for GpuPicker {
     }
 }
 
-fn checked_limits(limits: &wgpu::Limits) -> Result<Limits> {
+fn checked_limits(device: &wgpu::Device) -> Result<Limits> {
+    let limits = device.limits();
     let binding = limits.max_storage_buffer_binding_size;
     let needs: [(&str, u64, u64); 8] = [
         ("compute workgroups a dimension", limits.max_compute_workgroups_per_dimension.into(), 1),
@@ -245,5 +247,15 @@ fn checked_limits(limits: &wgpu::Limits) -> Result<Limits> {
         return Err(Error::Unsupported(format!("it allows {has} {what}, and the picker needs {needed}")));
     }
     let alignment = limits.min_storage_buffer_offset_alignment;
-    Ok(Limits::new(binding, limits.max_buffer_size, alignment, limits.max_compute_workgroups_per_dimension))
+    let workgroups = limits.max_compute_workgroups_per_dimension;
+    Ok(Limits::new(binding, limits.max_buffer_size, alignment, workgroups, relay_size(device)))
+}
+
+/// A GPU runs a workgroup's threads side by side. A software adapter runs them in turn, and pays for the idle ones too.
+fn relay_size(device: &wgpu::Device) -> u32 {
+    let limits = device.limits();
+    // Some browsers do not tell a device's adapter.
+    let is_software = cfg!(not(target_family = "wasm")) && device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    let most = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    most.min(if is_software { 16 } else { 256 })
 }

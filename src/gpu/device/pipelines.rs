@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use Access::{Read, ReadAtOffset, Write};
 
 use super::wgpu;
-use crate::gpu::Reduction;
-use crate::gpu::kernel::Kernel;
+use crate::gpu::kernel::{Build, Kernel};
 
 /// The storage buffers that a query pass binds.
 pub(super) const STORAGE_BUFFERS: u32 = 8;
@@ -24,12 +23,11 @@ pub(super) struct Pipelines {
     edit_layout: wgpu::BindGroupLayout,
     query_layout: wgpu::BindGroupLayout,
     compiled: BTreeMap<Kernel, wgpu::ComputePipeline>,
-    reduction: Reduction,
-    count_work: bool,
+    build: Build,
 }
 
 impl Pipelines {
-    pub fn new(device: &wgpu::Device, reduction: Reduction, count_work: bool) -> Self {
+    pub fn new(device: &wgpu::Device, build: Build) -> Self {
         let layout = |label, bindings: &[Access]| {
             let entry = |(&access, binding)| wgpu::BindGroupLayoutEntry {
                 binding,
@@ -49,8 +47,7 @@ impl Pipelines {
             edit_layout: layout("raypick edit", &[Write, Write, Read, Read]),
             query_layout: layout("raypick query", &[Read; 5]),
             compiled: BTreeMap::new(),
-            reduction,
-            count_work,
+            build,
         }
     }
 
@@ -69,7 +66,7 @@ impl Pipelines {
     fn compile(&self, device: &wgpu::Device, kernel: Kernel) -> wgpu::ComputePipeline {
         let name = format!("raypick {kernel:?}");
         let label = Some(name.as_str());
-        let source = wgpu::ShaderSource::Wgsl(kernel.source(self.reduction, self.count_work).into());
+        let source = wgpu::ShaderSource::Wgsl(kernel.source(self.build).into());
         let bind_group_layouts = &[Some(&self.slot_layout), Some(self.scene_layout(kernel))];
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,

@@ -72,6 +72,8 @@ pub(super) struct Driven {
     options: GpuOptions,
     /// `None` only while it is dropped.
     picker: Option<GpuPicker>,
+    /// The queries that are requested together.
+    share: usize,
 }
 
 /// Pickers of the shared device that tests are done with. Compiling shaders takes longer than most tests.
@@ -82,17 +84,23 @@ impl Driven {
         let mut idle = IDLE.lock().unwrap();
         let alike = idle.iter().position(|(other, _)| *other == options && is_shared(gpu));
         let picker = alike.map_or_else(|| gpu.picker(options.clone()), |place| idle.swap_remove(place).1);
-        Self { gpu: gpu.clone(), options, picker: Some(picker) }
+        Self { gpu: gpu.clone(), options, picker: Some(picker), share: 1000 }
+    }
+
+    /// Asks one query an encode, as a renderer does. Its queues stay short, so a single workgroup culls and tests.
+    pub fn one_at_a_time(gpu: &Gpu) -> Self {
+        let mut driven = Self::new(gpu, GpuOptions::new().queue_capacity(1));
+        driven.share = 1;
+        driven
     }
 
     pub fn picker(&self) -> &GpuPicker {
         self.picker.as_ref().unwrap()
     }
 
-    /// Requests all the queries at once, so that they share encodes.
     pub fn pick_each<Q: Query>(&mut self, scene: &Snapshot, queries: &[Q]) -> Result<Vec<Answer<Q>>> {
         let (picker, mut answers) = (self.picker.as_mut().unwrap(), Vec::new());
-        for share in queries.chunks(1000) {
+        for share in queries.chunks(self.share) {
             let tickets = share.iter().map(|query| picker.request(query.clone())).collect::<Result<Vec<_>>>()?;
             for mut ticket in tickets {
                 while ticket.is_pending() {

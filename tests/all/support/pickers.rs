@@ -17,7 +17,7 @@ enum Engine {
     Gpu(Box<super::gpu::Driven>),
 }
 
-/// The CPU picker with and without AVX2, and the GPU picker with each strategy and each reduction.
+/// The CPU picker with and without AVX2, and the GPU picker in each of its forms.
 pub fn pickers() -> Vec<Picker> {
     let pickers = [Picker::cpu(false), Picker::cpu(true)].into_iter();
     #[cfg(all(feature = "wgpu-31", feature = "headless"))]
@@ -45,9 +45,11 @@ impl Picker {
         Self { name: name.into(), engine: Engine::Gpu(Box::new(super::gpu::Driven::new(gpu, options))) }
     }
 
-    /// Each strategy with each reduction.
+    /// Each strategy with each reduction, and one that is asked a query at a time.
     pub fn each_on(gpu: &super::gpu::Gpu) -> Vec<Self> {
-        gpu.variants().into_iter().map(|(name, options)| Self::gpu(gpu, name, options)).collect()
+        let engine = Engine::Gpu(Box::new(super::gpu::Driven::one_at_a_time(gpu)));
+        let variants = gpu.variants().into_iter().map(|(name, options)| Self::gpu(gpu, name, options));
+        variants.chain([Self { name: "gpu, one at a time".into(), engine }]).collect()
     }
 }
 
