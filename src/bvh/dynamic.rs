@@ -5,11 +5,16 @@
 //! its neighbourhood arrives again as new. When the room after the settled run is used up, the tree is built anew, so
 //! each build is paid for by edits to a quarter of the leaves.
 
+use std::hint::black_box;
+
 use super::{Item, Tree, WIDTH, height_for, sort};
 use crate::math::Aabb;
 
 /// No item at this position, or no position for this item.
 pub(crate) const VACANT: u32 = u32::MAX;
+
+/// The leaves whose memory is fetched together.
+const READ_AHEAD: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(crate) struct DynamicTree {
@@ -64,14 +69,26 @@ impl DynamicTree {
         &self.items
     }
 
-    #[cfg(gpu)]
+    #[inline]
     pub fn position(&self, item: u32) -> Option<u32> {
         self.positions.get(item as usize).copied().filter(|&position| position != VACANT)
     }
 
-    /// Adds, moves or, with an empty box, removes an item.
+    /// Adds, moves or, with an empty box, removes items.
+    pub fn set_each<T>(&mut self, changes: &[T], item_and_box: impl Fn(&T) -> (u32, Aabb)) {
+        for changes in changes.chunks(READ_AHEAD) {
+            // Read in a loop with nothing else to wait for, the cache misses overlap.
+            for position in changes.iter().filter_map(|change| self.position(item_and_box(change).0)) {
+                let node = position as usize / WIDTH;
+                let sides = &self.tree.node(0, node).sides;
+                black_box(self.homes[node].min.x + self.homes[node].max.z + sides[0][0] + sides[2][0] + sides[4][0]);
+            }
+            changes.iter().map(&item_and_box).for_each(|(item, bounds)| self.set(item, bounds));
+        }
+    }
+
     #[inline]
-    pub fn set(&mut self, item: u32, bounds: Aabb) {
+    fn set(&mut self, item: u32, bounds: Aabb) {
         if self.positions.len() <= item as usize {
             self.positions.resize(item as usize + 1, VACANT);
         }

@@ -5,7 +5,7 @@ use super::local_ray::{ExactRay, LocalRay};
 use super::view::View;
 use crate::bvh::{Tree, WIDTH};
 use crate::rules::{Candidate, Collector, Culler, Placed, RayRule, lanes};
-use crate::scene::{Kind, Shape};
+use crate::scene::{Kind, Row, Shape};
 use crate::stats::Stats;
 
 /// Hands a collector every crossing before its horizon.
@@ -31,22 +31,17 @@ impl<'a, C: Collector<'a>> Kernel for Cast<'_, 'a, C> {
         if follower.bounds.is_empty() {
             return;
         }
+        let mut primitives = Walk::new();
+        // A lone object's own box tells all that the tree of objects could.
+        if follower.objects.items().len() == 1 {
+            return self.through_object::<L>(0, &mut primitives);
+        }
         let ray = ExactRay::from_anchor(&rule.ray, follower.anchor, follower.bounds);
         let Some(ray) = LocalRay::new(ray, follower.bounds, rule.end) else { return };
-        let (mut objects, mut primitives) = (Walk::new(), Walk::new());
+        let mut objects = Walk::new();
         objects.start(follower.objects.height());
-        while let Some(position) = objects.next::<L>(follower.objects.tree(), &ray, self.horizon(), self.stats) {
-            let Some(placed) = self.view.placed(position, rule.filter).filter(|placed| placed.kind().is_surface())
-            else {
-                continue;
-            };
-            let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else {
-                continue;
-            };
-            match ExactRay::into_object(&rule.ray, &placed.transform, shape.bounds) {
-                Some(ray) => self.through_mesh::<L>(&placed, shape, ray, &mut primitives),
-                None => self.through_flattened_mesh(&placed, shape),
-            }
+        while let Some(position) = objects.next::<L>(follower.objects.tree(), &[], &ray, self.horizon(), self.stats) {
+            self.through_object::<L>(position, &mut primitives);
         }
     }
 }
@@ -59,10 +54,22 @@ impl<'a, C: Collector<'a>> Cast<'_, 'a, C> {
     }
 
     #[inline(always)]
+    fn through_object<L: Lanes>(&mut self, position: usize, walk: &mut Walk) {
+        let placed = self.view.placed(position, self.rule.filter);
+        let Some(placed) = placed.filter(|placed| placed.kind().is_surface()) else { return };
+        let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
+        match ExactRay::into_object(&self.rule.ray, &placed.transform, shape.bounds) {
+            Some(ray) => self.through_mesh::<L>(&placed, shape, ray, walk),
+            None => self.through_flattened_mesh(&placed, shape),
+        }
+    }
+
+    #[inline(always)]
     fn through_mesh<L: Lanes>(&mut self, placed: &Placed<'a>, shape: &Shape, ray: ExactRay, walk: &mut Walk) {
         let Some(ray) = LocalRay::new(ray, shape.bounds, self.horizon()) else { return };
+        let triangles = if shape.kind == Kind::Triangle { shape.rows.as_chunks().0 } else { &[] };
         walk.start(shape.tree.height());
-        while let Some(leaf) = walk.next::<L>(&shape.tree, &ray, self.horizon(), self.stats) {
+        while let Some(leaf) = walk.next::<L>(&shape.tree, triangles, &ray, self.horizon(), self.stats) {
             let kept = if shape.kind == Kind::Triangle { ray.may_cross::<L>(shape.leaf(leaf)) } else { 1 };
             self.test_leaf(placed, shape, leaf, kept as u8);
         }
@@ -99,6 +106,8 @@ impl<'a, C: Collector<'a>> Cast<'_, 'a, C> {
     }
 }
 
+type TriangleLeaf = [Row; 10];
+
 /// The boxes that a ray has still to enter, nearest on top.
 struct Walk {
     /// Seven siblings can wait on each level of the highest tree.
@@ -124,9 +133,16 @@ impl Walk {
         (self.waiting[0], self.len) = (Waiting { place: height as u32, entry: 0.0 }, 1);
     }
 
-    /// The next leaf that the ray enters before a world distance.
+    /// The next leaf that the ray enters before a world distance. `leaves` are only prefetched.
     #[inline(always)]
-    fn next<L: Lanes>(&mut self, tree: &Tree, ray: &LocalRay, horizon: f64, stats: &mut Stats) -> Option<usize> {
+    fn next<L: Lanes>(
+        &mut self,
+        tree: &Tree,
+        leaves: &[TriangleLeaf],
+        ray: &LocalRay,
+        horizon: f64,
+        stats: &mut Stats,
+    ) -> Option<usize> {
         let limit = ray.limit(horizon);
         'waiting: loop {
             self.len = self.len.checked_sub(1)?;
@@ -138,6 +154,9 @@ impl Walk {
             while level > 0 {
                 level -= 1;
                 stats.boxes_tested += WIDTH as u64;
+                if let Some(leaf) = leaves.get(index as usize * WIDTH + 4).filter(|_| level == 0) {
+                    L::prefetch(&leaf[..1]);
+                }
                 let (mut entered, entries) = ray.enters::<L>(tree.node(level as usize, index as usize), limit);
                 if entered == 0 {
                     continue 'waiting;
@@ -145,9 +164,18 @@ impl Walk {
                 let (first_child, siblings) = (index * WIDTH as u32, self.len);
                 let mut nearest = entered.trailing_zeros() & 7;
                 entered &= entered - 1;
+                if let Some(leaf) = leaves.get((first_child + nearest) as usize).filter(|_| level == 0) {
+                    L::prefetch(leaf);
+                }
                 while entered != 0 {
                     let mut other = entered.trailing_zeros() & 7;
                     entered &= entered - 1;
+                    // The siblings load while the nearest is searched.
+                    let child = (first_child + other) as usize;
+                    match level.checked_sub(1) {
+                        Some(below) => L::prefetch(&tree.node(below as usize, child).sides),
+                        None => leaves.get(child).into_iter().for_each(|leaf| L::prefetch(leaf)),
+                    }
                     if entries[other as usize] < entries[nearest as usize] {
                         (nearest, other) = (other, nearest);
                     }

@@ -1,9 +1,7 @@
 //! Gathers the primitives near the cursor, nearest box first, and stops as soon as the choice is certain.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
-
 use super::cast::cast;
+use super::frontier::{Frontier, Waiting};
 use super::view::View;
 use crate::bvh::{Node, WIDTH};
 use crate::hit::Hit;
@@ -14,15 +12,11 @@ use crate::stats::Stats;
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {
     let (rule, mut under_cursor) = (cone.under_cursor(), NearestSoFar::default());
     cast(view, &rule, &mut under_cursor, stats);
-    let mut least_reach = 0.0;
-    match &under_cursor.0 {
-        // Its nearest corner is likely to be visible, and the hidden ones before it are not.
-        Some((surface, _)) if cone.is_snap() && surface.placed.kind() == Kind::Triangle => {
-            least_reach = cone.likely_reach(surface).min(cone.full_reach() / 4.0);
-        }
-        Some(_) if !cone.is_snap() && view.scene.thin_meshes == 0 => return under_cursor.hit(&rule),
-        _ => {}
+    if under_cursor.0.is_some() && !cone.is_snap() && view.scene.thin_meshes == 0 {
+        return under_cursor.hit(&rule);
     }
+    let likely_reach = under_cursor.0.and_then(|(surface, _)| cone.reach_on(&surface));
+    let mut least_reach = likely_reach.map_or(0.0, |reach| reach.min(cone.full_reach() / 4.0));
 
     let mut world = Culler::default();
     world.aim_at_objects(&cone.frustum, view.follower.anchor, view.follower.bounds);
@@ -31,7 +25,7 @@ pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Opt
     let surfaces = cone.class(Kind::Triangle);
     let first = if view.scene.thin_meshes > 0 { cone.class(Kind::Point) } else { surfaces };
     let root = Waiting { pixels: 0.0, object: None, span: view.follower.objects.height() as u32 + 1, index: 0 };
-    let mut frontiers = [0, 1, 2].map(|class| BinaryHeap::from_iter((class >= first).then_some(root)));
+    let mut frontiers = [0, 1, 2].map(|class| Frontier::new((class >= first).then_some(root)));
     loop {
         let reach = [0, 1, 2].map(|class| gather.advance(class, &mut frontiers[class], least_reach));
         let mut is_blocked = |rule: &RayRule<'_>| {
@@ -46,31 +40,6 @@ pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Opt
     }
 }
 
-/// A box that has yet to be opened. The nearest to the cursor is the greatest.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Waiting {
-    pixels: f32,
-    /// The index in `Gather::objects`, or `None` in the tree of objects.
-    object: Option<u32>,
-    /// 0 for a primitive, 1 for a leaf, and one more for each level above.
-    span: u32,
-    index: u32,
-}
-
-impl Eq for Waiting {}
-
-impl Ord for Waiting {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.pixels.to_bits().cmp(&self.pixels.to_bits())
-    }
-}
-
-impl PartialOrd for Waiting {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
 struct Gather<'g, 'a> {
     view: View<'a>,
     cone: &'g Cone,
@@ -82,44 +51,41 @@ struct Gather<'g, 'a> {
 
 impl<'a> Gather<'_, 'a> {
     /// Opens boxes out to `floor`, and on until a primitive lies wholly within the reach. Returns that reach.
-    fn advance(&mut self, class: usize, frontier: &mut BinaryHeap<Waiting>, floor: f64) -> f64 {
+    fn advance(&mut self, class: usize, frontier: &mut Frontier, floor: f64) -> f64 {
         let has_some = self.candidates.iter().any(|one| self.cone.class(one.placed.kind()) == class);
-        let mut reach = if has_some { floor } else { f64::INFINITY };
+        frontier.aim(floor, if has_some { floor } else { f64::INFINITY });
         while let Some(nearest) = frontier.pop() {
-            if f64::from(nearest.pixels) > reach {
-                frontier.push(nearest);
-                return f64::from(nearest.pixels.next_down());
-            }
             let index = nearest.index as usize;
             let Some(object) = nearest.object else {
                 match nearest.span.checked_sub(2) {
                     Some(level) => {
                         self.open(self.view.follower.objects.tree().node(level as usize, index), nearest, frontier)
                     }
-                    None => frontier.extend(self.enter(class, nearest)),
+                    None => self.enter(class, nearest).into_iter().for_each(|root| frontier.push(root)),
                 }
                 continue;
             };
-            let (placed, shape, _) = self.objects[object as usize];
+            let (ref placed, shape, _) = self.objects[object as usize];
             match nearest.span {
                 0 => {
                     let primitive = shape.primitive(index);
-                    let Some(candidate) = shape.corners(index).map(|corners| Candidate { placed, primitive, corners })
+                    let Some(candidate) =
+                        shape.corners(index).map(|corners| Candidate { placed: *placed, primitive, corners })
                     else {
                         continue;
                     };
                     self.stats.primitives_tested += 1;
-                    reach = reach.min(self.cone.likely_reach(&candidate).max(floor));
+                    frontier.shrink_to(|| self.cone.likely_reach(&candidate));
                     self.candidates.push(candidate);
                 }
                 1 => self.open(&shape.primitive_boxes(index), nearest, frontier),
                 span => self.open(shape.tree.node(span as usize - 2, index), nearest, frontier),
             }
         }
-        f64::INFINITY
+        frontier.cleared()
     }
 
-    fn open(&mut self, node: &Node, parent: Waiting, frontier: &mut BinaryHeap<Waiting>) {
+    fn open(&mut self, node: &Node, parent: Waiting, frontier: &mut Frontier) {
         self.stats.boxes_tested += WIDTH as u64;
         let culler = parent.object.map_or(&self.world, |object| &self.objects[object as usize].2);
         let pixels = culler.pixels_from(self.cone.cursor, node);

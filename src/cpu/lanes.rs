@@ -14,6 +14,10 @@ pub(super) trait Lanes: Copy {
     fn max(self, other: Self) -> Self;
     fn abs(self) -> Self;
     fn at_most(self, other: Self) -> u32;
+
+    /// Starts loading memory that will soon be read, where the processor can.
+    #[inline(always)]
+    fn prefetch<T>(_values: &[T]) {}
 }
 
 /// Two of glam's vectors, which are SSE2, NEON or wasm SIMD where those exist.
@@ -100,7 +104,7 @@ mod avx2 {
 
     macro_rules! avx2 {
         ($call:expr) => {
-            // SAFETY: `Avx2` is used only once `run_on_avx2` has found AVX2, and these calls touch no memory.
+            // SAFETY: `Avx2` is used only once `run_on_avx2` has found AVX2, and none of these calls can fault.
             unsafe { $call }
         };
     }
@@ -115,6 +119,13 @@ mod avx2 {
     }
 
     impl Lanes for Avx2 {
+        #[inline(always)]
+        fn prefetch<T>(values: &[T]) {
+            for offset in (0..size_of_val(values)).step_by(64) {
+                avx2!(_mm_prefetch::<_MM_HINT_T0>(values.as_ptr().cast::<i8>().wrapping_add(offset)));
+            }
+        }
+
         avx2_binary!(add: _mm256_add_ps, sub: _mm256_sub_ps, mul: _mm256_mul_ps, min: _mm256_min_ps, max: _mm256_max_ps);
 
         #[inline(always)]

@@ -1,6 +1,6 @@
 //! A ray in one tree's space, in f32, with enough padding that it never misses what the true ray meets.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec3, Mat3};
 
 use super::lanes::Lanes;
 use crate::bvh::Node;
@@ -30,6 +30,9 @@ impl ExactRay {
     /// `None` if the transform is too flat to be inverted, or too small for f32 to hold the result.
     #[inline(always)]
     pub fn into_object(ray: &Ray, transform: &Transform, bounds: Aabb) -> Option<Self> {
+        if transform.linear == Mat3::IDENTITY {
+            return Some(Self::from_anchor(ray, transform.translation, bounds));
+        }
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.linear.as_dmat3();
         let rows = [y.cross(z), z.cross(x), x.cross(y)];
         let scale = 1.0 / x.dot(rows[0]);
@@ -66,8 +69,9 @@ impl LocalRay {
     #[inline(always)]
     pub fn new(ray: ExactRay, bounds: Aabb, horizon: f64) -> Option<Self> {
         let scale = ray.direction.abs().max_element();
-        let direction = ray.direction * (1.0 / scale);
-        let inverse = 1.0 / direction.abs().max(DVec3::splat(LEAST_SLOPE)).copysign(direction);
+        let unscale = 1.0 / scale;
+        let direction = ray.direction * unscale;
+        let inverse = scale / ray.direction.abs().max(DVec3::splat(LEAST_SLOPE * scale)).copysign(ray.direction);
         let (centre, half) = bounds.centre_and_half();
         let slack = ray.slack + 4.0 * LEAST_SLOPE * (half + (centre - ray.origin).abs()).element_sum() + 1e-36;
         let (middle, spread) = ((centre - ray.origin) * inverse, (half + slack) * inverse.abs());
@@ -89,7 +93,7 @@ impl LocalRay {
             backwards: [inverse.x < 0.0, inverse.y < 0.0, inverse.z < 0.0],
             direction,
             error: error as f32,
-            start: entry / scale,
+            start: entry * unscale,
             scale,
         })
     }

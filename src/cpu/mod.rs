@@ -1,6 +1,7 @@
 //! The picker that answers at once, on the calling thread.
 
 mod cast;
+mod frontier;
 mod gather;
 mod lanes;
 mod local_ray;

@@ -68,7 +68,7 @@ impl Readout {
         if entry.flags & WITH_TRANSFORM != 0 {
             let echo = &self.echoes[entry.echo as usize + echo_words(entry.flags & WITH_CORNERS)..];
             let translation = placed.transform.translation + Vec3::from_slice(&echo[9..]).as_dvec3();
-            placed.transform = Transform { linear: Mat3::from_cols_slice(echo), translation }.checked().ok()?;
+            placed.transform = Transform::from_parts(Mat3::from_cols_slice(echo), translation).ok()?;
         }
         Some(placed)
     }

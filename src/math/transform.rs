@@ -20,15 +20,25 @@ impl Transform {
         // The slack lets through a matrix that came out of an f32 inverse.
         let affine = matrix.row(3).abs_diff_eq(DVec4::W, 1e-5);
         ensure!(affine, "transform", "its last row is {}, not [0, 0, 0, 1]: is it column-major?", matrix.row(3));
-        Self { linear: DMat3::from_mat4(matrix).as_mat3(), translation: matrix.w_axis.truncate() }.checked()
+        Self::from_parts(DMat3::from_mat4(matrix).as_mat3(), matrix.w_axis.truncate())
     }
 
     #[inline]
-    pub fn checked(self) -> Result<Self> {
-        ensure!(self.linear.is_finite(), "transform", "{} is not finite", self.linear);
-        let in_range = is_in_reach(self.translation);
-        ensure!(in_range, "transform", "its translation {} is not finite, or beyond {FARTHEST:e}", self.translation);
-        Ok(self)
+    pub fn from_parts(linear: Mat3, translation: DVec3) -> Result<Self> {
+        ensure!(linear.is_finite(), "transform", "{:?} is not finite", linear.to_cols_array_2d());
+        Self::check_translation(translation)?;
+        Ok(Self { linear, translation })
+    }
+
+    #[inline]
+    pub fn check_translation(at: DVec3) -> Result<()> {
+        ensure!(
+            is_in_reach(at),
+            "transform",
+            "its translation {:?} is not finite, or beyond {FARTHEST:e}",
+            at.to_array()
+        );
+        Ok(())
     }
 
     pub fn to_matrix(self) -> DMat4 {

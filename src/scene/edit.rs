@@ -199,7 +199,8 @@ impl Scene {
     /// If the translation is not finite.
     #[inline]
     pub fn set_translation<S: Scalar>(&mut self, id: ObjectId, translation: impl Into<[S; 3]>) -> Result<()> {
-        let translation = Transform { translation: vec3(translation), ..Transform::IDENTITY }.checked()?.translation;
+        let translation = vec3(translation);
+        Transform::check_translation(translation)?;
         self.edit_object(id, |object| object.transform.translation = translation)
     }
 

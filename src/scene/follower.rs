@@ -9,6 +9,9 @@ use crate::bvh::{DynamicTree, VACANT};
 use crate::math::Aabb;
 use crate::parallel;
 
+/// From this many objects on, their boxes are worth a second thread.
+const PARALLEL_OBJECTS: usize = 1 << 13;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Follower {
     scene: u32,
@@ -60,39 +63,15 @@ impl Follower {
         let since = self.revision;
         (self.scene, self.revision) = (scene.scene, scene.revision);
 
-        let (mut special, mut boxes) = (Vec::new(), Vec::new());
-        let mut note = |this: &mut Self, slot: u32, object: Option<&ObjectState>| {
-            let object = object.filter(|object| object.is_pickable());
-            let mesh = object.and_then(|object| scene.mesh_at(object.mesh.slot)).map(|state| &state.mesh);
-            let hosted =
-                object.zip(mesh).is_some_and(|(object, mesh)| object.instances.is_some() || mesh.owned().is_none());
-            let is_special = hosted || object.is_some_and(|object| object.pose.is_some());
-            if this.users.mark_special(slot, is_special) || is_special {
-                special.push(slot);
-                if hosted {
-                    this.hosted.insert(slot)
-                } else {
-                    this.hosted.remove(&slot)
-                };
-            }
-            if known.is_some() {
-                boxes.push((
-                    slot,
-                    object.zip(mesh).map_or(Aabb::EMPTY, |(object, mesh)| world_bounds(object, mesh, this.anchor)),
-                ));
-            }
-        };
-        scene.objects.changed_since(since).for_each(|(slot, object)| {
-            self.users.set(slot, object.as_ref().map_or(VACANT, |object| object.mesh.slot));
-            note(self, slot, object.as_ref());
-        });
-        for (mesh, state) in scene.meshes.changed_since(since).filter(|_| known.is_some()) {
-            if state.as_ref().is_some_and(|state| state.shaped_at > since) {
-                self.users_of(mesh).to_vec().into_iter().for_each(|slot| note(self, slot, scene.object_at(slot)));
-            }
+        let (mut special, mut slots) = (Vec::new(), Vec::new());
+        scene.objects.changed_since(since).for_each(|(slot, _)| slots.push(slot));
+        self.take_in(scene, &slots, known.is_some(), &mut special);
+        if known.is_some() {
+            let meshes = scene.meshes.changed_since(since);
+            let reshaped = meshes.filter(|(_, state)| state.as_ref().is_some_and(|state| state.shaped_at > since));
+            let users: Vec<u32> = reshaped.flat_map(|(mesh, _)| self.users_of(mesh)).copied().collect();
+            self.take_in(scene, &users, true, &mut special);
         }
-        // In a loop of their own, the tree's cache misses overlap.
-        boxes.into_iter().for_each(|(slot, bounds)| self.objects.set(slot, bounds));
         let positions = (known.is_some() && !self.objects.is_spent()).then(|| self.objects.commit());
         if positions.is_none() {
             self.rebuild(scene);
@@ -106,6 +85,26 @@ impl Follower {
         self.users.of_mesh.get(mesh as usize).map_or(&[], Vec::as_slice)
     }
 
+    /// Reads these objects anew, and lists those of them that are or were special.
+    fn take_in(&mut self, scene: &Snapshot, slots: &[u32], into_tree: bool, special: &mut Vec<u32>) {
+        let anchor = into_tree.then_some(self.anchor);
+        let sightings = parallel::map(slots.len(), PARALLEL_OBJECTS, |i| Sighting::of(scene, slots[i], anchor));
+        for &Sighting { slot, mesh, is_hosted, is_posed, .. } in &sightings {
+            self.users.set(slot, mesh);
+            if self.users.mark_special(slot, is_hosted || is_posed) || is_hosted || is_posed {
+                special.push(slot);
+                if is_hosted {
+                    self.hosted.insert(slot)
+                } else {
+                    self.hosted.remove(&slot)
+                };
+            }
+        }
+        if into_tree {
+            self.objects.set_each(&sightings, |sighting| (sighting.slot, sighting.bounds));
+        }
+    }
+
     fn rebuild(&mut self, scene: &Snapshot) {
         let pickable = scene.objects().filter(|object| object.state.is_pickable());
         let pickable = pickable
@@ -115,7 +114,7 @@ impl Follower {
             object.transform.point_from(DVec3::ZERO, local_bounds(object, mesh).0.centre().as_dvec3())
         });
         let anchor = median(sample.collect());
-        let mut leaves = parallel::map(pickable.len(), 1 << 13, |i| {
+        let mut leaves = parallel::map(pickable.len(), PARALLEL_OBJECTS, |i| {
             let (slot, object, mesh) = pickable[i];
             (slot, world_bounds(object, mesh, anchor))
         });
@@ -126,6 +125,35 @@ impl Follower {
     pub fn memory(&self) -> usize {
         let lists: usize = self.users.of_mesh.iter().map(Vec::capacity).sum();
         self.objects.memory() + size_of::<u32>() * (lists + 2 * self.users.places.capacity())
+    }
+}
+
+/// What a follower needs to know of an object's slot.
+struct Sighting {
+    slot: u32,
+    /// [`VACANT`] if the slot is.
+    mesh: u32,
+    /// Empty if it cannot be picked, or there is no anchor to count from.
+    bounds: Aabb,
+    is_hosted: bool,
+    is_posed: bool,
+}
+
+impl Sighting {
+    #[inline]
+    fn of(scene: &Snapshot, slot: u32, anchor: Option<DVec3>) -> Self {
+        let object = scene.object_at(slot);
+        let mesh = object.map_or(VACANT, |object| object.mesh.slot);
+        let Some((object, state)) = object.filter(|object| object.is_pickable()).zip(scene.mesh_at(mesh)) else {
+            return Self { slot, mesh, bounds: Aabb::EMPTY, is_hosted: false, is_posed: false };
+        };
+        Self {
+            slot,
+            mesh,
+            bounds: anchor.map_or(Aabb::EMPTY, |anchor| world_bounds(object, &state.mesh, anchor)),
+            is_hosted: object.instances.is_some() || state.mesh.owned().is_none(),
+            is_posed: object.pose.is_some(),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod edit;
 mod follower;
 mod host;
 mod input;
+mod leaf;
 mod mesh;
 mod object;
 mod parts;
@@ -24,13 +25,14 @@ pub use snapshot::{ObjectRef, Snapshot};
 pub use topology::Topology;
 
 pub(crate) use follower::Follower;
+pub(crate) use leaf::Row;
 pub(crate) use mesh::{MeshData, OwnedMesh};
 pub(crate) use object::ObjectState;
 use parts::Parts;
 use rig::{Rig, Skin};
-pub(crate) use shape::{Row, Shape};
+pub(crate) use shape::Shape;
 use shared_vec::SharedVec;
 pub(crate) use snapshot::MeshState;
 pub(crate) use topology::{Connectivity, Corners, Kind, bounds_of};
 #[cfg(gpu)]
-pub(crate) use {follower::Changes, host::Elements, parts::NO_PART, shape::rows_per_leaf};
+pub(crate) use {follower::Changes, host::Elements, leaf::rows_per_leaf, parts::NO_PART};

@@ -1,17 +1,12 @@
 //! A mesh's primitives in tree order, with their tree: what both pickers walk.
 
-use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
+use super::leaf::{self, Row, rows_per_leaf};
 use super::{Connectivity, Corners, Kind, bounds_of};
 use crate::bvh::{self, Item, Node, Tree, WIDTH};
 use crate::math::Aabb;
 use crate::parallel;
-
-/// One value for each of a leaf's eight primitives.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C, align(32))]
-pub(crate) struct Row(pub [f32; WIDTH]);
 
 /// The leaves that one thread packs at a time.
 const LEAVES_A_TASK: usize = 1024;
@@ -23,8 +18,7 @@ const TOLERATED_DECAY: f64 = 3.0;
 pub(crate) struct Shape {
     pub kind: Kind,
     pub count: u32,
-    /// For each leaf: x, y and z of each corner, then the bits of the user's primitive indices.
-    /// A primitive that is skipped has NaN corners.
+    /// The [leaves](leaf), one after another.
     pub rows: Vec<Row>,
     pub tree: Tree,
     pub bounds: Aabb,
@@ -67,12 +61,7 @@ impl Shape {
     fn refit(&mut self, connectivity: &Connectivity, positions: &[Vec3]) {
         let (count, stride) = (self.count as usize, rows_per_leaf(self.kind));
         let tasks = parallel::map_chunks(&mut self.rows, LEAVES_A_TASK * stride, |(task, rows)| {
-            let mut skipped = 0;
-            let leaves = rows.chunks_exact_mut(stride).zip(task * LEAVES_A_TASK..);
-            let boxes: Vec<Aabb> = leaves
-                .map(|(rows, leaf)| pack(rows, WIDTH.min(count - leaf * WIDTH), connectivity, positions, &mut skipped))
-                .collect();
-            (boxes, skipped)
+            leaf::pack(rows, count - task * LEAVES_A_TASK * WIDTH, connectivity, positions)
         });
         self.skipped = tasks.iter().map(|task| task.1).sum();
         tasks.iter().flat_map(|task| &task.0).enumerate().for_each(|(leaf, &bounds)| self.tree.set_leaf(leaf, bounds));
@@ -80,11 +69,11 @@ impl Shape {
         self.bounds = self.tree.bounds();
 
         let centre = self.bounds.centre_and_half().0;
-        let farthest = tasks.iter().flat_map(|task| &task.0).filter(|bounds| !bounds.is_empty()).map(|bounds| {
-            let (middle, half) = bounds.centre_and_half();
-            ((middle - centre).abs() + half).length_squared()
+        let farthest = parallel::map(tasks.len(), 2, |task| {
+            let boxes = tasks[task].0.iter().filter(|bounds| !bounds.is_empty()).map(|bounds| bounds.centre_and_half());
+            boxes.map(|(middle, half)| ((middle - centre).abs() + half).length_squared()).fold(0.0, f64::max)
         });
-        self.radius = farthest.fold(0.0, f64::max).sqrt();
+        self.radius = farthest.into_iter().fold(0.0, f64::max).sqrt();
     }
 
     /// The summed size of the nodes over the leaves, in units of the whole.
@@ -108,54 +97,16 @@ impl Shape {
     #[inline]
     pub fn corners(&self, position: usize) -> Option<Corners> {
         let (rows, lane) = (self.leaf(position / WIDTH), position % WIDTH);
-        let corner = |corner: usize| {
-            let first = 3 * corner.min(self.kind.corners() - 1);
-            Vec3::new(rows[first].0[lane], rows[first + 1].0[lane], rows[first + 2].0[lane])
-        };
-        (!rows[0].0[lane].is_nan()).then(|| [corner(0), corner(1), corner(2)])
+        (!rows[0].0[lane].is_nan()).then(|| leaf::corners(self.kind, rows, lane))
     }
 
     /// The boxes of a leaf's primitives.
     #[inline]
     pub fn primitive_boxes(&self, leaf: usize) -> Node {
-        let mut node = Node::EMPTY;
-        for (index, row) in self.leaf(leaf)[..3 * self.kind.corners()].iter().enumerate() {
-            // A NaN changes neither side, so a skipped primitive's box stays empty.
-            for (lane, &value) in row.0.iter().enumerate() {
-                let (low, high) = (node.sides[index % 3][lane], node.sides[index % 3 + 3][lane]);
-                node.sides[index % 3][lane] = if value < low { value } else { low };
-                node.sides[index % 3 + 3][lane] = if value > high { value } else { high };
-            }
-        }
-        node
+        leaf::boxes(self.leaf(leaf))
     }
 
     pub fn memory(&self) -> usize {
         size_of_val(self.rows.as_slice()) + self.tree.memory()
     }
-}
-
-#[inline]
-pub(crate) fn rows_per_leaf(kind: Kind) -> usize {
-    3 * kind.corners() + 1
-}
-
-/// Gathers the corners of one leaf, and returns its box.
-#[inline]
-fn pack(rows: &mut [Row], lanes: usize, connectivity: &Connectivity, positions: &[Vec3], skipped: &mut u32) -> Aabb {
-    let (coordinates, ids) = rows.split_at_mut(rows.len() - 1);
-    let mut bounds = Aabb::EMPTY;
-    for lane in 0..lanes {
-        let mut corners = connectivity.corners(ids[0].0[lane].to_bits(), positions);
-        if connectivity.kind.is_sound(corners) {
-            bounds = bounds.union(bounds_of(corners));
-        } else {
-            corners = [Vec3::NAN; 3];
-            *skipped += 1;
-        }
-        for (rows, corner) in coordinates.chunks_exact_mut(3).zip(corners) {
-            (rows[0].0[lane], rows[1].0[lane], rows[2].0[lane]) = corner.into();
-        }
-    }
-    bounds
 }

@@ -1,6 +1,7 @@
 //! A vector that is cheap to snapshot, and that knows what changed since any revision.
 
-use std::sync::Arc;
+// Unlike the standard one, this `Arc` finds that it is unique without a locked instruction, which is most of an edit.
+use triomphe::Arc;
 
 const CHUNK: usize = 32;
 

@@ -1,0 +1,123 @@
+//! Eight primitives side by side: rows for x, y and z of each corner, then one for the bits of the user's indices.
+//!
+//! A primitive that is skipped has NaN corners, and so has the padding of a mesh's last leaf.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec3, Vec4};
+
+use super::{Connectivity, Corners, Kind};
+use crate::bvh::{Node, WIDTH};
+use crate::math::Aabb;
+
+/// One value for each of a leaf's eight primitives.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(crate) struct Row(pub [f32; WIDTH]);
+
+impl Row {
+    #[inline(always)]
+    fn half(&self, half: usize) -> Vec4 {
+        Vec4::from_slice(&self.0[4 * half..])
+    }
+}
+
+/// The primitives whose indices, and then whose corners, are fetched together, so that their cache misses overlap.
+const GATHERED: usize = 16 * WIDTH;
+
+#[inline]
+pub(crate) fn rows_per_leaf(kind: Kind) -> usize {
+    3 * kind.corners() + 1
+}
+
+#[inline]
+pub(super) fn corners(kind: Kind, leaf: &[Row], lane: usize) -> Corners {
+    let corner = |corner: usize| {
+        let first = 3 * corner.min(kind.corners() - 1);
+        Vec3::new(leaf[first].0[lane], leaf[first + 1].0[lane], leaf[first + 2].0[lane])
+    };
+    [corner(0), corner(1), corner(2)]
+}
+
+/// Each primitive's box.
+#[inline]
+pub(super) fn boxes(leaf: &[Row]) -> Node {
+    let (mut low, mut high) = ([[Vec4::MAX; 2]; 3], [[Vec4::MIN; 2]; 3]);
+    for corner in leaf.as_chunks::<3>().0 {
+        for axis in 0..3 {
+            for half in 0..2 {
+                // A NaN changes neither side, so a skipped primitive's box stays empty.
+                let (value, low, high) = (corner[axis].half(half), &mut low[axis][half], &mut high[axis][half]);
+                (*low, *high) =
+                    (Vec4::select(value.cmplt(*low), value, *low), Vec4::select(value.cmpgt(*high), value, *high));
+            }
+        }
+    }
+    let row = |[first, second]: [Vec4; 2]| bytemuck::cast([first.to_array(), second.to_array()]);
+    Node { sides: [row(low[0]), row(low[1]), row(low[2]), row(high[0]), row(high[1]), row(high[2])] }
+}
+
+/// Fills in the corners of leaves that hold their indices, and at most `count` primitives. Returns each leaf's box,
+/// and the number of primitives that are skipped.
+pub(super) fn pack(
+    leaves: &mut [Row],
+    count: usize,
+    connectivity: &Connectivity,
+    positions: &[Vec3],
+) -> (Vec<Aabb>, u32) {
+    let (kind, stride) = (connectivity.kind, rows_per_leaf(connectivity.kind));
+    let (mut bounds, mut skipped) = (Vec::with_capacity(leaves.len() / stride), 0);
+    let mut vertices = [[0; 3]; GATHERED];
+    for (leaves, first) in leaves.chunks_mut(GATHERED / WIDTH * stride).zip((0..count).step_by(GATHERED)) {
+        let vertices = &mut vertices[..GATHERED.min(count - first)];
+        for (leaf, vertices) in leaves.chunks_exact(stride).zip(vertices.chunks_mut(WIDTH)) {
+            let primitives = leaf[stride - 1].0.iter().zip(vertices);
+            primitives.for_each(|(primitive, vertices)| *vertices = connectivity.vertices(primitive.to_bits()));
+        }
+        for (leaf, vertices) in leaves.chunks_exact_mut(stride).zip(vertices.chunks(WIDTH)) {
+            for (corner, [x, y, z]) in leaf.as_chunks_mut().0.iter_mut().enumerate().take(3) {
+                for (lane, vertices) in vertices.iter().enumerate().take(WIDTH) {
+                    (x.0[lane], y.0[lane], z.0[lane]) = positions[vertices[corner] as usize].into();
+                }
+            }
+        }
+        for (leaf, vertices) in leaves.chunks_exact_mut(stride).zip(vertices.chunks(WIDTH)) {
+            bounds.push(leaf.first_chunk().and_then(bounds_if_plainly_sound).unwrap_or_else(|| {
+                skipped += skip_unsound(kind, leaf, vertices.len());
+                boxes(leaf).bounds()
+            }));
+        }
+    }
+    (bounds, skipped)
+}
+
+/// Returns how many of the first `count` primitives it has blanked.
+#[inline]
+fn skip_unsound(kind: Kind, leaf: &mut [Row], count: usize) -> u32 {
+    let mut skipped = 0;
+    for lane in 0..count {
+        if !kind.is_sound(corners(kind, leaf, lane)) {
+            leaf[..3 * kind.corners()].iter_mut().for_each(|row| row.0[lane] = f32::NAN);
+            skipped += 1;
+        }
+    }
+    skipped
+}
+
+/// The box of eight triangles, if each is finite and has an area that f32 cannot mistake for none, as nearly all do.
+#[inline]
+fn bounds_if_plainly_sound(rows: &[Row; 9]) -> Option<Aabb> {
+    let have_area = |half: usize| {
+        let side = |row: usize| rows[row].half(half) - rows[row % 3].half(half);
+        let ([ax, ay, az], [bx, by, bz]) = ([side(3), side(4), side(5)], [side(6), side(7), side(8)]);
+        let area = (ay * bz - az * by).abs() + (az * bx - ax * bz).abs() + (ax * by - ay * bx).abs();
+        let terms = (ax.abs() + ay.abs() + az.abs()) * (bx.abs() + by.abs() + bz.abs());
+        area.cmpgt(terms * 1e-4 + 1e-30)
+    };
+    let span = |axis: usize| {
+        let [a, b, c] = [rows[axis], rows[axis + 3], rows[axis + 6]];
+        let [a, b, c, d, e, f] = [a.half(0), a.half(1), b.half(0), b.half(1), c.half(0), c.half(1)];
+        (a.min(b).min(c.min(d)).min(e.min(f)).min_element(), a.max(b).max(c.max(d)).max(e.max(f)).max_element())
+    };
+    let (x, y, z) = (span(0), span(1), span(2));
+    (have_area(0) & have_area(1)).all().then_some(Aabb { min: Vec3::new(x.0, y.0, z.0), max: Vec3::new(x.1, y.1, z.1) })
+}
