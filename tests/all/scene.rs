@@ -11,6 +11,32 @@ use crate::support::shapes::{Triangles, add, add_square, down, placed};
 use crate::support::{assert_invalid, pickers_and_reference, random, views};
 
 #[test]
+fn exactly_the_unsound_triangles_are_skipped_at_every_scale() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    for exponent in [-140, -60, -20, 0, 20, 60, 100] {
+        let (mut corners, mut unsound) = (Vec::new(), 0);
+        for _ in 0..1000 {
+            // Whole numbers and powers of two keep the corners of a flat one exactly in line.
+            let mut whole = || Vec3::from_array([(); 3].map(|()| rng.i32(1..4000) as f32));
+            let (start, step) = (whole(), whole());
+            let (end, is_sound) = match rng.u32(0..40) {
+                0 => (start + step * 7.0, false),
+                1 => (start, false),
+                2 => (start.with_y(f32::NAN), false),
+                3 => (start.with_z(f32::INFINITY), false),
+                4 => (start + step * 7.0 + Vec3::X, true),
+                _ => (start - Vec3::Y * 4000.0, true),
+            };
+            unsound += u32::from(!is_sound);
+            corners
+                .extend([start, start + step, end].map(|corner| (corner.as_dvec3() * 2_f64.powi(exponent)).as_vec3()));
+        }
+        let mesh = Mesh::builder(Topology::Triangles, corners).build().unwrap();
+        assert_eq!(mesh.skipped(), unsound, "at a scale of 2^{exponent}");
+    }
+}
+
+#[test]
 fn every_form_of_a_mesh_gives_the_same_surface() {
     let square = Triangles::square();
     let padded: Vec<[f32; 5]> = square.positions.iter().map(|p| [9.0, p.x, p.y, p.z, 9.0]).collect();

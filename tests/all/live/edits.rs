@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 use fastrand::Rng;
 use glam::{DMat4, Vec3};
-use raypick::{CpuPicker, GpuOptions, Hover, Nearest, Object, ObjectId, Part, Scene, Snapshot};
+use raypick::{CpuPicker, GpuOptions, Hover, Nearest, NearestBatch, Object, ObjectId, Part, Scene, Snapshot};
 
 use super::renderer::{Renderer, outcome, with_renderer};
 use crate::support::compare::{assert_hit, assert_near};
@@ -102,6 +102,24 @@ fn moving_a_hundredth_of_the_objects_uploads_at_most_a_twentieth() {
             assert!(bytes <= everything / 20);
         }
     });
+}
+
+#[test]
+fn every_object_of_a_large_scene_can_move_at_once() {
+    let mut scene = Scene::new();
+    let mesh = scene.add_mesh(Triangles::square().mesh());
+    let place = |index: usize, z: f64| [3.0 * (index % 150) as f64, 3.0 * (index / 150) as f64, z];
+    let objects: Vec<ObjectId> = (0..20_000).map(|_| scene.add_object(Object::new(mesh)).unwrap()).collect();
+    let mut pickers = crate::support::counting_pickers();
+    for z in [0.0, 0.5, -40.0] {
+        objects.iter().enumerate().for_each(|(index, &id)| scene.set_translation(id, place(index, z)).unwrap());
+        let rays: Vec<_> = (0..objects.len()).map(|index| place(index, z)).map(|[x, y, _]| down(x, y)).collect();
+        for picker in &mut pickers {
+            for (hit, &object) in picker.pick(&scene, NearestBatch::new(&rays[..])).iter().zip(&objects) {
+                assert_hit(&*picker, hit, object, 5.0 - z);
+            }
+        }
+    }
 }
 
 #[test]
