@@ -1,9 +1,9 @@
-// Culls and tests in one workgroup, with a barrier between the passes. For a few probes, dispatches cost more than the work.
+// Culls and tests in one workgroup, with a barrier between the passes.
 
 @group(0) @binding(0) var<storage> relay: Relay;
 var<private> pass_step: Step;
 
-@compute @workgroup_size(RELAY_SIZE)
+@compute @workgroup_size(GROUP_SIZE)
 fn main(@builtin(local_invocation_index) id: u32) {
     let first_in_meshes = relay.first_in_meshes;
     let last = relay.last;

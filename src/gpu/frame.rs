@@ -3,7 +3,8 @@
 use bytemuck::Pod;
 
 use super::kernel::Kernel;
-use super::layout::{GROUP_SIZE, PAGE_BITS, Relay, Step};
+use super::layout::{PAGE_BITS, Relay, Step};
+use super::threading::Threading;
 use crate::id::BufferId;
 
 /// The device's limits, in the terms that planning uses.
@@ -16,15 +17,14 @@ pub(crate) struct Limits {
     /// What the offset of a binding must be a multiple of, in bytes.
     pub alignment: u32,
     pub workgroups: u32,
-    /// The threads of a relay's one workgroup.
-    pub relay_size: u32,
+    pub threading: Threading,
 }
 
 impl Limits {
-    pub fn new(binding_bytes: u64, buffer_bytes: u64, alignment: u32, workgroups: u32, relay_size: u32) -> Self {
+    pub fn new(binding_bytes: u64, buffer_bytes: u64, alignment: u32, workgroups: u32, threading: Threading) -> Self {
         let page_words = (binding_bytes.min(buffer_bytes) / 4).min(1 << PAGE_BITS) as u32 / 64 * 64;
         let window_bytes = binding_bytes.min(1 << 31) / 4 * 4;
-        Self { page_words, window_bytes, alignment: alignment.max(16), workgroups, relay_size }
+        Self { page_words, window_bytes, alignment: alignment.max(16), workgroups, threading }
     }
 }
 
@@ -103,11 +103,11 @@ impl Frame {
     /// Runs `threads` threads' worth of a kernel, each real thread taking up to `strides` turns, in as many dispatches
     /// as the device's limit makes necessary.
     pub fn dispatch(&mut self, kernel: Kernel, bindings: Bindings, step: Step, threads: u32, strides: u32) {
-        let mut first = 0;
+        let (group_size, mut first) = (kernel.group_size(self.limits.threading), 0);
         while first < threads {
-            let workgroups = (threads - first).div_ceil(strides * GROUP_SIZE).min(self.limits.workgroups).min(1 << 16);
-            let end = threads.min(first.saturating_add(workgroups * GROUP_SIZE * strides));
-            let step = self.push_bound(Step { first, end, threads: workgroups * GROUP_SIZE, two: 2, ..step });
+            let workgroups = (threads - first).div_ceil(strides * group_size).min(self.limits.workgroups).min(1 << 16);
+            let end = threads.min(first.saturating_add(workgroups * group_size * strides));
+            let step = self.push_bound(Step { first, end, threads: workgroups * group_size, two: 2, ..step });
             self.dispatches.push(Dispatch { kernel, bindings, step, workgroups });
             first = end;
         }
@@ -117,7 +117,7 @@ impl Frame {
     pub fn relay(&mut self, kernel: Kernel, bindings: Bindings, legs: &[(Step, u32)], instance_passes: usize) {
         let first = self.words.len() as u32;
         for &(step, end) in legs {
-            self.push(&[Step { first: 0, end, threads: self.limits.relay_size, two: 2, ..step }]);
+            self.push(&[Step { first: 0, end, threads: kernel.group_size(self.limits.threading), two: 2, ..step }]);
         }
         let address = |leg: usize| first + leg as u32 * Step::WORDS;
         let relay = Relay { first, first_in_meshes: address(instance_passes), last: address(legs.len() - 1) };

@@ -6,6 +6,7 @@ use super::layout::{
     BatchRay, Instance, Outline, Piece, Placement, Posing, Probe, Record, Section, Step, Tree, wgsl_constants,
 };
 use super::options::Reduction;
+use super::threading::{GROUP_SIZE, Threading};
 
 /// The passes that edit the GPU's scene stand first, in the order in which they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,7 +41,7 @@ pub(crate) enum Repertoire {
 pub(crate) struct Build {
     pub reduction: Reduction,
     pub count_work: bool,
-    pub relay_size: u32,
+    pub threading: Threading,
 }
 
 macro_rules! wgsl {
@@ -70,7 +71,17 @@ impl Kernel {
         self <= Self::FitNodes
     }
 
-    pub fn source(self, Build { reduction, count_work, relay_size }: Build) -> String {
+    pub fn group_size(self, threading: Threading) -> u32 {
+        match self {
+            Self::CullInstances(_) | Self::CullMeshes(_) | Self::TestPrimitives(_) | Self::Resolve => {
+                threading.group_size
+            }
+            Self::Relay(_) => threading.relay_size,
+            _ => GROUP_SIZE,
+        }
+    }
+
+    pub fn source(self, Build { reduction, count_work, threading }: Build) -> String {
         let (own, repertoire) = match self {
             Self::Scatter => (wgsl!("scatter").into(), Rays),
             Self::Pose => (wgsl!("pose").into(), Rays),
@@ -98,8 +109,8 @@ impl Kernel {
         let step = if matches!(self, Self::Relay(_)) { "" } else { wgsl!("shared/step") };
         let switches = [("VOLUMES", repertoire > Rays), ("GENERAL", repertoire == General), ("COUNT_WORK", count_work)];
         let switches = switches.map(|(name, value)| format!("const {name} = {value};\n")).concat();
-        let relay_size = format!("const RELAY_SIZE = {relay_size}u;\n");
-        [&wgsl_constants(), &switches, &relay_size, step, &common_prelude(), &family, &own].concat()
+        let group_size = format!("const GROUP_SIZE = {}u;\n", self.group_size(threading));
+        [&wgsl_constants(), &switches, &group_size, step, &common_prelude(), &family, &own].concat()
     }
 }
 
@@ -186,7 +197,7 @@ mod tests {
             [(Reduction::Atomic32, Capabilities::empty()), (Reduction::Atomic64, atomics_64)]
         {
             for (kernel, count_work) in Kernel::all().flat_map(|kernel| [(kernel, false), (kernel, true)]) {
-                let source = kernel.source(Build { reduction, count_work, relay_size: 256 });
+                let source = kernel.source(Build { reduction, count_work, threading: Threading::hardware(256) });
                 let module = parse(&source);
                 let info = Validator::new(ValidationFlags::all(), capabilities)
                     .validate(&module)
@@ -206,7 +217,7 @@ mod tests {
 
     #[test]
     fn the_64_bit_reduction_really_needs_64_bit_atomics() {
-        let build = Build { reduction: Reduction::Atomic64, count_work: false, relay_size: 256 };
+        let build = Build { reduction: Reduction::Atomic64, count_work: false, threading: Threading::hardware(256) };
         let module = parse(&Kernel::TestPrimitives(Rays).source(build));
         assert!(Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).is_err());
     }

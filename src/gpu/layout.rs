@@ -191,7 +191,6 @@ constants! {
     NONE: u32 = u32::MAX;
     ROUNDING: f32 = crate::math::ROUNDING_32;
     CELL_SIZE: f32 = 16.0;
-    GROUP_SIZE: u32 = 64;
     WIDTH: u32 = crate::bvh::WIDTH as u32;
     NODE_WORDS: u32 = 6 * WIDTH;
     /// A page has at most 2²⁵ words, 128 MiB, so that one word can name a page and an address in it.

@@ -16,6 +16,7 @@ mod probes;
 mod readout;
 mod room;
 mod task;
+pub(crate) mod threading;
 mod ticket;
 mod watch;
 mod wire;

@@ -11,11 +11,8 @@ use super::probes::Asked;
 use super::room::{CANDIDATES, INSTANCE_QUEUES, LEAF_QUEUE, MESH_QUEUES, RECORDS, Room};
 use crate::scene::Snapshot;
 
-/// A queue is seldom half full, and idle threads are not free, so each thread takes a few turns.
-const STRIDES: u32 = 8;
-
 /// The longest queue that a relay takes on. With longer ones, each pass gets a grid of its own.
-const RELAY_ITEMS: u32 = 256;
+const RELAY_ITEMS: u32 = 512;
 
 /// The flat kernel's threads, by the page of instances and the source that they read.
 pub(crate) type FlatJobs = BTreeMap<(u32, u32), JobList>;
@@ -60,20 +57,14 @@ impl Passes<'_> {
         let probes = asked.probes.len() as u32;
 
         if let Some(jobs) = flat {
-            self.flat(
-                jobs,
-                step,
-                probes,
-                if repertoire == Repertoire::Rays { repertoire } else { Repertoire::General },
-            );
+            let repertoire = if repertoire == Repertoire::Cones { Repertoire::General } else { repertoire };
+            self.flat(jobs, step, probes, repertoire);
         } else if asked.probes.len() > asked.batches.len() && !groups.is_empty() {
             let legs = self.legs(with_groups, step, probes);
-            match self.relay_bindings(&legs, repertoire) {
-                Some((source, bindings)) => {
-                    let legs: Vec<_> = legs.iter().map(|&(step, threads)| (Step { source, ..step }, threads)).collect();
-                    self.frame.relay(Kernel::Relay(repertoire), bindings, &legs, self.mirror.instance_passes());
-                }
-                None => self.dispatch_each(&legs, repertoire),
+            if self.suits_relay(&legs, repertoire) {
+                self.relay(&legs, repertoire);
+            } else {
+                self.dispatch_each(&legs, repertoire);
             }
         }
         let mut horizons = self.room.horizons;
@@ -98,7 +89,7 @@ impl Passes<'_> {
     }
 
     fn strides(&self) -> u32 {
-        if self.cautious { 1 } else { STRIDES }
+        if self.cautious { 1 } else { self.frame.limits.threading.strides }
     }
 
     /// The passes that cull instances, those that cull meshes, and the one that tests, each with its threads.
@@ -120,15 +111,39 @@ impl Passes<'_> {
         in_instances.chain(in_meshes).chain([reading(queue(LEAF_QUEUE), later)]).collect()
     }
 
-    /// The one source and set of bindings that serve all passes, if there is one and a workgroup is enough for each.
-    fn relay_bindings(&self, legs: &[(Step, u32)], repertoire: Repertoire) -> Option<(u32, Bindings)> {
-        let is_light = !self.cautious
-            && repertoire < Repertoire::General
-            && legs.iter().all(|&(_, threads)| threads <= RELAY_ITEMS * WIDTH);
-        let pages = (self.mirror.pages(Pool::Instances), self.mirror.pages(Pool::Boxes), self.mirror.sources().count());
-        let (source, bindings) = self.mirror.sources().next().filter(|_| is_light && pages == (1, 1, 1))?;
-        let [page, instances] = [Pool::Boxes, Pool::Instances].map(|pool| Window::Page(Page(pool, 0)));
-        Some((source, Bindings { page, instances, ..bindings }))
+    fn suits_relay(&self, legs: &[(Step, u32)], repertoire: Repertoire) -> bool {
+        let is_light = !self.cautious && legs.iter().all(|&(_, threads)| threads <= RELAY_ITEMS * WIDTH);
+        let pages_allow = match repertoire {
+            Repertoire::Rays => true,
+            // A cone's reach can grow until the instances of all pages are culled.
+            Repertoire::Cones => self.mirror.pages(Pool::Instances) == 1,
+            Repertoire::General => false,
+        };
+        is_light && pages_allow && self.mirror.pages(Pool::Boxes) == 1 && self.mirror.mesh_passes() > 0
+    }
+
+    /// For each page of instances: one relay that ends in testing the first source, and a test of each other source.
+    fn relay(&mut self, legs: &[(Step, u32)], repertoire: Repertoire) {
+        let (page, (testing, threads)) = (Window::Page(Page(Pool::Boxes, 0)), legs[legs.len() - 1]);
+        for (instance_page, Bindings { instances, .. }) in self.instance_pages() {
+            for (index, (source, bindings)) in self.mirror.sources().enumerate() {
+                let (here, bindings) =
+                    (|step| Step { instance_page, source, ..step }, Bindings { instances, ..bindings });
+                if index == 0 {
+                    let legs: Vec<_> = legs.iter().map(|&(step, threads)| (here(step), threads)).collect();
+                    let (kernel, bindings) = (Kernel::Relay(repertoire), Bindings { page, ..bindings });
+                    self.frame.relay(kernel, bindings, &legs, self.mirror.instance_passes());
+                } else {
+                    self.frame.dispatch(
+                        Kernel::TestPrimitives(repertoire),
+                        bindings,
+                        here(testing),
+                        threads,
+                        self.strides(),
+                    );
+                }
+            }
+        }
     }
 
     fn dispatch_each(&mut self, legs: &[(Step, u32)], repertoire: Repertoire) {

@@ -110,6 +110,32 @@ fn a_large_mesh_and_many_objects_are_paged() {
 }
 
 #[test]
+fn lone_queries_are_right_across_pages() {
+    let Some(gpu) = with_small_bindings() else { return };
+    let (mut scene, mut picker) = (many_objects(), Picker::one_at_a_time(&gpu));
+    add(&mut scene, Triangles::ball(70).mesh(), |ball| ball.transform(placed([3.0; 3], [0.0, 0.0, -20.0])));
+    let dots = (0..400).map(|i| Vec3::new((i % 20) as f32 * 0.3 - 3.0, (i / 20) as f32 * 0.3 - 3.0, -19.0));
+    add(&mut scene, Mesh::builder(Topology::Points, dots.collect::<Vec<_>>()).build().unwrap(), |dots| dots);
+    let (camera, rng) = (perspective(), &mut Rng::with_seed(5));
+    let cursors: Vec<_> = (0..60).map(|_| point(rng).truncate() * 25.0 + 100.0).collect();
+    let rays: Vec<Ray> = cursors.iter().map(|&cursor| camera.ray(cursor).unwrap()).collect();
+    assert_as_on_cpu(&mut picker, &scene, &rays.iter().copied().map(Nearest::new).collect::<Vec<_>>());
+    assert_as_on_cpu(&mut picker, &scene, &rays.iter().copied().map(AllHits::new).collect::<Vec<_>>());
+    let radii: Vec<_> = cursors.iter().map(|&cursor| Radius::new(&camera, cursor, 1).unwrap()).collect();
+    assert_as_on_cpu(&mut picker, &scene, &radii);
+
+    // Only a relay gets by with fewer dispatches than a cone, whose passes stay apart across pages.
+    let mut dispatches = |pick: &dyn Fn(&mut Picker)| {
+        let before = picker.stats().dispatches;
+        pick(&mut picker);
+        picker.stats().dispatches - before
+    };
+    let of_ray = dispatches(&|picker| _ = picker.pick(&scene, Nearest::new(rays[0])));
+    let of_cone = dispatches(&|picker| _ = picker.pick(&scene, Radius::new(&camera, [1.0, 1.0], 1).unwrap()));
+    assert!(8 < of_ray && of_ray < of_cone, "{of_ray} dispatches for a ray, and {of_cone} for a cone");
+}
+
+#[test]
 fn a_large_cloud_is_paged() {
     let Some(gpu) = with_small_bindings() else { return };
     let (rng, mut scene) = (&mut Rng::with_seed(3), Scene::new());

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, ensure};
 use crate::gpu::engine::{Engine, Plan};
 use crate::gpu::frame::Limits;
 use crate::gpu::kernel::{Build, Kernel};
-use crate::gpu::layout::GROUP_SIZE;
+use crate::gpu::threading::{GROUP_SIZE, Threading};
 use crate::gpu::{GpuOptions, Reduction, Strategy, Ticket};
 use crate::hover::Hover;
 use crate::id::BufferId;
@@ -61,7 +61,7 @@ impl GpuPicker {
             (None, false) => Reduction::Atomic32,
         };
         let mut pipelines =
-            Pipelines::new(device, Build { reduction, count_work: options.count_work, relay_size: limits.relay_size });
+            Pipelines::new(device, Build { reduction, count_work: options.count_work, threading: limits.threading });
         let is_needed = |kernel: &Kernel| options.strategy == Strategy::Flat || !matches!(kernel, Kernel::Flat(_));
         for kernel in Kernel::all().filter(is_needed).filter(|_| !options.lazy_pipelines) {
             pipelines.get(device, kernel);
@@ -248,14 +248,9 @@ fn checked_limits(device: &wgpu::Device) -> Result<Limits> {
     }
     let alignment = limits.min_storage_buffer_offset_alignment;
     let workgroups = limits.max_compute_workgroups_per_dimension;
-    Ok(Limits::new(binding, limits.max_buffer_size, alignment, workgroups, relay_size(device)))
-}
-
-/// A GPU runs a workgroup's threads side by side. A software adapter runs them in turn, and pays for the idle ones too.
-fn relay_size(device: &wgpu::Device) -> u32 {
-    let limits = device.limits();
+    let most_threads = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     // Some browsers do not tell a device's adapter.
     let is_software = cfg!(not(target_family = "wasm")) && device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-    let most = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
-    most.min(if is_software { 16 } else { 256 })
+    let threading = if is_software { Threading::SOFTWARE } else { Threading::hardware(most_threads) };
+    Ok(Limits::new(binding, limits.max_buffer_size, alignment, workgroups, threading))
 }

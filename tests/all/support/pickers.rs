@@ -45,11 +45,15 @@ impl Picker {
         Self { name: name.into(), engine: Engine::Gpu(Box::new(super::gpu::Driven::new(gpu, options))) }
     }
 
+    pub fn one_at_a_time(gpu: &super::gpu::Gpu) -> Self {
+        let engine = Engine::Gpu(Box::new(super::gpu::Driven::one_at_a_time(gpu)));
+        Self { name: "gpu, one at a time".into(), engine }
+    }
+
     /// Each strategy with each reduction, and one that is asked a query at a time.
     pub fn each_on(gpu: &super::gpu::Gpu) -> Vec<Self> {
-        let engine = Engine::Gpu(Box::new(super::gpu::Driven::one_at_a_time(gpu)));
         let variants = gpu.variants().into_iter().map(|(name, options)| Self::gpu(gpu, name, options));
-        variants.chain([Self { name: "gpu, one at a time".into(), engine }]).collect()
+        variants.chain([Self::one_at_a_time(gpu)]).collect()
     }
 }
 
