@@ -154,7 +154,8 @@ impl Walk {
             while level > 0 {
                 level -= 1;
                 stats.boxes_tested += WIDTH as u64;
-                if let Some(leaf) = leaves.get(index as usize * WIDTH + 4).filter(|_| level == 0) {
+                // The page of the leaves is looked up while their boxes load.
+                if let Some(leaf) = leaves.get(index as usize * WIDTH + WIDTH / 2).filter(|_| level == 0) {
                     L::prefetch(&leaf[..1]);
                 }
                 let (mut entered, entries) = ray.enters::<L>(tree.node(level as usize, index as usize), limit);
