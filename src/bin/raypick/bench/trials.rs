@@ -90,13 +90,13 @@ impl<'a> Trials<'a> {
         let check = |runner: &mut &mut Runner| {
             let answers = runner.entry.answers;
             runner.turn(|contestant, _| {
-                // The first answer may have shaders to compile.
                 ask(task, contestant, camera, &shots[0])?;
                 let (mut given, mut spent) = (Vec::new(), 0.0);
                 while given.len() < shots.len().min(CHECKED_RAYS) && (given.len() < 4 || spent < 2.0 * TURN) {
                     let (seconds, found) = timed(|| ask(task, contestant, camera, &shots[given.len()]))?;
                     given.push(found);
-                    spent += seconds;
+                    // An answer that had shaders to compile must not set the pace.
+                    spent += seconds.min(TURN / 2.0);
                 }
                 for shot in shots.iter().take(given.len()).skip(expected.len()) {
                     expected.push(ask(task, &mut self.judge, camera, shot)?);
