@@ -4,8 +4,8 @@ use fastrand::Rng;
 use glam::{DVec3, Vec3};
 use raypick::wgpu31::wgpu;
 use raypick::{
-    AllHits, AnyHitBatch, CpuPicker, Error, GpuOptions, Mesh, Nearest, NearestBatch, Object, Part, Query, Radius, Ray,
-    Scene, Select, SelectMode, Snap, Strategy, Topology,
+    AllHits, AnyHitBatch, CpuPicker, Error, Filter, GpuOptions, Mesh, Nearest, NearestBatch, Object, Part, Plane,
+    Query, Radius, Ray, Scene, Select, SelectMode, Snap, Strategy, Topology,
 };
 
 use crate::agreement::Trial;
@@ -165,6 +165,24 @@ fn a_few_workgroups_a_dispatch_are_enough() {
     Trial::new(4, &World::new(4, 300), &mut pickers).check_every_query();
     assert_every_query_as_on_cpu(&mut pickers[0], &large_mesh(), 30.0);
     assert_every_query_as_on_cpu(&mut pickers[0], &many_objects(), 30.0);
+}
+
+/// With this many sections and objects, a relay's threads outlast the loops that Mesa 22 allows.
+#[test]
+fn a_relay_that_the_driver_cuts_short_is_run_another_way() {
+    let Some(gpu) = gpu::shared() else { return };
+    let mut scene = Scene::new();
+    let square = scene.add_mesh(Triangles::square().mesh());
+    for level in 0..33_000 {
+        scene.add_object(Object::new(square).translation([0.0, 0.0, -f64::from(level) / 1024.0])).unwrap();
+    }
+    let cut = |filter: Filter, i: u32| filter.section(Plane::new([0.0, 0.0, -1.0, -f64::from(i) - 0.3]).unwrap());
+    let filter = (0..32).fold(Filter::new(), cut);
+    let queries: Vec<_> =
+        (0..12).map(|i| Nearest::new(down(0.05 * f64::from(i), 0.33)).filter(filter.clone())).collect();
+    assert!(CpuPicker::new().pick(&scene, queries[0].clone()).unwrap().value.is_some_and(|hit| hit.distance > 36.0));
+    // Options that no other test has keep this picker, which turns cautious, to itself.
+    assert_as_on_cpu(&mut Picker::gpu(gpu, "gpu", GpuOptions::new().queue_capacity(12)), &scene, &queries);
 }
 
 /// Slanted triangles whose boxes all hold the line x = y = 0, which misses them, above a square that it hits.
