@@ -147,8 +147,8 @@ impl Passes<'_> {
     }
 
     fn dispatch_each(&mut self, legs: &[(Step, u32)], repertoire: Repertoire) {
-        let (in_instances, rest) = legs.split_at(self.mirror.instance_passes());
-        let (in_meshes, testing) = rest.split_at(rest.len() - 1);
+        let &[ref culling @ .., (testing, testing_threads)] = legs else { return };
+        let (in_instances, in_meshes) = culling.split_at(self.mirror.instance_passes());
         for &(step, threads) in in_instances {
             // The first pass has no queue, so none of its threads is idle.
             let strides = if step.job_count > 0 { 1 } else { self.strides() };
@@ -166,9 +166,7 @@ impl Passes<'_> {
                 }
             }
         }
-        for &(step, threads) in testing {
-            self.for_each_source(Kernel::TestPrimitives(repertoire), step, threads, self.strides());
-        }
+        self.for_each_source(Kernel::TestPrimitives(repertoire), testing, testing_threads, self.strides());
     }
 
     fn flat(&mut self, jobs: &FlatJobs, step: Step, probes: u32, repertoire: Repertoire) {

@@ -117,9 +117,12 @@ impl Task<Option<Hit>> for Widening {
             Choice::TooNarrow(reach) => {
                 // Each try costs a frame, so there are at most four more.
                 let wider = (2.0 * reach).max(self.cone.full_reach() / 4.0);
-                let rule = self.cone.under_cursor();
-                let surface = NearestSoFar::among(candidates, &rule).0.filter(|_| self.least_reach == 0.0);
-                let likely = surface.and_then(|(surface, _)| self.cone.reach_on(&surface));
+                let likely = if self.cone.is_snap() && self.least_reach == 0.0 {
+                    let surface = NearestSoFar::among(candidates, &self.cone.under_cursor()).0;
+                    surface.and_then(|(surface, _)| self.cone.reach_on(&surface))
+                } else {
+                    None
+                };
                 self.least_reach = likely.filter(|&likely| likely > reach).map_or(wider, |likely| likely.min(wider));
                 Progress::Again
             }
