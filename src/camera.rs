@@ -1,6 +1,6 @@
 //! From a pixel to a ray and back, through the host's own matrices.
 
-use glam::{DMat3, DVec2, DVec3, DVec4};
+use glam::{DMat3, DMat4, DVec2, DVec3, DVec4};
 
 use crate::error::{Result, ensure};
 use crate::math::{FARTHEST, Matrix, Ray, Scalar, is_in_reach, matrix, plane_at, vec2, vec3};
@@ -51,6 +51,7 @@ impl Viewport {
 }
 
 /// A view of the scene: perspective, orthographic or off-centre, of either handedness, with or without a far plane.
+/// Its near plane may be oblique, as a mirror's or a portal's is.
 ///
 /// Cursors are continuous pixels from the window's top left: the centre of pixel (i, j) is (i + 0.5, j + 0.5).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,6 +66,8 @@ pub struct Camera {
     pub(crate) near: DVec4,
     pub(crate) far: DVec4,
     pub(crate) viewport: Viewport,
+    /// 1 or -1: what turns the cross product of a pixel's two planes towards greater depth.
+    handedness: f64,
 }
 
 impl Camera {
@@ -101,6 +104,9 @@ impl Camera {
             Depth::Reversed => (w - z, z),
             Depth::NegativeOneToOne => (w + z, w - z),
         };
+        // Along the cross product of the normals of x and y, near / w changes at a rate with this sign.
+        let volume = DMat4::from_cols(x, y, near, w).determinant();
+        ensure!(volume.is_normal(), "camera", "its projection matrix has no inverse");
         let middle = offset + size / 2.0;
         let camera = Self {
             eye: -(rotation.inverse() * view.w_axis.truncate()),
@@ -110,18 +116,28 @@ impl Camera {
             near: near / near.truncate().length(),
             far,
             viewport,
+            // Pixels count downwards, which turns y over.
+            handedness: -volume.signum(),
         };
-        let (start, direction) = camera.unproject(middle);
-        let looks_ahead = plane_at(w, start) > 0.0 && w.truncate().dot(direction) >= 0.0 && direction.is_finite();
-        ensure!(looks_ahead, "camera", "its projection matrix has no inverse, or its depth is not {depth:?}");
+        // In perspective, w must grow with depth. In a parallel projection it stays the same, and must be positive.
+        let Ray { origin, direction, .. } = camera.crosshair();
+        let growth = w.truncate().dot(direction);
+        let looks_ahead = growth > 0.0 || (growth == 0.0 && plane_at(w, origin - camera.eye) > 0.0);
+        ensure!(
+            looks_ahead && camera.near.is_finite(),
+            "camera",
+            "its depth is not {depth:?}, or its eye lies on the visible side of its near plane"
+        );
         let corners = [offset, offset + size].map(|pixel| camera.ray_through(pixel).origin);
-        ensure!(corners.into_iter().all(is_in_reach), "camera", "its near plane lies beyond {FARTHEST:e}");
+        let in_reach = corners.into_iter().chain([camera.eye]).all(is_in_reach) && camera.near.w.abs() <= FARTHEST;
+        ensure!(in_reach, "camera", "its eye or its near plane lies beyond {FARTHEST:e}");
         Ok(camera)
     }
 
     /// The ray under a cursor, from the near plane to the far plane.
     ///
     /// Outside the viewport the ray has length 0: it picks nothing, but [`Ray::intersect_plane`] still serves a drag.
+    /// So has the ray of a pixel that never crosses an oblique near plane.
     ///
     /// # Errors
     /// If the cursor is not finite.
@@ -146,7 +162,8 @@ impl Camera {
     pub fn project<S: Scalar>(&self, point: impl Into<[S; 3]>) -> Option<[f64; 2]> {
         let point = vec3(point) - self.eye;
         let cursor = self.pixel_of(point) / self.viewport.scale_factor;
-        (plane_at(self.near, point) >= 0.0 && cursor.is_finite()).then_some(cursor.to_array())
+        let is_ahead = plane_at(self.near, point) >= 0.0 && plane_at(self.w, point) > 0.0;
+        (is_ahead && cursor.is_finite()).then_some(cursor.to_array())
     }
 
     pub(crate) fn physical<S: Scalar>(&self, cursor: impl Into<[S; 2]>) -> Result<DVec2> {
@@ -169,20 +186,22 @@ impl Camera {
     }
 
     /// The ray through a physical pixel, in the viewport or not.
+    ///
+    /// It is the line where two planes meet, and it starts on a third. No far depth is ever divided by its w.
     pub(crate) fn ray_through(&self, pixel: DVec2) -> Ray {
-        let (start, direction) = self.unproject(pixel);
+        let [a, b] = [self.x - self.w * pixel.x, self.y - self.w * pixel.y];
+        let along = a.truncate().cross(b.truncate());
+        let direction = along / along.length().copysign(self.handedness);
+        let point_on = |c: DVec4| {
+            let [u, v, normal] = [a, b, c].map(DVec4::truncate);
+            -(v.cross(normal) * a.w + normal.cross(u) * b.w + along * c.w) / along.dot(normal)
+        };
+        let start = point_on(self.near);
+        if self.near.truncate().dot(direction) <= 0.0 || !is_in_reach(start) {
+            return Ray { origin: self.eye + point_on(direction.extend(0.0)), direction, length: 0.0 };
+        }
         let approach = -self.far.truncate().dot(direction);
         let length = if approach > 0.0 { (plane_at(self.far, start) / approach).max(0.0) } else { f64::INFINITY };
         Ray { origin: self.eye + start, direction, length }
-    }
-
-    /// A pixel's ray is where two planes meet, and it starts on a third. No far depth is ever divided by its w.
-    fn unproject(&self, pixel: DVec2) -> (DVec3, DVec3) {
-        let planes = [self.x - self.w * pixel.x, self.y - self.w * pixel.y, self.near];
-        let [a, b, c] = planes.map(DVec4::truncate);
-        let along = a.cross(b);
-        let volume = along.dot(c);
-        let start = -(b.cross(c) * planes[0].w + c.cross(a) * planes[1].w + along * planes[2].w) / volume;
-        (start, along / along.length().copysign(volume))
     }
 }

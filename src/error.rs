@@ -33,7 +33,9 @@ pub enum Error {
     QueueFull,
     /// The scene or the answer does not fit the device's limits.
     TooLarge(String),
-    /// The device lacks a feature or a limit that the picker needs.
+    /// The GPU has no memory left for a buffer. The device is unharmed, and the picker has let go of all that it held.
+    OutOfMemory(String),
+    /// The device lacks a feature or a limit that the picker needs, or cannot compile one of its shaders.
     Unsupported(String),
     /// No adapter or device could be opened.
     NoAdapter(String),
@@ -75,6 +77,7 @@ impl fmt::Display for Error {
             Self::UnboundBuffer(id) => write!(f, "the scene uses {id}, but `bind_buffer` was not called for it"),
             Self::QueueFull => write!(f, "too many requests are waiting: call `encode` and submit the encoder"),
             Self::TooLarge(what) => write!(f, "too large for this device: {what}"),
+            Self::OutOfMemory(what) => write!(f, "the GPU is out of memory: there is no room for {what}"),
             Self::Unsupported(what) => write!(f, "this device cannot run the GPU picker: {what}"),
             Self::NoAdapter(why) => write!(f, "no GPU adapter could be opened: {why}"),
             Self::DeviceLost => write!(f, "the device was lost"),

@@ -70,6 +70,7 @@
 mod bvh;
 mod camera;
 mod cpu;
+mod cull;
 mod error;
 #[cfg(gpu)]
 mod gpu;
@@ -97,6 +98,9 @@ pub mod wgpu31;
 pub use camera::{Camera, Depth, Viewport};
 pub use cpu::CpuPicker;
 pub use error::{Error, Result};
+#[cfg(gpu)]
+#[doc(hidden)]
+pub use gpu::Stress;
 #[cfg(gpu)]
 pub use gpu::{GpuOptions, Reduction, Strategy, Ticket};
 pub use hit::{BatchHits, Hit, Hits, Primitive, Selected, Selection, SnapKind};

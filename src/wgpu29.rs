@@ -7,9 +7,15 @@ mod device;
 pub use ::wgpu29 as wgpu;
 pub use device::*;
 
-/// This major panics on reading a mapping whose device has since been lost. A write fails softly, so one to the unused
-/// first word of the frame finds that out.
-fn read_mapped(mapped: wgpu::BufferSlice<'_>, queue: &wgpu::Queue, frame: &wgpu::Buffer) -> Option<wgpu::BufferView> {
-    queue.write_buffer_with(frame, 0, wgpu::BufferSize::new(4)?)?.copy_from_slice(&[0; 4]);
-    Some(mapped.get_mapped_range())
+/// The views of a mapped buffer, or `None` if its device is lost. This major would panic, so it must ask first.
+struct Mapped;
+
+impl Mapped {
+    fn read(slice: wgpu::BufferSlice<'_>, is_lost: impl Fn() -> bool) -> Option<wgpu::BufferView> {
+        (!is_lost()).then(|| slice.get_mapped_range())
+    }
+
+    fn write(slice: wgpu::BufferSlice<'_>, is_lost: impl Fn() -> bool) -> Option<wgpu::BufferViewMut> {
+        (!is_lost()).then(|| slice.get_mapped_range_mut())
+    }
 }

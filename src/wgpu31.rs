@@ -7,6 +7,15 @@ mod device;
 pub use ::wgpu31 as wgpu;
 pub use device::*;
 
-fn read_mapped(mapped: wgpu::BufferSlice<'_>, _: &wgpu::Queue, _: &wgpu::Buffer) -> Option<wgpu::BufferView> {
-    mapped.get_mapped_range().ok()
+/// The views of a mapped buffer, or `None` if its device is lost.
+struct Mapped;
+
+impl Mapped {
+    fn read(slice: wgpu::BufferSlice<'_>, _: impl Fn() -> bool) -> Option<wgpu::BufferView> {
+        slice.get_mapped_range().ok()
+    }
+
+    fn write(slice: wgpu::BufferSlice<'_>, _: impl Fn() -> bool) -> Option<wgpu::BufferViewMut> {
+        slice.get_mapped_range_mut().ok()
+    }
 }

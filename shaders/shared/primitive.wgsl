@@ -1,5 +1,8 @@
 // Reads a primitive's corners, from our own leaves or straight from the host's buffers.
 
+#include shared/bindings
+#include shared/box
+
 // Counter-clockwise from the front. A line repeats its second end, and a point itself.
 struct Primitive {
     a: vec3f,
@@ -9,8 +12,8 @@ struct Primitive {
     sound: bool,
 }
 
-fn box_of(primitive: Primitive) -> Box {
-    return Box(min(primitive.a, min(primitive.b, primitive.c)), max(primitive.a, max(primitive.b, primitive.c)));
+fn box_of(primitive: Primitive) -> Aabb {
+    return Aabb(min(primitive.a, min(primitive.b, primitive.c)), max(primitive.a, max(primitive.b, primitive.c)));
 }
 
 fn corner_count(kind: u32) -> u32 {

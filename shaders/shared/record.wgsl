@@ -1,33 +1,38 @@
 // Writes what the CPU needs to judge a primitive exactly. Data that only the GPU has travels with it.
 
+#include shared/primitive
+#include shared/queue
+#store store_record Record work
+
 fn record_of(probe: u32, instance: Instance, piece: Piece, position: u32, flags: u32) -> Record {
     let echoes = select(0u, WITH_CORNERS, piece.format != LEAVES) | select(0u, WITH_TRANSFORM, instance.index != NONE);
     return Record(probe, flags | echoes, 0u, instance.slot, instance.index, piece.first + position);
 }
 
 fn record_words(flags: u32) -> u32 {
-    return RECORD_WORDS + select(0u, 9u, (flags & WITH_CORNERS) != 0u) + select(0u, 12u, (flags & WITH_TRANSFORM) != 0u);
+    let corners = select(0u, CORNER_WORDS, (flags & WITH_CORNERS) != 0u);
+    return RECORD_WORDS + corners + select(0u, TRANSFORM_WORDS, (flags & WITH_TRANSFORM) != 0u);
 }
 
-fn poke_vectors(at: u32, vectors: mat4x3f, count: u32) {
+fn store_vectors(at: u32, vectors: mat4x3f, count: u32) {
     for (var index = 0u; index < count; index++) {
         let bits = bitcast<vec3u>(vectors[index]);
-        poke(at + 3u * index, bits.x);
-        poke(at + 3u * index + 1u, bits.y);
-        poke(at + 3u * index + 2u, bits.z);
+        work[at + 3u * index] = bits.x;
+        work[at + 3u * index + 1u] = bits.y;
+        work[at + 3u * index + 2u] = bits.z;
     }
 }
 
 fn write_record(at: u32, record: Record, instance: Instance, primitive: Primitive) {
     store_record(at, record);
     let corners = select(0u, 3u, (record.flags & WITH_CORNERS) != 0u);
-    poke_vectors(at + RECORD_WORDS, mat4x3(primitive.a, primitive.b, primitive.c, primitive.c), corners);
+    store_vectors(at + RECORD_WORDS, mat4x3(primitive.a, primitive.b, primitive.c, primitive.c), corners);
     let transform = mat4x3(instance.x_axis, instance.y_axis, instance.z_axis, instance.shift);
-    poke_vectors(at + RECORD_WORDS + 3u * corners, transform, select(0u, 4u, (record.flags & WITH_TRANSFORM) != 0u));
+    store_vectors(at + RECORD_WORDS + 3u * corners, transform, select(0u, 4u, (record.flags & WITH_TRANSFORM) != 0u));
 }
 
-// A record that needs no geometry.
+// Sends a record that needs no geometry straight to the readback.
 fn report(record: Record) {
-    let at = reserve(pass_step.records, RECORD_WORDS);
+    let at = reserve(params.records, RECORD_WORDS);
     if at != NONE { store_record(at, record); }
 }

@@ -4,7 +4,8 @@ use super::lanes::{Kernel, Lanes, Portable, run_on_avx2};
 use super::local_ray::{ExactRay, LocalRay};
 use super::view::View;
 use crate::bvh::{Tree, WIDTH};
-use crate::rules::{Candidate, Collector, Culler, Placed, RayRule, lanes};
+use crate::cull::{Culler, lanes};
+use crate::rules::{Candidate, Collector, Placed, RayRule};
 use crate::scene::{Kind, Row, Shape};
 use crate::stats::Stats;
 

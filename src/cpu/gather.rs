@@ -4,8 +4,9 @@ use super::cast::cast;
 use super::frontier::{Frontier, Waiting};
 use super::view::View;
 use crate::bvh::{Node, WIDTH};
+use crate::cull::{Culler, lanes};
 use crate::hit::Hit;
-use crate::rules::{AnySoFar, Candidate, Choice, Cone, Culler, NearestSoFar, Placed, RayRule, lanes};
+use crate::rules::{AnySoFar, Candidate, Choice, Cone, NearestSoFar, Placed, RayRule};
 use crate::scene::{Kind, Shape};
 use crate::stats::Stats;
 

@@ -2,8 +2,9 @@
 
 use super::view::View;
 use crate::bvh::WIDTH;
+use crate::cull::Culler;
 use crate::hit::Selection;
-use crate::rules::{Candidate, Culler, Evidence, Placed, Region, Tally};
+use crate::rules::{Candidate, Evidence, Placed, Region, SelectionBuilder};
 use crate::scene::Shape;
 use crate::stats::Stats;
 
@@ -11,22 +12,22 @@ pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selec
     let follower = view.follower;
     let mut objects = Culler::default();
     objects.aim_at_objects(&region.frustum, follower.anchor, follower.bounds);
-    let (tally, culler, reached) = (Tally::new(region), Culler::default(), Vec::new());
-    let mut sweep = Sweep { view, region, stats, tally, culler, reached };
+    let (selection, culler, reached) = (SelectionBuilder::new(region), Culler::default(), Vec::new());
+    let mut sweep = Sweep { view, region, stats, selection, culler, reached };
     sweep.objects(&objects, follower.objects.height() - 1, 0);
     // In the order of their slots, objects are read from memory in a row, and the selection needs no sorting.
     let mut reached = std::mem::take(&mut sweep.reached);
     reached.sort_unstable();
-    sweep.tally.expect(reached.len());
+    sweep.selection.expect(reached.len());
     reached.into_iter().for_each(|entry| sweep.object(entry >> 1, entry & 1 == 1));
-    sweep.tally.finish()
+    sweep.selection.finish()
 }
 
 struct Sweep<'s, 'a> {
     view: View<'a>,
     region: &'s Region,
     stats: &'s mut Stats,
-    tally: Tally<'s>,
+    selection: SelectionBuilder<'s>,
     /// Aimed at the current object.
     culler: Culler,
     /// The slot of each object that the region may touch, above a bit that says its box lies wholly inside.
@@ -56,24 +57,24 @@ impl<'a> Sweep<'_, 'a> {
         };
         let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
         if inside && frustum.cuts.is_empty() {
-            self.tally.note_range(&placed, shape, 0..usize::MAX, Evidence::TOUCHES);
+            self.selection.note_range(&placed, shape, 0..usize::MAX, Evidence::TOUCHES);
         } else {
             let mut culler = std::mem::take(&mut self.culler);
             culler.aim(frustum, &placed.transform, shape.bounds, placed.object.layers);
             self.primitives(&placed, shape, &culler, shape.tree.height() - 1, 0);
             self.culler = culler;
         }
-        self.tally.close(&placed);
+        self.selection.close(&placed);
     }
 
     fn primitives(&mut self, placed: &Placed<'a>, shape: &Shape, culler: &Culler, level: usize, index: usize) {
         self.stats.boxes_tested += WIDTH as u64;
-        for verdict in self.region.judge_boxes(culler, shape.tree.node(level, index), self.tally.wanted(placed)) {
+        for verdict in self.region.judge_boxes(culler, shape.tree.node(level, index), self.selection.wanted(placed)) {
             let (child, size) = (index * WIDTH + verdict.lane, WIDTH.pow(level as u32 + 1));
             let positions = child * size..(child + 1).saturating_mul(size);
             match level.checked_sub(1) {
-                _ if !verdict.possible.has(self.tally.wanted(placed)) => {}
-                _ if verdict.certain => self.tally.note_range(placed, shape, positions, verdict.possible),
+                _ if !verdict.possible.has(self.selection.wanted(placed)) => {}
+                _ if verdict.certain => self.selection.note_range(placed, shape, positions, verdict.possible),
                 Some(below) => self.primitives(placed, shape, culler, below, child),
                 None => self.leaf(placed, shape, culler, child),
             }
@@ -82,13 +83,15 @@ impl<'a> Sweep<'_, 'a> {
 
     /// Most primitives are settled by their own boxes. Only those on the border are clipped.
     fn leaf(&mut self, placed: &Placed<'a>, shape: &Shape, culler: &Culler, leaf: usize) {
-        for verdict in self.region.judge_boxes(culler, &shape.primitive_boxes(leaf), self.tally.wanted(placed)) {
+        for verdict in self.region.judge_boxes(culler, &shape.primitive_boxes(leaf), self.selection.wanted(placed)) {
             let position = leaf * WIDTH + verdict.lane;
-            if let Some(corners) = shape.corners(position).filter(|_| verdict.possible.has(self.tally.wanted(placed))) {
+            if let Some(corners) =
+                shape.corners(position).filter(|_| verdict.possible.has(self.selection.wanted(placed)))
+            {
                 self.stats.primitives_tested += 1;
                 let candidate = Candidate { placed: *placed, primitive: shape.primitive(position), corners };
                 let evidence = if verdict.certain { verdict.possible } else { self.region.judge(&candidate) };
-                self.tally.note(placed, candidate.primitive, evidence);
+                self.selection.note(placed, candidate.primitive, evidence);
             }
         }
     }

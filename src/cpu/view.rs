@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::query::Filter;
 use crate::rules::Placed;
-use crate::scene::{Follower, OwnedMesh, Pose, Shape, Snapshot};
+use crate::scene::{Follower, OwnedMesh, Palette, Shape, Snapshot};
 use crate::stats::Stats;
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub(super) struct PosedShapes(HashMap<u32, Posed>);
 
 #[derive(Clone, Debug)]
 struct Posed {
-    pose: Arc<Pose>,
+    pose: Arc<Palette>,
     /// The revision at which the mesh took its shape. No two meshes share one.
     shaped_at: u64,
     shape: OnceLock<Shape>,

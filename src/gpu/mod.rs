@@ -1,25 +1,49 @@
-//! The compute picker, as plain code that is compiled once: packing, planning and decoding.
+//! The compute picker. Only `device` touches wgpu; the rest is plain code that is compiled once for all majors.
 //!
-//! Only `device` touches wgpu. It is not a module of this one: the crate root includes it once for each wgpu major.
+//! # The life of one query
+//!
+//! 1. `requests` wraps it in a request, gives the caller a ticket, and keeps it waiting.
+//! 2. At the next encode, `plan` has `mirror` bring the GPU's copy of the scene up to date, and admits the requests
+//!    that fit. For each, `queries` writes probes. `plan` then lays out the queues, and lists the passes.
+//! 3. `device` allocates the buffers, and records the passes of `shader` into the host's encoder.
+//! 4. Once the host has submitted it, `completion` has `readback` check and decode what came back. `queries` judges the
+//!    records by the exact rules, and the request is answered or waits for another encode.
+//!
+//! `encode` holds the plain values that these stages hand on. Each module uses only those before it in this order:
+//! `shader`, `encode`, `readback`, `mirror`, `queries`, `requests`, `completion`, `plan`, `device`.
+//!
+//! # Glossary
+//!
+//! | Word | Means |
+//! |---|---|
+//! | encode | One call of `GpuPicker::encode`, and all that it records. |
+//! | request | A query that was asked and not yet answered. It may take several encodes. |
+//! | probe | What the shaders make of a query: a ray, a batch of rays, a cone or a region. |
+//! | lens | A probe, moved into the space of one tree. |
+//! | reach | The pixels from the cursor within which a cone gathers everything. |
+//! | item | A box in a queue, which a probe has still to look into. |
+//! | candidate | A primitive that culling kept. |
+//! | record | What comes back for a candidate, or for a box that settles a region. |
+//! | mirror | The CPU's account of the GPU's copy of the scene. An *epoch* is one such copy. |
+//! | page | One of our storage buffers. It fits one binding. |
+//! | piece, group | A subtree of a mesh, or of the instances, that fits one page. |
+//! | source | The pages and host buffers that must be bound to read a piece. |
+//! | slot | An object's or a mesh's place in the scene. |
+//! | upload | The words that the CPU writes for one encode. |
+//!
+//! `device` is not a module of this one: the crate root includes it once for each wgpu major.
 
-mod batch;
-pub(crate) mod engine;
-pub(crate) mod flight;
-pub(crate) mod frame;
-mod job;
-pub(crate) mod kernel;
-pub(crate) mod layout;
+pub(crate) mod completion;
+pub(crate) mod encode;
 pub(crate) mod mirror;
 mod options;
-mod passes;
-mod probes;
-mod readout;
-mod room;
-mod task;
-pub(crate) mod threading;
-mod ticket;
-mod watch;
-mod wire;
+pub(crate) mod plan;
+mod queries;
+mod readback;
+mod requests;
+pub(crate) mod shader;
+pub(crate) mod stress;
 
 pub use options::{GpuOptions, Reduction, Strategy};
-pub use ticket::Ticket;
+pub use requests::Ticket;
+pub use stress::Stress;

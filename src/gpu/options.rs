@@ -1,5 +1,7 @@
 //! How a GPU picker is set up.
 
+use super::stress::Stress;
+
 /// How the GPU finds the primitives to test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -33,6 +35,7 @@ pub struct GpuOptions {
     pub(crate) lazy_pipelines: bool,
     pub(crate) count_work: bool,
     pub(crate) timestamps: bool,
+    pub(crate) stress: Stress,
 }
 
 impl Default for GpuOptions {
@@ -53,6 +56,7 @@ impl GpuOptions {
             lazy_pipelines: false,
             count_work: false,
             timestamps: false,
+            stress: Stress::default(),
         }
     }
 
@@ -98,5 +102,10 @@ impl GpuOptions {
     /// Measures [`Stats::gpu_time`](crate::Stats::gpu_time), if the device has `TIMESTAMP_QUERY`.
     pub fn timestamps(self, timestamps: bool) -> Self {
         Self { timestamps, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn stress(self, stress: Stress) -> Self {
+        Self { stress, ..self }
     }
 }

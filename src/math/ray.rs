@@ -50,7 +50,7 @@ impl Ray {
         self.direction.to_array()
     }
 
-    /// How far it reaches: infinite without a far plane, and 0 for a cursor outside the viewport.
+    /// How far it reaches: infinite without a far plane, and 0 for a cursor that sees nothing.
     pub fn length(&self) -> f64 {
         self.length
     }
@@ -87,5 +87,10 @@ impl RayFrame {
     #[inline]
     pub fn apply(&self, vector: DVec3) -> DVec3 {
         DVec3::new(self.x.dot(vector), self.y.dot(vector), self.z.dot(vector))
+    }
+
+    #[inline]
+    pub fn to_world(self, vector: DVec3) -> DVec3 {
+        self.x * vector.x + self.y * vector.y + self.z * vector.z
     }
 }

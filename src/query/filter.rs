@@ -18,9 +18,11 @@ const MOST_SECTIONS: usize = 32;
 pub struct Filter {
     pub(crate) layers: Layers,
     pub(crate) cull_back_faces: bool,
-    /// Both ends count.
     pub(crate) min_distance: f64,
     pub(crate) max_distance: f64,
+    /// Whether a surface at exactly that distance is left out.
+    pub(crate) min_is_open: bool,
+    pub(crate) max_is_open: bool,
     /// Sorted. `None` spares the usual query an allocation.
     ignored: Option<Arc<[Target]>>,
     sections: Option<Arc<[Section]>>,
@@ -31,6 +33,8 @@ pub struct Filter {
 pub(crate) struct Section {
     pub plane: DVec4,
     pub layers: Layers,
+    /// Whether the plane itself is cut away too, as the open end of a distance range is.
+    pub is_open: bool,
 }
 
 impl Default for Filter {
@@ -47,6 +51,8 @@ impl Filter {
             cull_back_faces: false,
             min_distance: 0.0,
             max_distance: f64::INFINITY,
+            min_is_open: false,
+            max_is_open: false,
             ignored: None,
             sections: None,
         }
@@ -67,16 +73,18 @@ impl Filter {
     /// Sees only what lies in this range of distances, such as `..=50.0`.
     ///
     /// For a radius or a snap, distance is measured along the cursor's ray; for a selection, straight ahead from the
-    /// near plane. A NaN makes the pick fail.
+    /// near plane. An excluded bound leaves out a surface that lies on it to within rounding, so
+    /// `(Excluded(hit.distance), Unbounded)` finds the next hit. A NaN makes the pick fail.
     #[must_use]
     pub fn distance(self, range: impl RangeBounds<f64>) -> Self {
-        let end = |bound: Bound<&f64>, inward: fn(f64) -> f64, unbounded: f64| match bound {
-            Bound::Included(&distance) => distance,
-            Bound::Excluded(&distance) => inward(distance),
-            Bound::Unbounded => unbounded,
+        let end = |bound: Bound<&f64>, unbounded: f64| match bound {
+            Bound::Included(&distance) => (distance, false),
+            Bound::Excluded(&distance) => (distance, true),
+            Bound::Unbounded => (unbounded, false),
         };
-        let min_distance = end(range.start_bound(), f64::next_up, 0.0);
-        Self { min_distance, max_distance: end(range.end_bound(), f64::next_down, f64::INFINITY), ..self }
+        let (min_distance, min_is_open) = end(range.start_bound(), 0.0);
+        let (max_distance, max_is_open) = end(range.end_bound(), f64::INFINITY);
+        Self { min_distance, max_distance, min_is_open, max_is_open, ..self }
     }
 
     /// Passes through these targets too. An object stands for all its instances and parts. Stale ids do no harm.
@@ -98,8 +106,11 @@ impl Filter {
     /// A [`section`](Self::section) that cuts only the objects on one of these layers, and so can spare gizmos.
     #[must_use]
     pub fn section_on(self, plane: Plane, layers: Layers) -> Self {
-        let sections = self.sections().iter().copied().chain([Section { plane: plane.0, layers }]).collect();
-        Self { sections: Some(sections), ..self }
+        self.cut(Section { plane: plane.0, layers, is_open: false })
+    }
+
+    fn cut(self, section: Section) -> Self {
+        Self { sections: Some(self.sections().iter().copied().chain([section]).collect()), ..self }
     }
 
     pub(crate) fn ignored(&self) -> &[Target] {
@@ -119,14 +130,23 @@ impl Filter {
             .any(|(instance, part)| ignored.binary_search(&Target::new(object, instance, part)).is_ok())
     }
 
+    /// Whether the distance range holds a distance that is only known to lie between `least` and `most`. A closed end
+    /// keeps what may lie on it, and an open end drops that.
+    #[inline]
+    pub(crate) fn spans(&self, least: f64, most: f64) -> bool {
+        (if self.min_is_open { least > self.min_distance } else { most >= self.min_distance })
+            && (if self.max_is_open { most < self.max_distance } else { least <= self.max_distance })
+    }
+
     /// The same filter with its distance range as two sections, where `depth` gives a world point's distance.
     pub(crate) fn with_distance_along(&self, depth: DVec4) -> Self {
         let mut filter = self.clone().distance(..);
-        if self.min_distance > 0.0 {
-            filter = filter.section(Plane(depth - DVec4::W * self.min_distance.min(f64::MAX)));
+        let cut = |plane, is_open| Section { plane, layers: Layers::ALL, is_open };
+        if self.min_distance > 0.0 || (self.min_distance == 0.0 && self.min_is_open) {
+            filter = filter.cut(cut(depth - DVec4::W * self.min_distance.min(f64::MAX), self.min_is_open));
         }
         if self.max_distance < f64::MAX {
-            filter = filter.section(Plane(DVec4::W * self.max_distance.max(f64::MIN) - depth));
+            filter = filter.cut(cut(DVec4::W * self.max_distance.max(f64::MIN) - depth, self.max_is_open));
         }
         filter
     }

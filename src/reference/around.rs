@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::clip::{self, Corner, HalfSpace, Piece};
+use super::clip::{self, Corner, HalfSpace, Polygon};
 use super::rays::{self, Limits};
 use super::subject::Element;
 use super::ties::{self, Found};
@@ -29,7 +29,7 @@ pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
         view: clip::frustum(camera, DVec2::MIN, DVec2::MAX)?,
         reach: clip::frustum(camera, cursor - (radius + 1.0), cursor + (radius + 1.0))?,
     };
-    let best_visible = |rank| search.offers(rank).into_iter().find(|hit| search.is_visible(hit));
+    let best_visible = |rank| search.closest_points(rank).into_iter().find(|hit| search.is_visible(hit));
     let (rank, hit) = None
         .or_else(|| best_visible(SnapKind::Vertex).map(|hit| (SnapKind::Vertex, hit)))
         .or_else(|| best_visible(SnapKind::Edge).map(|hit| (SnapKind::Edge, hit)))
@@ -51,30 +51,30 @@ impl Search<'_> {
     /// Whatever hid the surface nearest to the cursor would be as near itself, so that needs no test of visibility.
     fn surface(&self) -> Option<Hit> {
         let under_cursor = rays::nearest(self.subjects, self.ray, &Limits::of(&self.query.filter));
-        under_cursor.or_else(|| self.offers(SnapKind::Face).first().copied())
+        under_cursor.or_else(|| self.closest_points(SnapKind::Face).first().copied())
     }
 
-    /// All that is offered within the radius at one rank, best first.
-    fn offers(&self, rank: SnapKind) -> Vec<Hit> {
+    /// The closest point of each primitive within the radius at one rank, best first.
+    fn closest_points(&self, rank: SnapKind) -> Vec<Hit> {
         let camera = &self.query.camera;
-        let mut offers = Vec::new();
+        let mut points = Vec::new();
         for subject in self.subjects.iter().filter(|s| self.reach.iter().all(|plane| plane.may_hold(s, camera))) {
             let mut planes = clip::sections(subject, camera, self.ray);
             planes.extend(self.view);
             for element in subject.elements() {
-                let pieces = self.pieces(subject, &element, rank, &planes).into_iter().enumerate();
-                for (side, piece) in pieces {
-                    let is_offered = |_: &_| match (rank, subject.kind, self.query.crease_angle) {
+                let polygons = self.polygons(subject, &element, rank, &planes).into_iter().enumerate();
+                for (side, polygon) in polygons {
+                    let counts = |_: &_| match (rank, subject.kind, self.query.crease_angle) {
                         (SnapKind::Edge, Kind::Triangle, Some(angle)) => edges::is_edge(subject, &element, side, angle),
                         _ => true,
                     };
-                    offers.extend(self.offer(subject, &element, &piece.cut(&planes)).filter(is_offered));
+                    points.extend(self.closest(subject, &element, &polygon.cut(&planes)).filter(counts));
                 }
             }
         }
-        offers.sort_by_key(|offer| offer.0);
-        let ranked = offers.chunk_by(|a, b| a.0 == b.0).flat_map(|equally_near| {
-            let mut found: Vec<Found> = equally_near.iter().map(|offer| offer.1).collect();
+        points.sort_by_key(|point| point.0);
+        let ranked = points.chunk_by(|a, b| a.0 == b.0).flat_map(|equally_near| {
+            let mut found: Vec<Found> = equally_near.iter().map(|point| point.1).collect();
             ties::sort(&mut found);
             found
         });
@@ -83,34 +83,34 @@ impl Search<'_> {
 
     /// The vertices, the sides or the surface of a primitive. A plain radius takes only points as vertices, and only
     /// lines as edges.
-    fn pieces(&self, subject: &Subject, element: &Element, rank: SnapKind, planes: &[HalfSpace]) -> Vec<Piece> {
+    fn polygons(&self, subject: &Subject, element: &Element, rank: SnapKind, planes: &[HalfSpace]) -> Vec<Polygon> {
         let (camera, snaps) = (&self.query.camera, self.query.crease_angle.is_some());
-        let piece = |spots: &[DVec3]| Piece::new(subject, element, camera, spots);
+        let polygon = |spots: &[DVec3]| Polygon::new(subject, element, camera, spots);
         let [a, b, c] = DVec3::AXES;
         match (rank, subject.kind) {
-            (SnapKind::Vertex, Kind::Point) => vec![piece(&[a])],
-            (SnapKind::Vertex, Kind::Line) if snaps => vec![piece(&[a]), piece(&[b])],
-            (SnapKind::Vertex, Kind::Triangle) if snaps => vec![piece(&[a]), piece(&[b]), piece(&[c])],
-            (SnapKind::Edge, Kind::Line) => vec![piece(&[a, b])],
-            (SnapKind::Edge, Kind::Triangle) if snaps => vec![piece(&[a, b]), piece(&[b, c]), piece(&[c, a])],
+            (SnapKind::Vertex, Kind::Point) => vec![polygon(&[a])],
+            (SnapKind::Vertex, Kind::Line) if snaps => vec![polygon(&[a]), polygon(&[b])],
+            (SnapKind::Vertex, Kind::Triangle) if snaps => vec![polygon(&[a]), polygon(&[b]), polygon(&[c])],
+            (SnapKind::Edge, Kind::Line) => vec![polygon(&[a, b])],
+            (SnapKind::Edge, Kind::Triangle) if snaps => vec![polygon(&[a, b]), polygon(&[b, c]), polygon(&[c, a])],
             (SnapKind::Face, Kind::Triangle | Kind::Sphere) => clip::outline(subject, element, camera, planes),
             _ => Vec::new(),
         }
     }
 
-    /// The point on a piece's border that is nearest to the cursor, with its distance in steps.
-    fn offer(&self, subject: &Subject, element: &Element, piece: &Piece) -> Option<(u64, Found)> {
+    /// The point on a polygon's border that is nearest to the cursor, with its distance in steps.
+    fn closest(&self, subject: &Subject, element: &Element, polygon: &Polygon) -> Option<(u64, Found)> {
         let Around { camera, cursor, radius, .. } = self.query;
         let pixels = |corner: &Corner| camera.pixel_of(corner.position).distance(*cursor);
         let steps = |corner: &Corner| (pixels(corner) * STEPS_A_PIXEL).round() as u64;
         let depth = |corner: &Corner| (corner.position + (camera.eye - self.ray.origin)).dot(self.ray.direction);
-        let nearest = piece.sides().map(|side| self.nearest_on(side));
+        let nearest = polygon.sides().map(|side| self.nearest_on(side));
         let within = nearest.filter(|corner| pixels(corner) <= radius + PROJECTION_ERROR);
         let corner = within.min_by(|a, b| steps(a).cmp(&steps(b)).then(depth(a).total_cmp(&depth(b))))?;
         let sight = camera.ray_through(camera.pixel_of(corner.position)).direction;
         let hit = subject.hit(element, corner.spot, sight, depth(&corner));
         // Projecting a side and coming back from the screen costs more digits than placing a corner does.
-        let found = Found { hit, slack: 64.0 * piece.error, on_edge: false };
+        let found = Found { hit, slack: 64.0 * polygon.error, on_edge: false };
         (hit.front_face || !subject.culls()).then_some((steps(&corner), found))
     }
 

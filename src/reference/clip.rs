@@ -8,7 +8,7 @@ use crate::camera::Camera;
 use crate::math::Ray;
 use crate::scene::Kind;
 
-/// A corner of a convex piece of a primitive.
+/// A corner of a [`Polygon`].
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
     pub position: DVec3,
@@ -22,15 +22,15 @@ impl Corner {
     }
 }
 
-/// A convex piece of a primitive: a point, a segment or a polygon. It is empty once all of it is cut away.
+/// A convex part of a primitive, which may be as small as a segment or a point. It is empty once all of it is cut away.
 #[derive(Clone)]
-pub(super) struct Piece {
+pub(super) struct Polygon {
     pub corners: Vec<Corner>,
     /// How far rounding may have moved a corner.
     pub error: f64,
 }
 
-impl Piece {
+impl Polygon {
     pub fn new(subject: &Subject, element: &Element, camera: &Camera, spots: &[DVec3]) -> Self {
         let corner = |&spot: &DVec3| Corner { position: subject.place(camera.eye, subject.local(element, spot)), spot };
         Self { corners: spots.iter().map(corner).collect(), error: subject.error(camera.eye, &element.corners) }
@@ -62,31 +62,34 @@ impl Piece {
     }
 }
 
-/// The closed side of a plane where its equation is not negative.
+/// The side of a plane where its equation is not negative.
 #[derive(Clone, Copy)]
 pub(super) struct HalfSpace {
     /// Its normal is a unit vector, or zero for a far plane at infinity.
     plane: DVec4,
     /// How far rounding may have moved the plane.
     error: f64,
+    /// Whether the plane itself is left out.
+    is_open: bool,
 }
 
 impl HalfSpace {
     fn new(plane: DVec4) -> Self {
         let length = plane.truncate().length();
         let plane = if length > 0.0 { plane / length } else { DVec4::W };
-        Self { plane, error: ROUNDING * plane.w.abs() }
+        Self { plane, error: ROUNDING * plane.w.abs(), is_open: false }
     }
 
-    fn from_world(plane: DVec4, camera: &Camera) -> Self {
+    fn from_world(plane: DVec4, is_open: bool, camera: &Camera) -> Self {
         let eye = camera.eye.extend(1.0);
-        Self { plane: plane.with_w(plane.dot(eye)), error: ROUNDING * plane.abs().dot(eye.abs()) }
+        Self { plane: plane.with_w(plane.dot(eye)), error: ROUNDING * plane.abs().dot(eye.abs()), is_open }
     }
 
-    /// Zero for a corner that rounding cannot tell from the plane.
+    /// A corner that rounding cannot tell from the plane has height zero or, if the plane is left out, just under.
     fn height(&self, corner: Corner, error: f64) -> f64 {
         let height = self.plane.dot(corner.position.extend(1.0));
-        if height.abs() <= error + self.error { 0.0 } else { height }
+        let on_plane = if self.is_open { -(error + self.error).max(1e-150) } else { 0.0 };
+        if height.abs() <= error + self.error { on_plane } else { height }
     }
 
     pub fn may_hold(&self, subject: &Subject, camera: &Camera) -> bool {
@@ -112,22 +115,25 @@ pub(super) fn frustum(camera: &Camera, min: DVec2, max: DVec2) -> Option<[HalfSp
 pub(super) fn sections(subject: &Subject, camera: &Camera, depth: Ray) -> Vec<HalfSpace> {
     let (filter, ahead) = (subject.filter, depth.direction);
     let at = |distance: f64| ahead.extend(-ahead.dot(depth.origin) - distance.clamp(-1e300, 1e300));
-    let nearest = (filter.min_distance > 0.0).then(|| at(filter.min_distance));
-    let farthest = (filter.max_distance < f64::INFINITY).then(|| -at(filter.max_distance));
-    rays::sections(subject).chain(nearest).chain(farthest).map(|plane| HalfSpace::from_world(plane, camera)).collect()
+    let nearest = rays::has_least_distance(filter).then(|| (at(filter.min_distance), filter.min_is_open));
+    let farthest = (filter.max_distance < f64::INFINITY).then(|| (-at(filter.max_distance), filter.max_is_open));
+    let planes = rays::sections(subject).map(|plane| (plane, false)).chain(nearest).chain(farthest);
+    // A sphere is judged by circles that lie in these planes, so they must stay. No more of it can lie in one.
+    let is_flat = subject.kind != Kind::Sphere;
+    planes.map(|(plane, is_open)| HalfSpace::from_world(plane, is_open && is_flat, camera)).collect()
 }
 
-/// Pieces of a primitive whose images, once `planes` have cut them, hold the whole border of its own.
+/// Parts of a primitive whose images, once `planes` have cut them, hold the whole border of its own.
 ///
-/// A flat primitive is its own piece. A sphere's border runs along its silhouette and along the cuts.
-pub(super) fn outline(subject: &Subject, element: &Element, camera: &Camera, planes: &[HalfSpace]) -> Vec<Piece> {
+/// A flat primitive is its own polygon. A sphere's border runs along its silhouette and along the cuts.
+pub(super) fn outline(subject: &Subject, element: &Element, camera: &Camera, planes: &[HalfSpace]) -> Vec<Polygon> {
     if subject.kind != Kind::Sphere {
-        return vec![Piece::new(subject, element, camera, &DVec3::AXES[..subject.kind.corners()])];
+        return vec![Polygon::new(subject, element, camera, &DVec3::AXES[..subject.kind.corners()])];
     }
     // A second circle just beyond each plane shows that the sphere reaches past it.
     let beyond = |plane: DVec4| plane + DVec4::W * plane.truncate().length() * subject.sphere_radius() * 1e-7;
     let cuts = planes.iter().map(|plane| plane.in_space_of(subject, camera)).flat_map(|plane| [plane, beyond(plane)]);
     let front = sphere::front(subject, camera);
     let circles = cuts.chain([-beyond(-front)]).flat_map(|plane| sphere::circle(subject, plane));
-    circles.map(|chord| Piece::new(subject, element, camera, &chord)).collect()
+    circles.map(|chord| Polygon::new(subject, element, camera, &chord)).collect()
 }

@@ -24,7 +24,7 @@ pub(super) fn through_triangle(subject: &Subject, triangle: &Element, ray: Ray) 
     let (direction, offset) = (ray.direction, subject.place(ray.origin, DVec3::ZERO));
     let aside = direction.cross(offset.cross(direction));
     let corners = triangle.corners.map(|corner| subject.linear * corner + aside);
-    let blur = subject.error(subject.object.transform.translation, &triangle.corners) + ROUNDING * aside.length();
+    let blur = subject.error(subject.translation, &triangle.corners) + ROUNDING * aside.length();
     let error = blur + ROUNDING * offset.abs().dot(direction.abs().yzx() + direction.abs().zxy());
 
     let depths = DVec3::from_array(corners.map(|corner| corner.dot(direction)));

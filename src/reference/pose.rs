@@ -1,11 +1,11 @@
 //! Morph targets and skinning.
 
-use glam::{DMat4, DVec3, Mat4, Vec3};
+use glam::{DMat4, DVec3, Vec3};
 
-use crate::scene::{OwnedMesh, Pose};
+use crate::scene::{OwnedMesh, Palette};
 
-/// The mesh's vertices in a pose: worked out in f64, and rounded once.
-pub(super) fn positions(mesh: &OwnedMesh, pose: &Pose) -> Vec<Vec3> {
+/// The mesh's vertices in a pose, less the palette's origin: worked out in f64, and rounded once.
+pub(super) fn positions(mesh: &OwnedMesh, Palette { pose, origin, .. }: &Palette) -> Vec<Vec3> {
     let Some(rig) = &mesh.rig else { return mesh.positions.clone() };
     let mut positions: Vec<DVec3> = mesh.positions.iter().copied().map(Vec3::as_dvec3).collect();
     for (displacements, &weight) in rig.morphs.iter().zip(&pose.morph_weights) {
@@ -13,13 +13,13 @@ pub(super) fn positions(mesh: &OwnedMesh, pose: &Pose) -> Vec<Vec3> {
             *position += displacement.as_dvec3() * f64::from(weight);
         }
     }
-    for (position, influences) in positions.iter_mut().zip(&rig.influences) {
-        let pulls = influences.joints.into_iter().zip(influences.weights).filter(|&(_, weight)| weight > 0.0);
-        let matrices = pulls.filter_map(|(joint, weight)| {
-            Some(Mat4::from(*pose.joints.get(usize::from(joint))?).as_dmat4() * f64::from(weight))
-        });
-        let blend = matrices.reduce(|a, b| a + b).unwrap_or(DMat4::IDENTITY);
-        *position = (blend * position.extend(1.0)).truncate();
+    for (vertex, position) in positions.iter_mut().enumerate() {
+        let pulls = rig.influences_on(vertex).iter().flat_map(|set| set.joints.into_iter().zip(set.weights));
+        let matrices = pulls
+            .filter(|&(_, weight)| weight != 0.0)
+            .filter_map(|(joint, weight)| Some(DMat4::from(*pose.joints.get(usize::from(joint))?) * f64::from(weight)));
+        // The division makes the weights sum to 1 in f64 too, which matters far from the origin.
+        *position = matrices.reduce(|a, b| a + b).unwrap_or(DMat4::IDENTITY).project_point3(*position) - origin;
     }
     positions.into_iter().map(DVec3::as_vec3).collect()
 }

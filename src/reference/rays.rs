@@ -1,7 +1,6 @@
 //! Queries along a ray.
 
 use std::collections::HashSet;
-use std::ops::RangeInclusive;
 
 use glam::{DVec3, DVec4};
 
@@ -14,30 +13,36 @@ use crate::query::{AllHits, Filter};
 use crate::scene::Kind;
 
 /// The distances that count, and how they are measured.
-pub(super) struct Limits {
-    pub range: RangeInclusive<f64>,
+pub(super) struct Limits<'a> {
+    filter: &'a Filter,
     /// A ray to measure along, in place of the one that is cast.
-    pub along: Option<Ray>,
+    along: Option<Ray>,
 }
 
-impl Limits {
-    pub fn of(filter: &Filter) -> Self {
-        Self { range: filter.min_distance..=filter.max_distance, along: None }
+impl<'a> Limits<'a> {
+    pub fn of(filter: &'a Filter) -> Self {
+        Self { filter, along: None }
     }
 
-    pub fn along(ray: Ray, filter: &Filter) -> Self {
+    pub fn along(ray: Ray, filter: &'a Filter) -> Self {
         Self { along: Some(ray), ..Self::of(filter) }
     }
 
-    fn keep(&self, Found { hit, slack, .. }: &Found) -> bool {
-        let (distance, slack) = self.along.map_or((hit.distance, *slack), |ray| {
+    fn keep(&self, hit: &Hit, slack: f64) -> bool {
+        let (distance, slack) = self.along.map_or((hit.distance, slack), |ray| {
             let distance = (DVec3::from(hit.position) - ray.origin).dot(ray.direction);
             (distance, slack + ROUNDING * ray.origin.length())
         });
+        let within = |margin: f64, is_open| if is_open { margin > slack } else { margin >= -slack };
+        let Filter { min_distance, max_distance, min_is_open, max_is_open, .. } = *self.filter;
         // Measured along another ray, what lies just beyond the near plane may have a negative distance.
-        let (&start, &end) = (self.range.start(), self.range.end());
-        (start <= 0.0 || distance + slack >= start) && distance - slack <= end
+        (!has_least_distance(self.filter) || within(distance - min_distance, min_is_open))
+            && within(max_distance - distance, max_is_open)
     }
+}
+
+pub(super) fn has_least_distance(filter: &Filter) -> bool {
+    if filter.min_is_open { filter.min_distance >= 0.0 } else { filter.min_distance > 0.0 }
 }
 
 pub(super) fn nearest(subjects: &[Subject], ray: Ray, limits: &Limits) -> Option<Hit> {
@@ -64,14 +69,24 @@ pub(super) fn cast(subjects: &[Subject], ray: Ray, limits: &Limits) -> Vec<Found
     let mut all = Vec::new();
     for subject in subjects {
         let counts = |found: &Found| {
-            let Found { hit, slack, .. } = *found;
+            let (hit, slack) = (&found.hit, found.slack + end_slack(ray, found.hit.normal.into()));
             let on_ray = hit.distance > slack && hit.distance - slack <= ray.length;
-            on_ray && limits.keep(found) && (hit.front_face || !subject.culls()) && survives_sections(subject, found)
+            on_ray
+                && limits.keep(hit, slack)
+                && (hit.front_face || !subject.culls())
+                && survives_sections(subject, found)
         };
         all.extend(on_line(subject, ray).into_iter().filter(counts));
     }
     ties::sort(&mut all);
     all
+}
+
+/// A ray that starts or ends at a hit's position is a few ulps off that surface. This is how far along the ray that
+/// puts the crossing.
+fn end_slack(ray: Ray, normal: DVec3) -> f64 {
+    let ulps = ray.origin.abs() * ROUNDING / 4.0;
+    (ulps.dot(normal.abs()) / normal.dot(ray.direction).abs()).min(ulps.element_sum() * 1e6)
 }
 
 /// Every crossing of the ray's whole line with one object, in no order.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DVec2, DVec3};
 
-use super::clip::{self, HalfSpace, Piece};
+use super::clip::{self, HalfSpace, Polygon};
 use super::rays::{self, Limits};
 use super::subject::Element;
 use super::{Subject, lasso};
@@ -18,7 +18,9 @@ use crate::scene::Kind;
 pub(super) fn pick(subjects: &[Subject], query: &Select) -> Selection {
     let camera = &query.camera;
     let Some(frustum) = clip::frustum(camera, query.min, query.max) else { return Selection::default() };
-    let region = Region { query, frustum, ahead: Ray { direction: camera.near.truncate(), ..camera.crosshair() } };
+    let direction = camera.near.truncate();
+    let ahead = Ray { origin: camera.eye - direction * camera.near.w, direction, length: f64::INFINITY };
+    let region = Region { query, frustum, ahead };
     let targets = match query.mode {
         SelectMode::Visible => region.visible(subjects),
         SelectMode::Touching | SelectMode::Inside => subjects.iter().flat_map(|subject| region.of(subject)).collect(),
@@ -87,8 +89,8 @@ impl Region<'_> {
     fn judge(&self, subject: &Subject, element: &Element, sections: &[HalfSpace]) -> Verdict {
         let camera = &self.query.camera;
         let mut verdict = Verdict::default();
-        for piece in clip::outline(subject, element, camera, &[sections, &self.frustum].concat()) {
-            let left = piece.cut(sections);
+        for polygon in clip::outline(subject, element, camera, &[sections, &self.frustum].concat()) {
+            let left = polygon.cut(sections);
             verdict.sticks_out |= !left.lies_in(&self.frustum);
             let image = self.image(&left.cut(&self.frustum));
             if !image.is_empty() {
@@ -103,8 +105,8 @@ impl Region<'_> {
         verdict
     }
 
-    fn image(&self, piece: &Piece) -> Vec<DVec2> {
-        piece.corners.iter().map(|corner| self.query.camera.pixel_of(corner.position)).collect()
+    fn image(&self, polygon: &Polygon) -> Vec<DVec2> {
+        polygon.corners.iter().map(|corner| self.query.camera.pixel_of(corner.position)).collect()
     }
 
     /// A sphere is judged by its outline, which says nothing of a loop of the lasso that lies wholly within it.
@@ -113,7 +115,7 @@ impl Region<'_> {
         let points = self.query.lasso.iter().flat_map(|lasso| lasso.iter());
         let rays = points.filter(|&&point| camera.viewport.contains(point)).map(|&point| camera.ray_through(point));
         rays.flat_map(|ray| rays::on_line(sphere, ray)).any(|found| {
-            let point = Piece::new(sphere, element, camera, &[DVec3::from(found.hit.local_position)]);
+            let point = Polygon::new(sphere, element, camera, &[DVec3::from(found.hit.local_position)]);
             let [near, far, ..] = self.frustum;
             point.lies_in(sections) && point.lies_in(&[near, far])
         })

@@ -41,7 +41,8 @@ pub(super) fn front(sphere: &Subject, camera: &Camera) -> DVec4 {
     let spread = x.cross(y).dot(w);
     let shift = y.cross(w) * camera.x.w + w.cross(x) * camera.y.w + x.cross(y) * camera.w.w;
     let crosshair = camera.crosshair();
-    let sign = ((crosshair.origin - camera.eye) * spread + shift).dot(crosshair.direction).signum();
+    let sign =
+        ((crosshair.origin - camera.eye + crosshair.direction) * spread + shift).dot(crosshair.direction).signum();
 
     let normals = sphere.normal_matrix();
     let sight = sphere.place(camera.eye, DVec3::ZERO) * spread + shift;

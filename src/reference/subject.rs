@@ -16,6 +16,8 @@ use crate::scene::{Kind, MeshState, ObjectState, OwnedMesh, Snapshot};
 pub(super) struct Subject<'a> {
     pub kind: Kind,
     pub linear: DMat3,
+    /// Where the point that its positions count from lies in the world.
+    pub translation: DVec3,
     pub filter: &'a Filter,
     pub object: &'a ObjectState,
     id: ObjectId,
@@ -54,7 +56,8 @@ impl<'a> Subject<'a> {
                 Cow::Owned(posed) => bounds_of(posed),
                 Cow::Borrowed(rest) => *rest_bounds.entry(object.mesh).or_insert_with(|| bounds_of(rest)),
             };
-            subjects.push(Self { kind: mesh.mesh.kind, linear, filter, object, id, mesh, geometry, positions, bounds });
+            let (kind, translation) = (mesh.mesh.kind, object.transform.translation + linear * object.vertex_origin());
+            subjects.push(Self { kind, linear, translation, filter, object, id, mesh, geometry, positions, bounds });
         }
         Ok(subjects)
     }
@@ -77,13 +80,13 @@ impl<'a> Subject<'a> {
 
     /// A local point's place in the world, counted from `origin`.
     pub fn place(&self, origin: DVec3, local: DVec3) -> DVec3 {
-        (self.object.transform.translation - origin) + self.linear * local
+        (self.translation - origin) + self.linear * local
     }
 
     /// How far rounding may move what [`Self::place`] gives for these points.
     pub fn error(&self, origin: DVec3, locals: &[DVec3]) -> f64 {
         let reach = locals.iter().fold(DVec3::ZERO, |reach, local| reach.max(local.abs()));
-        ROUNDING * ((self.object.transform.translation - origin).abs() + self.linear.abs() * reach).element_sum()
+        ROUNDING * ((self.translation - origin).abs() + self.linear.abs() * reach).element_sum()
     }
 
     /// The centre, counted from `origin`, and the radius of a ball that holds the whole object with room to spare.
@@ -141,7 +144,7 @@ impl<'a> Subject<'a> {
             primitive,
             distance,
             position: self.place(DVec3::ZERO, local).to_array(),
-            local_position: local.to_array(),
+            local_position: (local + self.object.vertex_origin()).to_array(),
             normal: normal.to_array(),
             front_face: normal.dot(sight) <= 0.0,
             snap: None,

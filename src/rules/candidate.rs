@@ -15,6 +15,7 @@ pub(crate) struct Placed<'a> {
     pub instance: Option<u32>,
     pub object: &'a ObjectState,
     pub mesh: &'a MeshState,
+    /// From its vertices to the world.
     pub transform: Transform,
 }
 
@@ -23,7 +24,7 @@ impl<'a> Placed<'a> {
     pub fn at(scene: &'a Snapshot, slot: u32) -> Option<Self> {
         let object = scene.object_at(slot)?;
         let (id, mesh) = (ObjectId { slot, generation: object.generation }, scene.mesh_at(object.mesh.slot)?);
-        Some(Self { id, instance: None, object, mesh, transform: object.transform })
+        Some(Self { id, instance: None, object, mesh, transform: object.world_from_vertices() })
     }
 
     #[inline]
@@ -52,7 +53,7 @@ impl<'a> Placed<'a> {
         self.mesh.mesh.parts.as_ref()?.of(primitive)
     }
 
-    /// The one accept step before any collector: the target that a part stands for, unless it is hidden or filtered.
+    /// The target that a part stands for, unless it is hidden or filtered out. Every query asks this before it counts one.
     #[inline]
     pub fn accept(&self, part: Option<u32>, filter: &Filter) -> Option<Target> {
         let target = self.target(part);
@@ -76,7 +77,7 @@ pub(crate) struct Candidate<'a> {
     pub placed: Placed<'a>,
     /// The user's own index.
     pub primitive: u32,
-    /// In the object's space, posed.
+    /// Posed, and counted from the object's vertex origin.
     pub corners: Corners,
 }
 
@@ -145,7 +146,7 @@ impl Candidate<'_> {
             primitive,
             distance,
             position: placed.transform.point_from(DVec3::ZERO, local).to_array(),
-            local_position: local.to_array(),
+            local_position: (local + placed.object.vertex_origin()).to_array(),
             normal: self.normal(spot).filter(|&normal| normal != DVec3::ZERO).unwrap_or(-direction).to_array(),
             front_face,
             snap: None,

@@ -3,16 +3,9 @@
 use std::collections::HashSet;
 
 use super::candidate::Candidate;
-use super::ray::{Contact, RayRule};
+use super::ray::{Collector, Contact, RayRule};
 use crate::hit::{Hit, Hits};
 use crate::query::AllHits;
-
-pub(crate) trait Collector<'a> {
-    fn add(&mut self, candidate: &Candidate<'a>, contact: Contact);
-
-    /// Nothing beyond this distance matters any more. Negative once nothing does.
-    fn horizon(&self) -> f64;
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct NearestSoFar<'a>(pub Option<(Candidate<'a>, Contact)>);

@@ -6,42 +6,43 @@
 use glam::DVec3;
 
 use super::candidate::Candidate;
-use super::offer::Bidder;
+use super::closest::Accepted;
 use crate::id::Target;
 use crate::scene::Kind;
 
 /// One triangle's side of an edge.
 struct Wing<'c, 'a> {
     edge: (Target, [[u32; 3]; 2]),
-    bidder: Bidder<'c, 'a>,
+    primitive: Accepted<'c, 'a>,
     from: usize,
 }
 
 impl Wing<'_, '_> {
     /// The world direction from the edge into the triangle, at a right angle to the edge.
     fn direction(&self) -> DVec3 {
-        let (corners, transform) = (self.bidder.candidate.local_corners(), &self.bidder.candidate.placed.transform);
+        let (corners, transform) =
+            (self.primitive.candidate.local_corners(), &self.primitive.candidate.placed.transform);
         let [along, across] = [1, 2].map(|next| transform.vector(corners[(self.from + next) % 3] - corners[self.from]));
         across.reject_from(along).normalize_or_zero()
     }
 }
 
 /// Each triangle's sides that are edges to snap to, by the corner that they start at.
-pub(super) fn edges<'c, 'a>(bidders: &[Bidder<'c, 'a>], crease_angle: f64) -> Vec<(Bidder<'c, 'a>, usize)> {
-    let triangles = bidders.iter().filter(|bidder| has_area(bidder.candidate));
+pub(super) fn edges<'c, 'a>(accepted: &[Accepted<'c, 'a>], crease_angle: f64) -> Vec<(Accepted<'c, 'a>, usize)> {
+    let triangles = accepted.iter().filter(|primitive| has_area(primitive.candidate));
     let mut wings: Vec<Wing<'c, 'a>> = triangles
-        .flat_map(|&bidder| {
+        .flat_map(|&primitive| {
             // Adding zero turns -0 into 0.
-            let ends = bidder.candidate.corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
+            let ends = primitive.candidate.corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
             (0..3).map(move |from| {
                 let (a, b) = (ends[from], ends[(from + 1) % 3]);
-                Wing { edge: (bidder.target, [a.min(b), a.max(b)]), bidder, from }
+                Wing { edge: (primitive.target, [a.min(b), a.max(b)]), primitive, from }
             })
         })
         .collect();
     wings.sort_unstable_by_key(|wing| wing.edge);
     let sharp = wings.chunk_by(|a, b| a.edge == b.edge).filter(|wings| !is_smooth(wings, crease_angle));
-    sharp.flatten().map(|wing| (wing.bidder, wing.from)).collect()
+    sharp.flatten().map(|wing| (wing.primitive, wing.from)).collect()
 }
 
 /// A transform that flattens a box leaves its sides no area, which makes the rim of its top a border.

@@ -5,22 +5,22 @@
 
 mod around;
 mod candidate;
+mod clip;
+mod closest;
 mod collect;
+mod cone;
 mod creases;
-mod culler;
-mod frustum;
 mod occlusion;
-mod offer;
 mod ray;
 mod region;
-mod tally;
+mod selection;
 
-pub(crate) use around::{Choice, Cone};
-pub(crate) use candidate::{Candidate, Placed};
-pub(crate) use collect::{AllSoFar, AnySoFar, Collector, NearestSoFar};
-pub(crate) use culler::{Culler, lanes};
-pub(crate) use ray::RayRule;
-pub(crate) use region::{Evidence, Region};
-pub(crate) use tally::{Tally, VisibleSet};
+pub(crate) use around::Choice;
 #[cfg(gpu)]
-pub(crate) use {around::Reach, frustum::Frustum};
+pub(crate) use around::Reach;
+pub(crate) use candidate::{Candidate, Placed};
+pub(crate) use collect::{AllSoFar, AnySoFar, NearestSoFar};
+pub(crate) use cone::Cone;
+pub(crate) use ray::{Collector, RayRule};
+pub(crate) use region::{Evidence, Region};
+pub(crate) use selection::{SelectionBuilder, VisibleSet};

@@ -1,13 +1,18 @@
 //! Where a ray meets a candidate, once the filter has had its say.
 
+use glam::DVec3;
+
 use super::candidate::{Candidate, Spot};
-use super::collect::Collector;
 use crate::hit::Hit;
 use crate::id::Target;
 use crate::math::triangle::Rounding;
 use crate::math::{ROUNDING_64, Ray, RayFrame, plane_at, sphere, triangle};
 use crate::query::Filter;
 use crate::scene::{Kind, bounds_of};
+
+/// A ray that meets a surface at a slant slides along it when its origin is rounded. It is taken to slide at most this
+/// many times as far as the origin moved.
+const MOST_SLIDE: f64 = 1e6;
 
 /// A crossing that counts.
 #[derive(Clone, Copy, Debug)]
@@ -36,19 +41,28 @@ impl Contact {
     }
 }
 
+/// Keeps what a query needs of a ray's crossings.
+pub(crate) trait Collector<'a> {
+    fn add(&mut self, candidate: &Candidate<'a>, contact: Contact);
+
+    /// Nothing beyond this distance matters any more. Negative once nothing does.
+    fn horizon(&self) -> f64;
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RayRule<'a> {
     pub ray: Ray,
     pub frame: RayFrame,
     pub filter: &'a Filter,
-    /// The greatest distance that counts.
+    /// For culling: nothing beyond this distance counts. What lies just before it may not count either.
     pub end: f64,
 }
 
 impl<'a> RayRule<'a> {
     #[inline]
     pub fn new(ray: Ray, filter: &'a Filter) -> Self {
-        Self { ray, frame: RayFrame::new(ray.direction), filter, end: ray.length.min(filter.max_distance) }
+        let end = ray.length.min(filter.max_distance) + MOST_SLIDE * rounding_of(ray.origin).element_sum();
+        Self { ray, frame: RayFrame::new(ray.direction), filter, end }
     }
 
     /// Hands the collector each crossing of the candidate that counts.
@@ -63,9 +77,10 @@ impl<'a> RayRule<'a> {
             across: ROUNDING_64 * (size + (self.frame.x.abs() + self.frame.y.abs()).dot(offset.abs())),
             along: ROUNDING_64 * (size + offset.abs().element_sum()),
         };
-        let mut offer = |distance, tolerance, spot, front_face, shared| {
+        let mut add = |distance, tolerance, [least, most]: [f64; 2], spot, front_face, shared| {
             if (front_face || !placed.culls(self.filter))
-                && self.reaches(distance, tolerance, candidate)
+                && self.spans(least - tolerance, most + tolerance)
+                && self.survives_sections(distance, tolerance, candidate)
                 && let Some(target) = candidate.accept(self.filter)
             {
                 let primitive = candidate.primitive;
@@ -75,41 +90,66 @@ impl<'a> RayRule<'a> {
         match placed.kind() {
             Kind::Triangle => {
                 let [a, b, c] = candidate.local_corners();
-                if let Some(crossing) = triangle::cross([in_frame(a), in_frame(b), in_frame(c)], rounding) {
+                let (a, b, c) = (in_frame(a), in_frame(b), in_frame(c));
+                if let Some(crossing) = triangle::cross([a, b, c], rounding) {
+                    let triangle::Crossing { distance, tolerance, barycentrics, on_edge, .. } = crossing;
                     let front_face = crossing.counter_clockwise != placed.transform.is_mirrored();
-                    offer(crossing.distance, crossing.tolerance, crossing.barycentrics, front_face, crossing.on_edge);
+                    // However far the crossing slides, it stays on the triangle.
+                    let (normal, step) = ((b - a).cross(c - a), rounding_of(origin).element_sum());
+                    let slide = self.slide(self.frame.to_world(normal), normal.z);
+                    let least = (distance - slide).max(a.z.min(b.z).min(c.z) - step);
+                    let most = (distance + slide).min(a.z.max(b.z).max(c.z) + step);
+                    add(distance, tolerance, [least, most], barycentrics, front_face, on_edge);
                 }
             }
             Kind::Sphere => {
                 let [x, y] =
                     [self.frame.x, self.frame.y].map(|n| placed.transform.plane_to_local(origin, n.extend(0.0)));
                 for point in sphere::cross(candidate.radius(), x, y).into_iter().flatten() {
-                    let facing = placed.transform.normal(point).dot(self.ray.direction);
-                    offer(in_frame(point).z, rounding.along / facing.abs().max(1e-6), point, facing <= 0.0, true);
+                    let (normal, distance) = (placed.transform.normal(point), in_frame(point).z);
+                    let facing = normal.dot(self.ray.direction);
+                    let (tolerance, slide) = (rounding.along / facing.abs().max(1e-6), self.slide(normal, facing));
+                    add(distance, tolerance, [distance - slide, distance + slide], point, facing <= 0.0, true);
                 }
             }
             Kind::Line | Kind::Point => {}
         }
     }
 
-    /// Whether a distance is in range and not cut away. Rounding never loses a surface that lies on a limit, and never
-    /// finds the one that the ray starts on.
+    /// How far a crossing may move along the ray because the ray's ends were rounded to f64, as a hit's position is.
+    /// `facing` is the part of the surface's normal that lies along the ray.
     #[inline]
-    fn reaches(&self, distance: f64, tolerance: f64, candidate: &Candidate<'_>) -> bool {
-        let Ray { origin, direction, .. } = self.ray;
-        let mut sections =
-            self.filter.sections().iter().filter(|cut| cut.layers.intersects(candidate.placed.object.layers));
-        distance > tolerance
-            && distance + tolerance >= self.filter.min_distance
-            && distance - tolerance <= self.end
-            && sections.all(|cut| {
-                let slack = tolerance + ROUNDING_64 * plane_at(cut.plane.abs(), origin.abs());
-                plane_at(cut.plane, origin) + distance * cut.plane.truncate().dot(direction) >= -slack
-            })
+    fn slide(&self, normal: DVec3, facing: f64) -> f64 {
+        let rounding = rounding_of(self.ray.origin);
+        (normal.abs().dot(rounding) / facing.abs()).min(MOST_SLIDE * rounding.element_sum())
+    }
+
+    /// Whether a crossing between these distances is in range. Rounding never loses the surface that the ray ends on,
+    /// and never finds the one that it starts on.
+    #[inline]
+    fn spans(&self, least: f64, most: f64) -> bool {
+        least > 0.0 && least <= self.ray.length && self.filter.spans(least, most)
+    }
+
+    #[inline]
+    fn survives_sections(&self, distance: f64, tolerance: f64, candidate: &Candidate<'_>) -> bool {
+        let (Ray { origin, direction, .. }, layers) = (self.ray, candidate.placed.object.layers);
+        self.filter.sections().iter().filter(|cut| cut.layers.intersects(layers)).all(|cut| {
+            let error = tolerance + ROUNDING_64 * plane_at(cut.plane.abs(), origin.abs());
+            let height = plane_at(cut.plane, origin) + distance * cut.plane.truncate().dot(direction);
+            if cut.is_open { height > error } else { height >= -error }
+        })
     }
 
     #[inline]
     pub fn hit(&self, candidate: &Candidate<'_>, contact: &Contact) -> Hit {
         candidate.hit(contact.target, contact.spot, contact.distance, self.ray.direction, contact.front_face)
     }
+}
+
+/// How far a world position may be from the point that it stands for, on each axis. Storing it costs half an ulp, which
+/// is at most `EPSILON / 2` of it. The rest is for the few steps by which a user makes one.
+#[inline]
+fn rounding_of(position: DVec3) -> DVec3 {
+    position.abs() * (2.0 * f64::EPSILON)
 }

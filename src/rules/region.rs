@@ -5,9 +5,9 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Not};
 use glam::{DVec2, DVec3};
 
 use super::candidate::Candidate;
-use super::culler::{Culler, lanes};
-use super::frustum::{Frustum, Piece};
+use super::clip::Polygon;
 use crate::bvh::Node;
+use crate::cull::{Culler, Frustum, lanes};
 use crate::math::sphere::Facet;
 use crate::math::{Outline, Overlap, Ray};
 use crate::query::{Select, SelectMode};
@@ -161,21 +161,21 @@ impl Region {
     }
 
     fn judge_flat(&self, candidate: &Candidate<'_>, corners: [DVec3; 3], count: usize) -> Evidence {
-        let mut piece = self.frustum.piece(&candidate.placed.transform, corners, count);
-        piece.clip(self.frustum.cuts_on(candidate.placed.object.layers));
-        if piece.is_empty() {
+        let mut polygon = Polygon::new(&self.frustum, &candidate.placed, corners, count);
+        polygon.clip_to_sections();
+        if polygon.is_empty() {
             return Evidence::NONE;
         }
-        let spills = if piece.clip(self.frustum.bounds.iter().copied()) { Evidence::SPILLS } else { Evidence::NONE };
-        spills | Evidence::of(self.overlap_on_screen(&piece))
+        let spills = if polygon.clip_to_bounds() { Evidence::SPILLS } else { Evidence::NONE };
+        spills | Evidence::of(self.overlap_on_screen(&polygon))
     }
 
-    fn overlap_on_screen(&self, piece: &Piece) -> Overlap {
+    fn overlap_on_screen(&self, polygon: &Polygon<'_>) -> Overlap {
         match &self.outline {
-            _ if piece.is_empty() => Overlap::Outside,
+            _ if polygon.is_empty() => Overlap::Outside,
             None => Overlap::Inside,
             Some(outline) => {
-                let pixels = piece.spots.iter().map(|&spot| self.frustum.camera.pixel_of(piece.point(spot)));
+                let pixels = polygon.spots.iter().map(|&spot| self.frustum.camera.pixel_of(polygon.point(spot)));
                 outline.overlap(&pixels.collect::<Vec<_>>())
             }
         }

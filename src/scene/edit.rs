@@ -95,8 +95,11 @@ impl Scene {
     /// If the id is stale, or an object's pose does not fit the new mesh.
     pub fn replace_mesh(&mut self, id: MeshId, mesh: Mesh) -> Result<()> {
         if self.mesh(id)?.owned().is_some_and(|old| old.rig.is_some()) {
-            let mut poses = self.objects().filter(|object| object.mesh() == id).filter_map(|o| o.state.pose.as_ref());
-            poses.try_for_each(|pose| mesh.check_pose(pose))?;
+            let posed = self.objects().filter(|object| object.mesh() == id && object.state.pose.is_some());
+            let palettes = posed.map(|o| Ok((o.id(), o.state.palette_for(&mesh, o.state.instances.is_some())?)));
+            for (object, palette) in palettes.collect::<Result<Vec<_>>>()? {
+                self.edit_object(object, |object| object.pose = palette)?;
+            }
         }
         self.now.thin_meshes = self.now.thin_meshes + thin(&mesh) - thin(self.mesh(id)?);
         self.edit_mesh(id, |state, now| {
@@ -161,8 +164,8 @@ impl Scene {
     /// # Errors
     /// If its mesh id is stale, its transform is not finite and affine, or its pose or instances do not fit.
     pub fn add_object(&mut self, object: Object) -> Result<ObjectId> {
-        let state = ObjectState { generation: fresh_number(), ..object.into_state()? };
-        self.check_mesh_and_pose(state.mesh, state.pose.as_deref())?;
+        let mesh = self.mesh(object.mesh())?;
+        let state = ObjectState { generation: fresh_number(), ..object.into_state(mesh)? };
         ensure!(self.now.object_count < MOST_OBJECTS, "object", "a scene holds {MOST_OBJECTS} at most");
         let slot = self.free_objects.pop().unwrap_or(self.now.object_count as u32);
         let (id, revision) = (ObjectId { slot, generation: state.generation }, self.next_revision());
@@ -230,11 +233,10 @@ impl Scene {
     /// If the mesh id is stale, or the object's pose does not fit the mesh.
     pub fn set_mesh(&mut self, id: ObjectId, mesh: MeshId) -> Result<()> {
         let object = self.object(id)?.state;
-        self.check_mesh_and_pose(mesh, object.pose.as_deref())?;
-        let old = object.mesh;
+        let (old, palette) = (object.mesh, object.palette_for(self.mesh(mesh)?, object.instances.is_some())?);
         self.users[old.slot as usize] -= 1;
         self.users[mesh.slot as usize] += 1;
-        self.edit_object(id, |object| object.mesh = mesh)
+        self.edit_object(id, |object| (object.mesh, object.pose) = (mesh, palette))
     }
 
     /// Poses an object or, with `None`, returns it to its mesh's own shape.
@@ -242,9 +244,10 @@ impl Scene {
     /// # Errors
     /// If the pose is not finite, or does not fit the mesh's skin and morph targets.
     pub fn set_pose(&mut self, id: ObjectId, pose: impl Into<Option<Pose>>) -> Result<()> {
-        let pose = pose.into();
-        self.check_mesh_and_pose(self.object(id)?.mesh(), pose.as_ref())?;
-        self.edit_object(id, |object| object.pose = pose.map(Arc::new))
+        let object = self.object(id)?.state;
+        let mesh = self.mesh(object.mesh)?;
+        let palette = pose.into().map(|pose| mesh.palette(pose, object.instances.is_some())).transpose()?;
+        self.edit_object(id, |object| object.pose = palette)
     }
 
     /// Gives an object other host instances or, with `None`, makes it a single one.
@@ -254,17 +257,14 @@ impl Scene {
     pub fn set_instances(&mut self, id: ObjectId, instances: impl Into<Option<HostInstances>>) -> Result<()> {
         let instances = instances.into();
         instances.as_ref().map(HostInstances::validate).transpose()?;
-        self.edit_object(id, |object| object.instances = instances.map(Arc::new))
+        let object = self.object(id)?.state;
+        let palette = object.palette_for(self.mesh(object.mesh)?, instances.is_some())?;
+        self.edit_object(id, |object| (object.instances, object.pose) = (instances.map(Arc::new), palette))
     }
 
     /// Says that the contents of an object's static host instances have changed.
     pub fn touch_instances(&mut self, id: ObjectId) -> Result<()> {
         self.edit_object(id, |_| {})
-    }
-
-    fn check_mesh_and_pose(&self, mesh: MeshId, pose: Option<&Pose>) -> Result<()> {
-        let mesh = self.mesh(mesh)?;
-        pose.map_or(Ok(()), |pose| mesh.check_pose(pose))
     }
 
     #[inline]

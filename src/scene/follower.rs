@@ -111,7 +111,7 @@ impl Follower {
             .filter_map(|object| Some((object.id().slot, object.state, &scene.mesh_at(object.mesh().slot)?.mesh)));
         let pickable: Vec<_> = pickable.collect();
         let sample = pickable.iter().step_by(pickable.len() / 256 + 1).map(|(_, object, mesh)| {
-            object.transform.point_from(DVec3::ZERO, local_bounds(object, mesh).0.centre().as_dvec3())
+            object.world_from_vertices().point_from(DVec3::ZERO, local_bounds(object, mesh).0.centre().as_dvec3())
         });
         let anchor = median(sample.collect());
         let mut leaves = parallel::map(pickable.len(), PARALLEL_OBJECTS, |i| {
@@ -173,7 +173,7 @@ fn world_bounds(object: &ObjectState, mesh: &Mesh, anchor: DVec3) -> Aabb {
     if local.is_empty() || object.instances.is_some() {
         Aabb::EMPTY
     } else {
-        object.transform.enclose(anchor, local, radius)
+        object.world_from_vertices().enclose(anchor, local, radius)
     }
 }
 

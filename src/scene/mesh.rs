@@ -3,9 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
-use super::{Connectivity, HostMesh, Indices, Kind, Part, Parts, Pose, Positions, Rig, Shape, Skin, Topology};
+use super::{
+    Connectivity, HostMesh, Indices, JointSet, Kind, Palette, Part, Parts, Pose, Positions, Rig, Shape, Topology,
+};
 use crate::error::{Error, Result, ensure};
 use crate::math::Aabb;
 use crate::parallel;
@@ -55,11 +57,11 @@ impl OwnedMesh {
         self.positions = positions;
     }
 
-    pub fn posed_bounds(&self, pose: &Pose) -> Aabb {
+    pub fn posed_bounds(&self, pose: &Palette) -> Aabb {
         self.rig.as_ref().map_or(self.shape.bounds, |rig| rig.posed_bounds(&self.joint_boxes, pose))
     }
 
-    pub fn posed_positions(&self, pose: &Pose) -> Vec<Vec3> {
+    pub fn posed_positions(&self, pose: &Palette) -> Vec<Vec3> {
         let Some(rig) = &self.rig else { return self.positions.clone() };
         parallel::map(self.positions.len(), 1 << 14, |vertex| rig.pose_vertex(vertex, self.positions[vertex], pose))
     }
@@ -77,7 +79,15 @@ impl Mesh {
     /// Starts a mesh of any topology, with or without indices, parts, a skin and morph targets.
     pub fn builder(topology: Topology, positions: impl Into<Positions>) -> MeshBuilder {
         let positions = positions.into();
-        MeshBuilder { topology, positions, indices: None, parts: Vec::new(), skin: None, morphs: Vec::new() }
+        MeshBuilder {
+            topology,
+            positions,
+            indices: None,
+            parts: Vec::new(),
+            skin: None,
+            joint_sets: Vec::new(),
+            morphs: Vec::new(),
+        }
     }
 
     /// An exact sphere about the origin. An uneven scale makes it an ellipsoid.
@@ -95,8 +105,8 @@ impl Mesh {
     /// A mesh that stays in the renderer's buffers.
     ///
     /// # Errors
-    /// If an offset, a stride, a count or a part cannot be right. The ranges are held against the real buffers when
-    /// a picker first meets the mesh.
+    /// If an offset, a stride, a count or a part cannot be right, or a mesh with parts has more than 2²⁸ primitives.
+    /// The ranges are held against the real buffers when a picker first meets the mesh.
     pub fn host(mut mesh: HostMesh) -> Result<Self> {
         let count = mesh.validate()?;
         let parts = Parts::new(&std::mem::take(&mut mesh.parts), count)?.map(Arc::new);
@@ -143,9 +153,14 @@ impl Mesh {
         }
     }
 
-    pub(crate) fn check_pose(&self, pose: &Pose) -> Result<()> {
-        let rig = self.owned().and_then(|mesh| mesh.rig.as_ref());
-        rig.ok_or_else(|| Error::invalid("pose", "the mesh has no skin and no morph targets"))?.check(pose)
+    /// Fits a pose to this mesh. A host instance's transform stands between the pose and the object's, so the vertices
+    /// of an object that `has_instances` keep counting from zero.
+    pub(crate) fn palette(&self, pose: Pose, has_instances: bool) -> Result<Arc<Palette>> {
+        let rigged = self.owned().and_then(|mesh| Some((mesh.rig.as_ref()?, &mesh.joint_boxes)));
+        let (rig, boxes) = rigged.ok_or_else(|| Error::invalid("pose", "the mesh has no skin and no morph targets"))?;
+        rig.check(&pose)?;
+        let origin = if has_instances { DVec3::ZERO } else { rig.origin_for(boxes, &pose) };
+        Ok(Arc::new(Palette::new(pose, origin)))
     }
 }
 
@@ -163,7 +178,8 @@ pub struct MeshBuilder {
     positions: Positions,
     indices: Option<Indices>,
     parts: Vec<Part>,
-    skin: Option<Skin>,
+    skin: Option<JointSet>,
+    joint_sets: Vec<JointSet>,
     morphs: Vec<Positions>,
 }
 
@@ -178,10 +194,17 @@ impl MeshBuilder {
         Self { parts: parts.into_iter().collect(), ..self }
     }
 
-    /// Gives each vertex four joints, and their weights. Weights are scaled to sum to 1; if all four are 0, no joint
-    /// moves the vertex.
+    /// Gives each vertex four joints, and their weights. A vertex's weights are scaled to sum to 1, and some may be
+    /// negative. If all are 0, no joint moves it.
     pub fn skin(self, joints: &[[u16; 4]], weights: &[[f32; 4]]) -> Self {
         Self { skin: Some((joints.to_vec(), weights.to_vec())), ..self }
+    }
+
+    /// Gives each vertex four more joints, beside those of [`skin`](Self::skin), as glTF's `JOINTS_1` and `WEIGHTS_1`
+    /// do. A vertex can have 64 in all.
+    pub fn joint_set(mut self, joints: &[[u16; 4]], weights: &[[f32; 4]]) -> Self {
+        self.joint_sets.push((joints.to_vec(), weights.to_vec()));
+        self
     }
 
     /// Adds a morph target: how far each vertex moves at weight 1.
@@ -194,14 +217,15 @@ impl MeshBuilder {
     ///
     /// # Errors
     /// If an index or a part is out of range, a count does not fit the topology or the vertices, parts overlap, a
-    /// weight is negative, or a weight or a displacement is not finite.
+    /// vertex's weights cancel out or sum to less than 0, or a weight or a displacement is not finite.
     pub fn build(self) -> Result<Mesh> {
         let positions = self.positions.0;
         let connectivity = Connectivity::new(self.topology, self.indices, positions.len())?;
         let (kind, count) = (connectivity.kind, connectivity.count);
         let parts = Parts::new(&self.parts, count)?.map(Arc::new);
-        let rigged = self.skin.is_some() || !self.morphs.is_empty();
-        let rig = rigged.then(|| Rig::new(positions.len(), self.skin, self.morphs)).transpose()?;
+        let sets: Vec<JointSet> = self.skin.into_iter().chain(self.joint_sets).collect();
+        let rigged = !sets.is_empty() || !self.morphs.is_empty();
+        let rig = rigged.then(|| Rig::new(positions.len(), &sets, self.morphs)).transpose()?;
         Ok(Mesh { kind, count, data: MeshData::Owned(Arc::new(OwnedMesh::new(positions, connectivity, rig))), parts })
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::DMat4;
+use glam::{DMat4, DVec3};
 
-use super::{HostInstances, Pose};
+use super::{HostInstances, Mesh, Palette, Pose};
 use crate::error::Result;
 use crate::id::MeshId;
 use crate::layers::Layers;
@@ -15,6 +15,7 @@ use crate::math::{Matrix, Scalar, Transform, matrix, vec3};
 #[must_use]
 pub struct Object {
     world_from_local: DMat4,
+    pose: Option<Pose>,
     state: ObjectState,
 }
 
@@ -32,7 +33,7 @@ impl Object {
             pose: None,
             instances: None,
         };
-        Self { world_from_local: DMat4::IDENTITY, state }
+        Self { world_from_local: DMat4::IDENTITY, pose: None, state }
     }
 
     /// Places it by any affine transform. The translation is kept in f64, and the rest in f32.
@@ -71,9 +72,8 @@ impl Object {
     }
 
     /// Bends its mesh, which must have a skin or morph targets.
-    pub fn pose(mut self, pose: Pose) -> Self {
-        self.state.pose = Some(Arc::new(pose));
-        self
+    pub fn pose(self, pose: Pose) -> Self {
+        Self { pose: Some(pose), ..self }
     }
 
     /// Repeats it once for each transform in a host buffer.
@@ -82,9 +82,15 @@ impl Object {
         self
     }
 
-    pub(crate) fn into_state(self) -> Result<ObjectState> {
+    pub(super) fn mesh(&self) -> MeshId {
+        self.state.mesh
+    }
+
+    pub(super) fn into_state(self, mesh: &Mesh) -> Result<ObjectState> {
         self.state.instances.as_deref().map(HostInstances::validate).transpose()?;
-        Ok(ObjectState { transform: Transform::new(self.world_from_local)?, ..self.state })
+        let transform = Transform::new(self.world_from_local)?;
+        let pose = self.pose.map(|pose| mesh.palette(pose, self.state.instances.is_some())).transpose()?;
+        Ok(ObjectState { transform, pose, ..self.state })
     }
 }
 
@@ -98,11 +104,29 @@ pub(crate) struct ObjectState {
     pub layers: Layers,
     pub visible: bool,
     pub cull_back_faces: bool,
-    pub pose: Option<Arc<Pose>>,
+    pub pose: Option<Arc<Palette>>,
     pub instances: Option<Arc<HostInstances>>,
 }
 
 impl ObjectState {
+    /// The point of the object's space that its vertices count from. Only a pose moves it from zero.
+    #[inline]
+    pub fn vertex_origin(&self) -> DVec3 {
+        self.pose.as_ref().map_or(DVec3::ZERO, |palette| palette.origin)
+    }
+
+    /// Takes its vertices, as they are stored, to the world.
+    #[inline]
+    pub fn world_from_vertices(&self) -> Transform {
+        let Some(palette) = &self.pose else { return self.transform };
+        Transform { translation: self.transform.point_from(DVec3::ZERO, palette.origin), ..self.transform }
+    }
+
+    /// Its pose, if it has one, fitted anew.
+    pub(super) fn palette_for(&self, mesh: &Mesh, has_instances: bool) -> Result<Option<Arc<Palette>>> {
+        self.pose.as_ref().map(|old| mesh.palette(old.pose.clone(), has_instances)).transpose()
+    }
+
     /// Whether any query could find it.
     #[inline]
     pub fn is_pickable(&self) -> bool {

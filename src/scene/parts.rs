@@ -23,6 +23,9 @@ impl Part {
 /// Stands for a primitive that lies in no part.
 pub(crate) const NO_PART: u32 = u32::MAX;
 
+/// The table of parts takes four bytes a primitive, also for a host mesh, which is otherwise only a description.
+const MOST_PRIMITIVES: u32 = 1 << 28;
+
 #[derive(Debug)]
 pub(crate) struct Parts {
     pub tags: Vec<u64>,
@@ -35,6 +38,11 @@ impl Parts {
         if parts.is_empty() {
             return Ok(None);
         }
+        ensure!(
+            primitives <= MOST_PRIMITIVES,
+            "mesh",
+            "it has {primitives} primitives, and {MOST_PRIMITIVES} is the most for a mesh with parts"
+        );
         let mut of_primitive = vec![NO_PART; primitives as usize];
         for (Part { primitives: range, .. }, index) in parts.iter().zip(0..) {
             let fits = range.start <= range.end && range.end <= primitives;

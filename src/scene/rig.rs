@@ -1,82 +1,69 @@
-//! Skinning and morph targets: what a mesh carries, and the pose that each object gives it.
+//! The skin and the morph targets of a mesh.
 
 use glam::{Affine3A, DVec3, Vec3, Vec4};
 
-use super::Positions;
+use super::input::Positions;
+use super::pose::{Palette, Pose};
 use crate::error::{Result, ensure};
-use crate::math::{Aabb, Matrix, ROUNDING_32, Transform, matrix};
+use crate::math::{Aabb, ROUNDING_32, Transform};
 
-/// How one object bends its mesh: morph targets first, then joints, and then the object's transform.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Pose {
-    pub(crate) joints: Vec<Affine3A>,
-    pub(crate) morph_weights: Vec<f32>,
-}
+/// A shader loops over a vertex's joints, so their number is bounded.
+const MOST_JOINT_SETS: usize = 16;
 
-impl Pose {
-    /// The rest pose.
-    pub fn new() -> Self {
-        Self::default()
-    }
+/// Weights that are all smaller than this, and do not sum to more than 0, are an exporter's rounding of zeros.
+const WEIGHT_NOISE: f32 = 8.0 * f32::EPSILON;
 
-    /// One matrix a joint, from the mesh's space to the object's, with the inverse bind matrix included.
-    ///
-    /// With joints in world space, as Bevy keeps them, give the object the identity transform.
-    #[must_use]
-    pub fn joints<F, M: Matrix<F>>(self, joints: impl IntoIterator<Item = M>) -> Self {
-        Self { joints: joints.into_iter().map(|joint| Affine3A::from_mat4(matrix(joint).as_mat4())).collect(), ..self }
-    }
+/// Four joints for each vertex, and their weights, as the user gave them.
+pub(super) type JointSet = (Vec<[u16; 4]>, Vec<[f32; 4]>);
 
-    /// One weight a morph target. Targets that are left out weigh nothing.
-    #[must_use]
-    pub fn morph_weights(self, weights: impl IntoIterator<Item = f32>) -> Self {
-        Self { morph_weights: weights.into_iter().collect(), ..self }
-    }
-}
-
-/// Each vertex's joints, and their weights, as the user gave them.
-pub(crate) type Skin = (Vec<[u16; 4]>, Vec<[f32; 4]>);
-
-/// Up to four joints that move a vertex. The weights sum to 1, or are all 0 for a vertex that no joint moves.
+/// Four of the joints that move a vertex.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Influences {
     pub joints: [u16; 4],
     pub weights: [f32; 4],
 }
 
-impl Influences {
-    fn iter(&self) -> impl Iterator<Item = (usize, f32)> {
-        self.joints.map(usize::from).into_iter().zip(self.weights).filter(|&(_, weight)| weight > 0.0)
-    }
-}
-
 #[derive(Debug)]
 pub(crate) struct Rig {
-    /// One for each vertex, or none without a skin.
-    pub influences: Vec<Influences>,
+    /// `joint_sets` for each vertex. Its weights sum to 1, or are all 0 if no joint moves it.
+    influences: Vec<Influences>,
+    pub joint_sets: usize,
     /// For each target, a displacement for each vertex.
     pub morphs: Vec<Vec<Vec3>>,
-    pub joint_count: usize,
+    joint_count: usize,
+    /// Whether every vertex has a joint.
+    is_all_skinned: bool,
+    /// The greatest sum of one vertex's absolute weights. It exceeds 1 only where a weight is negative.
+    overshoot: f32,
     /// For each target, its largest displacement on each axis.
     morph_extents: Vec<Vec3>,
 }
 
 impl Rig {
-    pub fn new(vertices: usize, skin: Option<Skin>, morphs: Vec<Positions>) -> Result<Self> {
-        let mut influences = Vec::new();
-        if let Some((joints, weights)) = skin {
-            let counts = (joints.len(), weights.len());
+    pub fn new(vertices: usize, sets: &[JointSet], morphs: Vec<Positions>) -> Result<Self> {
+        let joint_sets = sets.len();
+        ensure!(joint_sets <= MOST_JOINT_SETS, "skin", "it has {joint_sets} joint sets: {MOST_JOINT_SETS} is the most");
+        for counts in sets.iter().map(|(joints, weights)| (joints.len(), weights.len())) {
             ensure!(
                 counts == (vertices, vertices),
                 "skin",
                 "it has {counts:?} joints and weights for {vertices} vertices"
             );
-            for (vertex, (joints, weights)) in joints.into_iter().zip(weights.into_iter().map(Vec4::from)).enumerate() {
-                let sum = weights.element_sum();
-                let usable = sum.is_finite() && weights.cmpge(Vec4::ZERO).all();
-                ensure!(usable, "skin", "vertex {vertex} has the weights {weights}: negative or not finite");
-                influences.push(Influences { joints, weights: if sum > 0.0 { weights / sum } else { weights }.into() });
-            }
+        }
+        let (mut influences, mut overshoot) = (Vec::with_capacity(vertices * joint_sets), 1.0_f32);
+        let mut is_all_skinned = true;
+        for vertex in 0..vertices {
+            let weights = sets.iter().map(|set| Vec4::from(set.1[vertex]));
+            let (sum, size) = (weights.clone().sum::<Vec4>(), weights.clone().map(Vec4::abs).sum::<Vec4>());
+            let (sum, size) = (sum.element_sum(), size.element_sum());
+            let usable = if sum > 0.0 { (size / sum).is_finite() } else { size < WEIGHT_NOISE };
+            ensure!(usable, "skin", "the weights of vertex {vertex} sum to {sum}, which is not finite and above 0");
+            let normalised = |weights: Vec4| if sum > 0.0 { weights / sum } else { Vec4::ZERO }.into();
+            let joints = sets.iter().map(|set| set.0[vertex]);
+            influences
+                .extend(joints.zip(weights.map(normalised)).map(|(joints, weights)| Influences { joints, weights }));
+            is_all_skinned &= sum > 0.0;
+            overshoot = overshoot.max(if sum > 0.0 { size / sum } else { 0.0 });
         }
         let morphs: Vec<Vec<Vec3>> = morphs.into_iter().map(|morph| morph.0).collect();
         for (index, morph) in morphs.iter().enumerate() {
@@ -85,11 +72,19 @@ impl Rig {
             ensure!(morph.iter().all(|step| step.is_finite()), "morph target", "number {index} is not finite");
         }
         Ok(Self {
-            joint_count: influences.iter().flat_map(Influences::iter).map(|(joint, _)| joint + 1).max().unwrap_or(0),
+            joint_count: pulls(&influences).map(|(joint, _)| joint + 1).max().unwrap_or(0),
             morph_extents: morphs.iter().map(|morph| morph.iter().fold(Vec3::ZERO, |a, b| a.max(b.abs()))).collect(),
             influences,
+            joint_sets,
+            is_all_skinned,
+            overshoot,
             morphs,
         })
+    }
+
+    #[inline]
+    pub fn influences_on(&self, vertex: usize) -> &[Influences] {
+        &self.influences[vertex * self.joint_sets..][..self.joint_sets]
     }
 
     pub fn check(&self, pose: &Pose) -> Result<()> {
@@ -97,7 +92,11 @@ impl Rig {
         let (needed, targets) = (self.joint_count, self.morphs.len());
         ensure!(joints == 0 || joints >= needed, "pose", "it has {joints} joints, and the mesh uses {needed}");
         ensure!(weights <= targets, "pose", "it has {weights} morph weights, and the mesh has {targets} targets");
-        ensure!(pose.joints.iter().all(|joint| joint.is_finite()), "pose", "a joint matrix is not finite");
+        ensure!(
+            pose.joints.iter().all(|joint| joint.as_affine3a().is_finite()),
+            "pose",
+            "a joint matrix is not finite"
+        );
         ensure!(pose.morph_weights.iter().all(|weight| weight.is_finite()), "pose", "a morph weight is not finite");
         Ok(())
     }
@@ -106,7 +105,7 @@ impl Rig {
     pub fn joint_boxes(&self, positions: &[Vec3]) -> Vec<Aabb> {
         let mut boxes = vec![Aabb::EMPTY; self.joint_count + 1];
         for (vertex, &position) in positions.iter().enumerate().filter(|(_, position)| position.is_finite()) {
-            let mut joints = self.influences.get(vertex).into_iter().flat_map(Influences::iter).map(|(joint, _)| joint);
+            let mut joints = pulls(self.influences_on(vertex)).map(|(joint, _)| joint);
             for joint in [joints.next().unwrap_or(self.joint_count)].into_iter().chain(joints) {
                 boxes[joint] = boxes[joint].union(Aabb::point(position));
             }
@@ -114,12 +113,28 @@ impl Rig {
         boxes
     }
 
+    /// The point that a pose's vertices should count from: their middle, if that lies far off for their size.
+    pub fn origin_for(&self, joint_boxes: &[Aabb], pose: &Pose) -> DVec3 {
+        let (mut min, mut max) = (DVec3::MAX, DVec3::MIN);
+        for (rest, joint) in joint_boxes.iter().zip(&pose.joints).filter(|(rest, _)| !rest.is_empty()) {
+            let (centre, half) = rest.centre_and_half();
+            let (centre, half) = (joint.transform_point3(centre), joint.matrix3.abs() * half);
+            (min, max) = (min.min(centre - half), max.max(centre + half));
+        }
+        // A vertex that no joint moves keeps its rest position, which counts from zero.
+        let all_move = !pose.joints.is_empty() && self.is_all_skinned;
+        let middle = min.midpoint(max);
+        let is_far = middle.abs().max_element() > 8.0 * (max - min).max_element();
+        if all_move && is_far { middle } else { DVec3::ZERO }
+    }
+
     /// A box around the posed mesh, found without posing it: each vertex is a blend of points in its joints' boxes.
-    pub fn posed_bounds(&self, joint_boxes: &[Aabb], pose: &Pose) -> Aabb {
-        let morphs = self.morph_extents.iter().zip(&pose.morph_weights);
+    pub fn posed_bounds(&self, joint_boxes: &[Aabb], palette: &Palette) -> Aabb {
+        let weights = &palette.pose.morph_weights;
+        let morphs = self.morph_extents.iter().zip(weights);
         let morphed: DVec3 = morphs.map(|(extent, weight)| (*extent * weight.abs()).as_dvec3()).sum();
-        let rounding = f64::from(ROUNDING_32) * (2.0 + pose.morph_weights.len() as f64 / 8.0);
-        let joints = pose.joints.iter().take(self.joint_count).chain(std::iter::repeat(&Affine3A::IDENTITY));
+        let rounding = f64::from(ROUNDING_32) * (1.0 + self.joint_sets.max(1) as f64 + weights.len() as f64 / 8.0);
+        let joints = palette.joints.iter().take(self.joint_count).chain(std::iter::repeat(&Affine3A::IDENTITY));
         let posed = joint_boxes.iter().zip(joints).filter(|(rest, _)| !rest.is_empty()).map(|(rest, joint)| {
             let transform = Transform { linear: joint.matrix3.into(), translation: joint.translation.as_dvec3() };
             let (centre, half) = rest.centre_and_half();
@@ -127,19 +142,30 @@ impl Rig {
             let half = transform.linear.as_dmat3().abs() * (half + morphed);
             Aabb::enclosing(transform.point_from(DVec3::ZERO, centre), half + slack)
         });
-        posed.collect()
+        let bounds: Aabb = posed.collect();
+        if self.overshoot == 1.0 || bounds.is_empty() {
+            return bounds;
+        }
+        // With a negative weight a blend leaves the box, but stays within that many times its size.
+        let (centre, half) = bounds.centre_and_half();
+        Aabb::enclosing(centre, half * f64::from(self.overshoot))
     }
 
-    pub fn pose_vertex(&self, vertex: usize, rest: Vec3, pose: &Pose) -> Vec3 {
-        let morphs = self.morphs.iter().zip(&pose.morph_weights);
+    pub fn pose_vertex(&self, vertex: usize, rest: Vec3, palette: &Palette) -> Vec3 {
+        let morphs = self.morphs.iter().zip(&palette.pose.morph_weights);
         let morphed = morphs.fold(rest, |position, (morph, weight)| position + morph[vertex] * *weight);
-        let influences = self.influences.get(vertex).filter(|_| !pose.joints.is_empty());
-        let pulls = influences.into_iter().flat_map(Influences::iter);
-        let pulls = pulls.map(|(joint, weight)| pose.joints[joint].transform_point3(morphed) * weight);
-        pulls.reduce(|a, b| a + b).unwrap_or(morphed)
+        let influences = if palette.joints.is_empty() { &[] } else { self.influences_on(vertex) };
+        let moved = pulls(influences).map(|(joint, weight)| palette.joints[joint].transform_point3(morphed) * weight);
+        moved.reduce(|a, b| a + b).unwrap_or(morphed)
     }
 
     pub fn memory(&self) -> usize {
         size_of_val(self.influences.as_slice()) + self.morphs.iter().map(|morph| size_of_val(&morph[..])).sum::<usize>()
     }
+}
+
+/// Each joint that has a weight, with it.
+fn pulls(influences: &[Influences]) -> impl Iterator<Item = (usize, f32)> {
+    let pulls = influences.iter().flat_map(|set| set.joints.map(usize::from).into_iter().zip(set.weights));
+    pulls.filter(|&(_, weight)| weight != 0.0)
 }

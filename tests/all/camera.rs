@@ -1,15 +1,15 @@
 //! From pixels to rays and back, in every convention.
 
 use fastrand::Rng;
-use glam::{DMat4, DVec2, DVec3};
-use raypick::{Camera, Depth, Mesh, Nearest, Plane, Ray, Scene, Viewport};
+use glam::{DMat4, DVec2, DVec3, DVec4};
+use raypick::{Camera, Depth, Mesh, Nearest, Plane, Radius, Ray, Scene, Select, SelectMode, Viewport};
 
 use crate::support::assert_invalid;
-use crate::support::compare::assert_near;
-use crate::support::pickers;
+use crate::support::compare::{assert_near, object_of, objects_of};
 use crate::support::random::{between, point, rotation};
-use crate::support::shapes::add;
+use crate::support::shapes::{Triangles, add, placed};
 use crate::support::views::{self, DEPTHS, Lens};
+use crate::support::{pickers, pickers_and_reference};
 
 /// A camera, with what it was made from.
 struct Setup {
@@ -95,6 +95,55 @@ fn picking_the_pixel_of_a_point_returns_that_point() {
         for picker in &mut pickers {
             let hit = picker.pick(&scene, Nearest::new(ray)).unwrap();
             assert_near(format!("{picker}, {:?}", setup.lens), hit.position, target);
+        }
+    }
+}
+
+/// A floor mirror's camera, seen level: its near plane is y = 1, which the lower half of the view never crosses.
+#[test]
+fn c7_an_oblique_near_plane_need_not_cross_the_whole_view() {
+    let [x, y, z, w] = [DVec4::X, DVec4::Y, DVec4::Y - DVec4::W, DVec4::NEG_Z];
+    let mut pickers = pickers_and_reference();
+    for (offset, depth) in crate::range_ends::OFFSETS.into_iter().zip(DEPTHS.into_iter().cycle()) {
+        let z = match depth {
+            Depth::Reversed => w - z,
+            Depth::NegativeOneToOne => 2.0 * z - w,
+            _ => z,
+        };
+        let (eye, projection) = (DVec3::splat(offset), DMat4::from_cols(x, y, z, w).transpose());
+        let camera = Camera::new(DMat4::from_translation(-eye), projection, depth, Viewport::new(200, 200)).unwrap();
+        let mut scene = Scene::new();
+        let [wall, _behind_the_eye] = [-4.0, 4.0].map(|z| {
+            add(&mut scene, Triangles::square().mesh(), |wall| {
+                wall.transform(placed([9.0; 3], (eye + DVec3::Z * z).into()))
+            })
+        });
+        let ball =
+            add(&mut scene, Mesh::sphere(0.2).unwrap(), |ball| ball.translation(eye + DVec3::new(2.0, 2.0, -3.0)));
+        add(&mut scene, Mesh::sphere(0.2).unwrap(), |sunken| sunken.translation(eye + DVec3::new(0.0, 0.5, -2.0)));
+
+        let target = eye + DVec3::new(0.0, 2.0, -4.0);
+        assert_eq!(camera.project(target), Some([100.0, 50.0]));
+        assert_eq!(camera.project(eye + DVec3::new(0.0, 2.0, 4.0)), None);
+        assert_eq!(camera.crosshair().length(), 0.0);
+        for picker in &mut pickers {
+            let mut under = |cursor| picker.pick(&scene, Nearest::new(camera.ray(cursor).unwrap()));
+            assert_near(offset, under([100.0, 50.0]).unwrap().position, target);
+            assert_eq!([[100.0, 80.0], [100.0, 100.0], [100.0, 150.0], [30.0, 199.0]].map(under), [None; 4]);
+            // The wall rises out of the floor at pixel 75.
+            let near = [(20, None), (40, Some(wall))];
+            for (pixels, found) in near {
+                let hit = picker.pick(&scene, Radius::new(&camera, [100.0, 110.0], pixels).unwrap());
+                assert_eq!(object_of(hit), found, "{picker} at {offset}");
+            }
+            for mode in [SelectMode::Touching, SelectMode::Visible] {
+                let [above, below] = [[25.0, 40.0], [90.0, 110.0]].map(|[top, bottom]| {
+                    objects_of(
+                        &picker.pick(&scene, Select::rect(&camera, [160.0, top], [170.0, bottom]).unwrap().mode(mode)),
+                    )
+                });
+                assert_eq!((above, below), (vec![wall, ball], vec![]), "{picker} at {offset}");
+            }
         }
     }
 }

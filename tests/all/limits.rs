@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3};
 use raypick::wgpu31::wgpu;
 use raypick::{
     AllHits, AnyHitBatch, CpuPicker, Error, Filter, GpuOptions, Mesh, Nearest, NearestBatch, Object, Part, Plane,
-    Query, Radius, Ray, Scene, Select, SelectMode, Snap, Strategy, Topology,
+    Query, Radius, Ray, Scene, Select, SelectMode, Snap, Strategy, Stress, Topology,
 };
 
 use crate::agreement::Trial;
@@ -182,7 +182,19 @@ fn a_relay_that_the_driver_cuts_short_is_run_another_way() {
         (0..12).map(|i| Nearest::new(down(0.05 * f64::from(i), 0.33)).filter(filter.clone())).collect();
     assert!(CpuPicker::new().pick(&scene, queries[0].clone()).unwrap().value.is_some_and(|hit| hit.distance > 36.0));
     // Options that no other test has keep this picker, which turns cautious, to itself.
-    assert_as_on_cpu(&mut Picker::gpu(gpu, "gpu", GpuOptions::new().queue_capacity(12)), &scene, &queries);
+    let mut picker = Picker::gpu(gpu, "gpu", GpuOptions::new().queue_capacity(12));
+    assert_as_on_cpu(&mut picker, &scene, &queries);
+    assert!(picker.stats().retries > 0);
+
+    // Those retries may be for full queues. Here nothing overflows, and on any driver the relay's loops end early.
+    let cut = ["stride_test_primitives(id, id);", "params.two = 1u;"];
+    let mut picker = gpu.picker(GpuOptions::new().stress(Stress { shader_patch: Some(cut), ..Stress::default() }));
+    let mut scene = Scene::new();
+    let square = add_square(&mut scene, 0.0);
+    for _ in 0..2 {
+        assert_hit("cut", picker.pick_blocking(&scene, Nearest::new(down(0.2, 0.3))).unwrap().value, square, 5.0);
+        assert_eq!(picker.stats().retries, 1);
+    }
 }
 
 /// Slanted triangles whose boxes all hold the line x = y = 0, which misses them, above a square that it hits.

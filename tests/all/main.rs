@@ -8,6 +8,8 @@ mod cases;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]
+mod drivers;
+#[cfg(all(feature = "wgpu-31", feature = "headless"))]
 mod faults;
 #[cfg(feature = "import")]
 mod import;
@@ -18,7 +20,9 @@ mod live;
 #[cfg(all(gpu, feature = "headless"))]
 mod majors;
 mod queries;
+mod range_ends;
 mod scene;
+mod skins;
 mod support;
 mod watertight;
 mod work;

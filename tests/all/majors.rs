@@ -8,7 +8,7 @@ macro_rules! tests_on {
             use raypick::$major::{GpuPicker, HeadlessPicker, wgpu};
             use raypick::{
                 BufferId, CpuPicker, Error, GpuOptions, HostMesh, Hover, Mesh, Nearest, NearestBatch, Scene, Select,
-                Snapshot, Ticket,
+                Snapshot, Stress, Ticket,
             };
             use wgpu::util::DeviceExt;
 
@@ -73,6 +73,25 @@ macro_rules! tests_on {
 
                 assert_hit("hosted", host.pick(&scene, query()).unwrap().value, hosted, 4.0);
                 assert_hit("retried", retried.try_take().unwrap().unwrap().value, hosted, 4.0);
+            }
+
+            #[test]
+            fn a_refused_buffer_or_shader_is_an_error_of_its_own_on_a_live_device() {
+                let (Some(mut host), mut scene) = (open(), Scene::new()) else { return };
+                let square = add_square(&mut scene, 0.0);
+                let pick_under = |stress| {
+                    let options = GpuOptions::new().lazy_pipelines(true).stress(stress);
+                    let mut picker = GpuPicker::with_options(host.device(), host.queue(), options).unwrap();
+                    (picker.pick_blocking(&scene, query()), picker.memory())
+                };
+                // With room for just what it keeps, the staging buffer is the one that fails.
+                for limit in [0, pick_under(Stress::default()).1 + 32] {
+                    let (outcome, _) = pick_under(Stress { memory_limit: Some(limit), ..Stress::default() });
+                    assert!(matches!(&outcome, Err(Error::OutOfMemory(what)) if what.contains("staging") == (limit > 0)));
+                }
+                let (outcome, _) = pick_under(Stress { shader_patch: Some(["fn main", "?"]), ..Stress::default() });
+                assert!(matches!(outcome, Err(Error::Unsupported(_))), "{outcome:?}");
+                assert_hit("afterwards", host.pick(&scene, query()).unwrap().value, square, 5.0);
             }
 
             /// The device has wgpu's own error handler, which panics.

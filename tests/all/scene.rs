@@ -188,6 +188,12 @@ fn bad_meshes_are_errors() {
 }
 
 #[test]
+fn a_host_mesh_too_large_for_a_table_of_parts_is_refused() {
+    let points = raypick::HostMesh::new(raypick::BufferId::unique(), 0, 12, 1 << 31).topology(Topology::Points);
+    assert_invalid(Mesh::host(points.parts([Part::new(0..1, 0)])), "mesh");
+}
+
+#[test]
 fn a_failed_edit_changes_nothing() {
     let mut scene = Scene::new();
     let (square, gone) = (add_square(&mut scene, 0.0), add_square(&mut scene, 1.0));

@@ -1,6 +1,7 @@
 //! A GPU picker with a device of its own.
 
-use super::{GpuPicker, wgpu};
+use super::picker::GpuPicker;
+use super::wgpu;
 use crate::error::{Error, Result};
 use crate::gpu::GpuOptions;
 use crate::query::{Answer, Query};
@@ -37,6 +38,8 @@ impl HeadlessPicker {
             label: Some("raypick"),
             required_features: adapter.features() & GpuPicker::optional_features(),
             required_limits: if defaults.check_limits(&adapter.limits()) { defaults } else { adapter.limits() },
+            // The default takes memory in blocks that suit a renderer, and are far larger than most scenes.
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(no_adapter)?;

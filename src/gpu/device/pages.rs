@@ -2,34 +2,29 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::allocator::{Allocator, bytes};
 use super::pipelines::Pipelines;
-use super::{bytes, create_bind_group, create_buffer, wgpu};
-use crate::gpu::frame::{Bindings, Dispatch, Limits, Page, Window};
-use crate::gpu::mirror::{Transfers, Write};
+use super::wgpu;
+use crate::error::Result;
+use crate::gpu::encode::{Bindings, Dispatch, Page, Pool, Window};
+use crate::gpu::mirror::{RESERVED_TABLE_WORDS, Transfers};
 use crate::id::BufferId;
+use wgpu::BufferUsages as Usage;
 
 pub(super) struct Pages {
     own: BTreeMap<Page, wgpu::Buffer>,
     host: HashMap<BufferId, wgpu::Buffer>,
     /// For the bindings that a pass does not use: one to read, and one to write.
-    placeholders: [wgpu::Buffer; 2],
-    /// By whether they are for edits.
+    placeholders: Vec<wgpu::Buffer>,
+    /// By whether they are for updates.
     bind_groups: BTreeMap<(bool, Bindings), wgpu::BindGroup>,
-    limits: Limits,
+    window_bytes: u64,
 }
 
 impl Pages {
-    pub fn new(device: &wgpu::Device, limits: Limits) -> Self {
-        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
-        let placeholders = [(); 2].map(|()| create_buffer(device, "raypick placeholder", 16, usage));
-        Self { own: BTreeMap::new(), host: HashMap::new(), placeholders, bind_groups: BTreeMap::new(), limits }
-    }
-
-    /// wgpu tells of a loss only through a handler, which is the host's to set. But a write fails softly.
-    pub fn is_lost(&self, device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
-        let _quiet = device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let view = wgpu::BufferSize::new(4).and_then(|size| queue.write_buffer_with(&self.placeholders[0], 0, size));
-        view.map(|mut view| view.copy_from_slice(&[0; 4])).is_none()
+    pub fn new(window_bytes: u64) -> Self {
+        let (own, host, placeholders, bind_groups) = Default::default();
+        Self { own, host, placeholders, bind_groups, window_bytes }
     }
 
     /// Returns whether anything changed.
@@ -49,83 +44,46 @@ impl Pages {
         self.own.values().map(wgpu::Buffer::size).sum()
     }
 
-    /// Everything goes through the encoder, so that two encodes in one submit each see their own scene.
-    pub fn transfer(
-        &mut self,
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
-        encoder: &mut wgpu::CommandEncoder,
-        transfers: &Transfers,
-    ) {
-        if transfers.afresh {
-            self.own.clear();
-        }
-        for &(page, words) in &transfers.growth {
-            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-            let grown = create_buffer(device, &format!("raypick {page:?}"), bytes(words), usage);
-            if let Some(old) = self.own.insert(page, grown.clone()) {
-                encoder.copy_buffer_to_buffer(&old, 0, &grown, 0, old.size());
-            }
-            self.bind_groups.clear();
-        }
-
-        let (mut rest, most_words) = (transfers.copies.as_slice(), self.limits.page_words as usize);
-        while !rest.is_empty() {
-            let mut words = 0;
-            let fitting = rest.iter().take_while(|write| {
-                words += write.words().len();
-                words <= most_words
-            });
-            let (now, later) = rest.split_at(fitting.count().max(1));
-            self.copy(device, queue, encoder, now);
-            rest = later;
-        }
+    /// Lets go of all buffers but the host's.
+    pub fn clear(&mut self) {
+        *self = Self { host: std::mem::take(&mut self.host), ..Self::new(self.window_bytes) };
     }
 
-    fn copy(&self, device: &wgpu::Device, queue: &wgpu::Queue, encoder: &mut wgpu::CommandEncoder, writes: &[Write]) {
-        let size = writes.iter().map(|write| size_of_val(write.words()) as u64).sum();
-        let staging =
-            create_buffer(device, "raypick upload", size, wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST);
-        // There is no view on a lost device, which the readback then reports.
-        let Some(mut view) = wgpu::BufferSize::new(size).and_then(|size| queue.write_buffer_with(&staging, 0, size))
-        else {
-            return;
-        };
-        let mut offset = 0;
-        for write in writes {
-            let data: &[u8] = bytemuck::cast_slice(write.words());
-            view.slice(offset..offset + data.len()).copy_from_slice(data);
-            encoder.copy_buffer_to_buffer(
-                &staging,
-                offset as u64,
-                &self.own[&write.page],
-                bytes(write.address),
-                data.len() as u64,
-            );
-            offset += data.len();
+    pub fn transfer<'a>(&mut self, allocator: &mut Allocator<'a>, transfers: &'a Transfers) -> Result<()> {
+        while self.placeholders.len() < 2 {
+            self.placeholders.push(allocator.buffer("raypick placeholder", 16, Usage::STORAGE)?);
         }
+        for &(page, words) in &transfers.growth {
+            let grown =
+                allocator.buffer(label(page), bytes(words), Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)?;
+            let old = self.own.insert(page, grown.clone());
+            let zeros = if page == Page::TABLES { RESERVED_TABLE_WORDS } else { 0 };
+            allocator.spoil(&grown, old.as_ref().map_or(zeros, |old| (old.size() / 4) as u32))?;
+            old.into_iter().for_each(|old| allocator.copy(old, &grown));
+            self.bind_groups.clear();
+        }
+        transfers
+            .copies
+            .iter()
+            .try_for_each(|write| allocator.write(&self.own[&write.page], write.address, write.words()))
     }
 
     pub fn bind_group(
         &mut self,
-        device: &wgpu::Device,
+        allocator: &Allocator<'_>,
         pipelines: &Pipelines,
         dispatch: &Dispatch,
-    ) -> &wgpu::BindGroup {
-        let key @ (edits, Bindings { page, vertices, indices, instances }) =
-            (dispatch.kernel.edits(), dispatch.bindings);
+    ) -> Result<wgpu::BindGroup> {
+        let key @ (updates, Bindings { page, vertices, indices, instances }) =
+            (dispatch.kernel.updates(), dispatch.bindings);
         if !self.bind_groups.contains_key(&key) {
-            let mut buffers = vec![self.binding(Window::Page(Page::TABLES), edits), self.binding(page, edits)];
-            buffers.extend(
-                [vertices, indices]
-                    .into_iter()
-                    .chain((!edits).then_some(instances))
-                    .map(|window| self.binding(window, false)),
-            );
-            let group = create_bind_group(device, "raypick scene", pipelines.scene_layout(dispatch.kernel), buffers);
+            let written = [Window::Page(Page::TABLES), page].map(|window| self.binding(window, updates));
+            let read = [vertices, indices].into_iter().chain((!updates).then_some(instances));
+            let buffers = written.into_iter().chain(read.map(|window| self.binding(window, false))).collect();
+            let group = allocator.bind_group("raypick scene", pipelines.scene_layout(dispatch.kernel), buffers)?;
             self.bind_groups.insert(key, group);
         }
-        &self.bind_groups[&key]
+        Ok(self.bind_groups[&key].clone())
     }
 
     /// A host buffer that is missing or too short can only be that of a mesh which no object uses.
@@ -134,11 +92,20 @@ impl Pages {
             Window::Unused => None,
             Window::Page(page) => self.own.get(&page).map(wgpu::Buffer::as_entire_buffer_binding),
             Window::Host(id, offset) => self.host.get(&id).and_then(|buffer| {
-                let size =
-                    wgpu::BufferSize::new(buffer.size().saturating_sub(offset).min(self.limits.window_bytes) / 4 * 4)?;
+                let size = wgpu::BufferSize::new(buffer.size().saturating_sub(offset).min(self.window_bytes) / 4 * 4)?;
                 Some(wgpu::BufferBinding { buffer, offset, size: Some(size) })
             }),
         };
         found.unwrap_or_else(|| self.placeholders[usize::from(written)].as_entire_buffer_binding())
+    }
+}
+
+fn label(page: Page) -> &'static str {
+    match page.0 {
+        Pool::Tables => "raypick tables",
+        Pool::Instances => "raypick instances",
+        Pool::Boxes => "raypick boxes",
+        Pool::Leaves => "raypick leaves",
+        Pool::Rigs => "raypick rigs",
     }
 }

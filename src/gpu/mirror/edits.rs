@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::gpu::frame::{Bindings, Frame, JobList, Page, Pool, Window};
-use crate::gpu::kernel::Kernel;
-use crate::gpu::layout::{Step, TO_TABLES, Tree};
+use crate::gpu::encode::{Bindings, Commands, Page, Pool, Runs, Window};
+use crate::gpu::shader::Kernel;
+use crate::gpu::shader::constants::TO_TABLES;
+use crate::gpu::shader::records::{Params, Patch, Run, Tree};
 use crate::scene::OwnedMesh;
 
 /// Up to this many words, a patch is cheaper than a copy command.
-const PATCH_WORDS: usize = 192;
+const MOST_PATCH_WORDS: usize = 192;
 
 /// Words to upload. Those of a mesh are read from it in place.
 #[derive(Clone, Debug)]
@@ -85,19 +86,20 @@ enum Phase {
 #[derive(Debug, Default)]
 pub(super) struct Edits {
     copies: Vec<Write>,
-    patches: BTreeMap<Page, Vec<[u32; 3]>>,
+    patches: BTreeMap<Page, Vec<Patch>>,
     tables: BTreeMap<u32, Vec<u32>>,
-    jobs: BTreeMap<(Phase, Kernel, Bindings), JobList>,
-    job_words: usize,
+    runs: BTreeMap<(Phase, Kernel, Bindings), Runs>,
+    run_words: usize,
 }
 
 impl Edits {
-    pub fn write(&mut self, frame: &mut Frame, write: Write) {
+    pub fn write(&mut self, commands: &mut Commands, write: Write) {
         let words = write.words();
-        if words.len() > PATCH_WORDS || frame.words.len() > frame.limits.page_words as usize / 8 {
+        if words.len() > MOST_PATCH_WORDS || commands.upload.len() > commands.limits.page_words as usize / 8 {
             self.copies.push(write);
         } else if !words.is_empty() {
-            self.patches.entry(write.page).or_default().push([frame.push(words), write.address, words.len() as u32]);
+            let patch = Patch { source: commands.push(words), destination: write.address, words: words.len() as u32 };
+            self.patches.entry(write.page).or_default().push(patch);
         }
     }
 
@@ -106,21 +108,28 @@ impl Edits {
         self.tables.insert(address, bytemuck::cast_slice(values).to_vec());
     }
 
-    /// Runs a kernel that makes vertices or instances. Its parameters stand at an address of the frame.
+    /// Runs a kernel that makes vertices or instances. Its parameters stand at an address of the upload.
     pub fn produce(&mut self, kernel: Kernel, bindings: Bindings, threads: u32, parameters: u32) {
-        self.jobs.entry((Phase::Sources, kernel, bindings)).or_default().add(threads, parameters, 0);
+        self.runs.entry((Phase::Sources, kernel, bindings)).or_default().add(threads, parameters, 0);
     }
 
     /// Refits some leaves of a tree, given as ascending ranges, and all boxes above them.
-    pub fn fit(&mut self, frame: &Frame, bindings: Bindings, tree_at: u32, tree: &Tree, mut leaves: Vec<Range<u32>>) {
-        if self.job_words + 12 * leaves.len() > frame.limits.page_words as usize / 8 {
+    pub fn fit(
+        &mut self,
+        commands: &Commands,
+        bindings: Bindings,
+        tree_at: u32,
+        tree: &Tree,
+        mut leaves: Vec<Range<u32>>,
+    ) {
+        if self.run_words + 12 * leaves.len() > commands.limits.page_words as usize / 8 {
             leaves = std::iter::once(0..tree.leaves).collect();
         }
         let of_instances = matches!(bindings.page, Window::Page(Page(Pool::Instances, _)));
         let mut add = |phase, kernel, bindings, ranges: &[Range<u32>]| {
-            let list = self.jobs.entry((phase, kernel, bindings)).or_default();
-            ranges.iter().for_each(|range| list.add(range.len() as u32, tree_at, range.start));
-            self.job_words += 3 * ranges.len();
+            let runs = self.runs.entry((phase, kernel, bindings)).or_default();
+            ranges.iter().for_each(|range| runs.add(range.len() as u32, tree_at, range.start));
+            self.run_words += Run::WORDS as usize * ranges.len();
         };
         if of_instances {
             add(Phase::InstanceLeaves, Kernel::FitInstances, bindings, &leaves);
@@ -136,9 +145,9 @@ impl Edits {
 
     /// Dispatches all that was gathered, and returns the copies. If the encode has `changed` the scene, the GPU's own
     /// serial advances to this one.
-    pub fn finish(mut self, frame: &mut Frame, anchor: [i32; 3], serial: u32, changed: bool) -> Vec<Write> {
+    pub fn finish(mut self, commands: &mut Commands, anchor: [i32; 3], serial: u32, changed: bool) -> Vec<Write> {
         for (address, words) in std::mem::take(&mut self.tables) {
-            self.write(frame, Write::of_words(Page::TABLES, address, words));
+            self.write(commands, Write::of_words(Page::TABLES, address, words));
         }
         if changed {
             self.patches.entry(Page::TABLES).or_default();
@@ -146,14 +155,15 @@ impl Edits {
         for (page, patches) in self.patches {
             let (flags, page) =
                 if page == Page::TABLES { (TO_TABLES, Window::Unused) } else { (0, Window::Page(page)) };
-            let (jobs, job_count) = (frame.push(&patches), patches.len() as u32);
-            let step = Step { jobs, job_count, flags, serial: if changed { serial } else { 0 }, ..Step::default() };
-            frame.dispatch(Kernel::Scatter, Bindings { page, ..Bindings::default() }, step, job_count.max(1), 1);
+            let (patch_count, patches) = (patches.len() as u32, commands.push(&patches));
+            let params =
+                Params { patches, patch_count, flags, serial: if changed { serial } else { 0 }, ..Params::default() };
+            commands.dispatch(Kernel::Scatter, Bindings { page, ..Bindings::default() }, params, patch_count.max(1), 1);
         }
-        for ((phase, kernel, bindings), list) in self.jobs {
+        for ((phase, kernel, bindings), runs) in self.runs {
             let level = if let Phase::MeshNodes(level) | Phase::InstanceNodes(level) = phase { level } else { 0 };
-            let step = list.step(frame, Step { level, anchor, serial, ..Step::default() });
-            frame.dispatch(kernel, bindings, step, list.threads, 1);
+            let params = runs.upload(commands, Params { level, anchor, serial, ..Params::default() });
+            commands.dispatch(kernel, bindings, params, runs.threads, 1);
         }
         self.copies
     }

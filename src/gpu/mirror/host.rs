@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::store::LEAST_LEAVES;
 use crate::bvh::WIDTH;
 use crate::error::{Error, Result, ensure};
-use crate::gpu::frame::{Limits, Window};
+use crate::gpu::encode::{Limits, Window};
 use crate::id::BufferId;
 use crate::scene::{Elements, MeshData, ObjectState, Snapshot};
 

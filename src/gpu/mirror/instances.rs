@@ -8,9 +8,10 @@ use super::host::locate;
 use super::memory::Block;
 use super::store::{Pieces, Store};
 use crate::error::Result;
-use crate::gpu::frame::{Bindings, Frame, Pool, Window};
-use crate::gpu::kernel::Kernel;
-use crate::gpu::layout::{self, INSTANCE_FLAG_BITS, Instance, NONE, Placement, Tree, layer_words, split};
+use crate::gpu::encode::{Bindings, Commands, Pool, Window};
+use crate::gpu::shader::Kernel;
+use crate::gpu::shader::constants::{self, INSTANCE_FLAG_BITS, NONE};
+use crate::gpu::shader::records::{Instance, Placement, Tree, layer_words, split};
 use crate::scene::{HostInstances, InstanceFormat, ObjectState};
 
 /// An instance's record, and its share of the boxes.
@@ -18,10 +19,10 @@ const WORDS_AN_INSTANCE: usize = Instance::WORDS as usize + 8;
 
 pub(super) fn instance_of(slot: u32, object: &ObjectState, pieces: &Pieces) -> Instance {
     let [x_axis, y_axis, z_axis] = object.transform.linear.to_cols_array_2d();
-    let ((cell, offset), [low_layers, high_layers]) = (split(object.transform.translation), layer_words(object.layers));
-    let flags = pieces.count() << INSTANCE_FLAG_BITS | if object.cull_back_faces { layout::ONE_SIDED } else { 0 };
+    let ((cell, offset), layers) = (split(object.world_from_vertices().translation), layer_words(object.layers));
+    let flags = pieces.count() << INSTANCE_FLAG_BITS | if object.cull_back_faces { constants::ONE_SIDED } else { 0 };
     let (pieces, shift) = (pieces.address(0), [0.0; 3]);
-    Instance { x_axis, y_axis, z_axis, cell, offset, shift, pieces, flags, slot, index: NONE, low_layers, high_layers }
+    Instance { x_axis, y_axis, z_axis, cell, offset, shift, pieces, flags, slot, index: NONE, layers }
 }
 
 /// A tree over a run of instances, with the instances, in one page.
@@ -55,8 +56,8 @@ impl Group {
         Bindings { page: Window::Page(self.block.page), ..Bindings::default() }
     }
 
-    fn fit(&self, store: &mut Store, frame: &Frame, leaves: Vec<Range<u32>>) {
-        store.edits.fit(frame, self.bindings(), self.table.address, &self.tree, leaves);
+    fn fit(&self, store: &mut Store, commands: &Commands, leaves: Vec<Range<u32>>) {
+        store.edits.fit(commands, self.bindings(), self.table.address, &self.tree, leaves);
     }
 }
 
@@ -94,7 +95,7 @@ impl Instances {
         stale: Stale<'_>,
         instance_at: impl Fn(usize) -> Instance,
         store: &mut Store,
-        frame: &mut Frame,
+        commands: &mut Commands,
     ) -> Result<()> {
         let size = Self::group_size(store);
         self.own.drain(count.div_ceil(size).min(self.own.len())..).for_each(|group| group.release(store));
@@ -116,7 +117,7 @@ impl Instances {
             for run in &runs {
                 let instances: Vec<Instance> = run.clone().map(|leaf| instance_at(first + leaf as usize)).collect();
                 let address = group.tree.data + run.start * Instance::WORDS;
-                store.edits.write(frame, Write::of_words(group.block.page, address, bytemuck::cast_vec(instances)));
+                store.edits.write(commands, Write::of_words(group.block.page, address, bytemuck::cast_vec(instances)));
             }
 
             if group.tree.leaves != leaves as u32 {
@@ -126,7 +127,7 @@ impl Instances {
             runs.extend(within(stale.refitted));
             runs.sort_by_key(|run| run.start);
             if !runs.is_empty() {
-                group.fit(store, frame, merged(runs));
+                group.fit(store, commands, merged(runs));
             }
         }
         Ok(())
@@ -152,7 +153,7 @@ impl Instances {
         slot: u32,
         now: Option<(&HostInstances, Instance)>,
         store: &mut Store,
-        frame: &mut Frame,
+        commands: &mut Commands,
     ) -> Result<()> {
         let old = self.hosted.remove(&slot).unwrap_or_default();
         self.volatile.remove(&slot);
@@ -162,7 +163,7 @@ impl Instances {
         };
         // A group's transforms fit half a binding, so a shared window shows them all.
         let size = store.most_leaves(WORDS_AN_INSTANCE.max(host.transforms.stride as usize / 2));
-        let (count, object) = (host.transforms.count as usize, frame.push(&[instance]));
+        let (count, object) = (host.transforms.count as usize, commands.push(&[instance]));
         let (mut old, mut groups) = (old.into_iter(), Vec::new());
         for first in (0..count).step_by(size) {
             let leaves = size.min(count - first);
@@ -175,7 +176,7 @@ impl Instances {
                     group
                 }
             };
-            place(&group, host, first as u32, object, store, frame);
+            place(&group, host, first as u32, object, store, commands);
             groups.push(group);
         }
         old.for_each(|group| group.release(store));
@@ -185,16 +186,23 @@ impl Instances {
     }
 }
 
-fn place(group: &Group, host: &HostInstances, first_index: u32, object: u32, store: &mut Store, frame: &mut Frame) {
+fn place(
+    group: &Group,
+    host: &HostInstances,
+    first_index: u32,
+    object: u32,
+    store: &mut Store,
+    commands: &mut Commands,
+) {
     let count = group.tree.leaves;
-    let (vertices, first_byte) = locate(&host.transforms, first_index..first_index + count, &frame.limits);
+    let (vertices, first_byte) = locate(&host.transforms, first_index..first_index + count, &commands.limits);
     let format = match host.format {
-        InstanceFormat::Columns4x4 => layout::COLUMNS,
-        InstanceFormat::Rows3x4 => layout::ROWS,
-        InstanceFormat::TranslationScale => layout::TRANSLATION_SCALE,
+        InstanceFormat::Columns4x4 => constants::COLUMNS,
+        InstanceFormat::Rows3x4 => constants::ROWS,
+        InstanceFormat::TranslationScale => constants::TRANSLATION_SCALE,
     };
     let (first_instance, transforms, stride) = (group.tree.data, first_byte / 4, host.transforms.stride as u32 / 4);
-    let placement = frame.push(&[Placement { first_instance, first_index, transforms, stride, format, object }]);
+    let placement = commands.push(&[Placement { first_instance, first_index, transforms, stride, format, object }]);
     store.edits.produce(Kernel::PlaceInstances, Bindings { vertices, ..group.bindings() }, count, placement);
-    group.fit(store, frame, std::iter::once(0..count).collect());
+    group.fit(store, commands, std::iter::once(0..count).collect());
 }

@@ -1,10 +1,15 @@
 //! Hands out ranges of pages, and takes them back.
+//!
+//! Each step is logarithmic in the number of holes, of which a scene of many small meshes can have tens of thousands.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
-use crate::gpu::frame::{Page, Pool};
-use crate::gpu::layout::PAGE_BITS;
+use crate::gpu::encode::{Page, Pool};
+use crate::gpu::shader::constants::PAGE_BITS;
+
+/// The first words of the tables are never handed out. They start as zeros, and hold the serial.
+pub(crate) const RESERVED_TABLE_WORDS: u32 = 16;
 
 /// A range of words in a page.
 #[derive(Clone, Copy, Debug)]
@@ -48,9 +53,8 @@ impl PageState {
 
 impl Memory {
     pub fn new(page_words: u32) -> Self {
-        // The first words of the tables are never handed out: they hold the serial.
-        let mut tables = PageState { used: 16, ..PageState::default() };
-        tables.add_free(16, page_words - 16);
+        let mut tables = PageState { used: RESERVED_TABLE_WORDS, ..PageState::default() };
+        tables.add_free(RESERVED_TABLE_WORDS, page_words - RESERVED_TABLE_WORDS);
         Self { page_words, pages: BTreeMap::from([(Page::TABLES, tables)]) }
     }
 
@@ -119,23 +123,31 @@ impl Memory {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::*;
 
-    #[test]
-    fn blocks_never_overlap_and_freed_ones_merge() {
-        let (mut rng, mut memory, mut held) = (fastrand::Rng::with_seed(1), Memory::new(4096), Vec::<Block>::new());
-        for _ in 0..5000 {
-            if held.len() > 60 || (rng.bool() && !held.is_empty()) {
-                memory.free(held.swap_remove(rng.usize(..held.len())));
-                continue;
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        /// Each step allocates so many words or, with `true`, frees a block.
+        #[test]
+        fn blocks_never_overlap_and_freed_ones_merge(steps in prop::collection::vec((any::<bool>(), 1..900_usize), 0..200)) {
+            let (mut memory, mut held) = (Memory::new(4096), Vec::<Block>::new());
+            for (frees, number) in steps {
+                if frees && !held.is_empty() {
+                    memory.free(held.swap_remove(number % held.len()));
+                    continue;
+                }
+                let new = memory.allocate(Pool::Leaves, number).unwrap();
+                let apart = |old: &Block| old.address + old.words <= new.address || new.address + new.words <= old.address;
+                prop_assert!(held.iter().all(|old| old.page != new.page || apart(old)));
+                held.push(new);
             }
-            let new = memory.allocate(Pool::Leaves, rng.usize(1..400)).unwrap();
-            let apart = |old: &Block| old.address + old.words <= new.address || new.address + new.words <= old.address;
-            assert!(held.iter().all(|old| old.page != new.page || apart(old)));
-            held.push(new);
+            held.into_iter().for_each(|block| memory.free(block));
+            prop_assert_eq!(memory.allocate(Pool::Leaves, 4096).unwrap().page, Page(Pool::Leaves, 0));
+            prop_assert!(memory.allocate(Pool::Leaves, 4097).is_err());
         }
-        held.into_iter().for_each(|block| memory.free(block));
-        assert_eq!(memory.allocate(Pool::Leaves, 4096).unwrap().page, Page(Pool::Leaves, 0));
-        assert!(memory.allocate(Pool::Leaves, 4097).is_err());
     }
 }

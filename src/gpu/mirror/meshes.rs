@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::pack::{Packed, pack};
 use super::store::Store;
 use crate::error::Result;
-use crate::gpu::frame::Frame;
+use crate::gpu::encode::Commands;
 use crate::scene::{MeshData, MeshState, Snapshot};
 
 #[derive(Debug, Default)]
@@ -48,7 +48,7 @@ impl Meshes {
         scene: &Snapshot,
         since: u64,
         store: &mut Store,
-        frame: &mut Frame,
+        commands: &mut Commands,
     ) -> Result<BTreeSet<u32>> {
         let mut touched = BTreeSet::new();
         for (slot, state) in scene.meshes.changed_since(since) {
@@ -65,7 +65,7 @@ impl Meshes {
             }
             let Some(state) = state else { continue };
             if reshaped {
-                self.add(slot, state, urgent, store, frame)?;
+                self.add(slot, state, urgent, store, commands)?;
                 touched.extend(self.host.contains(&slot).then_some(slot));
             } else if let Some(packed) = self.get(slot) {
                 for (word, bits) in state.hidden_parts.changed_since(since) {
@@ -76,8 +76,15 @@ impl Meshes {
         Ok(touched)
     }
 
-    fn add(&mut self, slot: u32, state: &MeshState, urgent: bool, store: &mut Store, frame: &mut Frame) -> Result<()> {
-        let mut packed = pack(store, &state.mesh, &frame.limits)?;
+    fn add(
+        &mut self,
+        slot: u32,
+        state: &MeshState,
+        urgent: bool,
+        store: &mut Store,
+        commands: &mut Commands,
+    ) -> Result<()> {
+        let mut packed = pack(store, &state.mesh, &commands.limits)?;
         let hidden =
             (0..state.mesh.part_count().div_ceil(32)).map(|word| state.hidden_parts.get(word).map_or(0, |bits| *bits));
         store.edits.write_table(packed.hidden, &hidden.collect::<Vec<u32>>());
@@ -86,7 +93,7 @@ impl Meshes {
             self.volatile.extend((!mesh.is_static).then_some(slot));
         }
         if urgent || state.mesh.owned().is_none() {
-            packed.writes.drain(..).for_each(|write| store.edits.write(frame, write));
+            packed.writes.drain(..).for_each(|write| store.edits.write(commands, write));
             packed.pieces.is_present = true;
         } else {
             self.uploading.insert(slot);
@@ -97,7 +104,7 @@ impl Meshes {
     }
 
     /// Sends what the budget allows of the meshes that are on their way.
-    pub fn upload(&mut self, budget: Option<u64>, store: &mut Store, frame: &mut Frame) {
+    pub fn upload(&mut self, budget: Option<u64>, store: &mut Store, commands: &mut Commands) {
         let mut words_left =
             budget.map_or(usize::MAX, |bytes| usize::try_from(bytes / 4).unwrap_or(usize::MAX).max(256));
         while let Some(packed) =
@@ -112,7 +119,7 @@ impl Meshes {
                 if write.range.is_empty() {
                     packed.writes.pop_front();
                 }
-                store.edits.write(frame, front);
+                store.edits.write(commands, front);
             }
             packed.pieces.is_present = true;
             store.describe(&packed.pieces);
@@ -121,11 +128,11 @@ impl Meshes {
     }
 
     /// Adds the host meshes that count as changed without an edit to `touched`, and has the GPU find all their boxes.
-    pub fn fit(&self, touched: &mut BTreeSet<u32>, rebound: bool, store: &mut Store, frame: &Frame) {
+    pub fn fit(&self, touched: &mut BTreeSet<u32>, rebound: bool, store: &mut Store, commands: &Commands) {
         touched.extend(&self.volatile);
         if rebound {
             touched.extend(&self.host);
         }
-        touched.iter().filter_map(|&slot| self.get(slot)).for_each(|packed| store.fit(frame, &packed.pieces));
+        touched.iter().filter_map(|&slot| self.get(slot)).for_each(|packed| store.fit(commands, &packed.pieces));
     }
 }

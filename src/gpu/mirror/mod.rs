@@ -1,4 +1,4 @@
-//! The CPU's record of the GPU's copy of a scene, and the edits that keep that copy in step.
+//! The CPU's account of the GPU's copy of a scene, and the edits that keep that copy in step.
 
 mod edits;
 mod host;
@@ -13,22 +13,24 @@ use std::collections::BTreeSet;
 
 use glam::DVec3;
 
-pub(crate) use edits::{Transfers, Write};
+pub(crate) use edits::Transfers;
 pub(crate) use host::HostBuffers;
 use instances::{Instances, Stale, instance_of};
+pub(crate) use memory::RESERVED_TABLE_WORDS;
 use meshes::Meshes;
 use posed::PosedObjects;
 pub(crate) use posed::Unposed;
 use store::{Pieces, Store};
 
-use super::frame::{Bindings, Frame, Limits, Pool};
-use super::layout::{Instance, Record, split};
+use super::encode::{Bindings, Commands, Limits, Pool};
+use super::shader::constants::{WITH_CORNERS, WITH_TRANSFORM};
+use super::shader::records::{Instance, Record, split};
 use crate::error::Result;
 use crate::scene::{Changes, Follower, ObjectState, Snapshot};
 
 #[derive(Debug)]
 pub(crate) struct Mirror {
-    /// Counts the copies. One that has missed an upload is not mended but replaced.
+    /// Numbers this copy of the scene. A copy that has missed an edit is replaced by a new one.
     pub epoch: u32,
     /// Counts the encodes that changed this copy.
     pub serial: u32,
@@ -91,7 +93,7 @@ impl Mirror {
         scene: &Snapshot,
         rebound: bool,
         upload_budget: Option<u64>,
-        frame: &mut Frame,
+        commands: &mut Commands,
     ) -> Result<()> {
         let edited = !self.follower.is_at(scene);
         self.changed |= edited || rebound || self.is_uploading();
@@ -104,10 +106,10 @@ impl Mirror {
         if edited {
             changes = self.follower.follow(scene);
             self.anchor = split(self.follower.anchor).0;
-            touched = self.meshes.follow(scene, since, &mut self.store, frame)?;
+            touched = self.meshes.follow(scene, since, &mut self.store, commands)?;
         }
-        self.meshes.upload(upload_budget, &mut self.store, frame);
-        self.meshes.fit(&mut touched, rebound, &mut self.store, frame);
+        self.meshes.upload(upload_budget, &mut self.store, commands);
+        self.meshes.fit(&mut touched, rebound, &mut self.store, commands);
         let mut hosted = self.instances.volatile.clone();
         for &slot in &changes.special {
             self.posed.follow(scene, slot, &self.meshes, &mut self.store)?;
@@ -131,7 +133,7 @@ impl Mirror {
             scene,
             Stale { written: changes.positions.as_deref(), refitted: &refitted },
             hosted,
-            frame,
+            commands,
         )
     }
 
@@ -140,7 +142,7 @@ impl Mirror {
         scene: &Snapshot,
         stale: Stale<'_>,
         hosted: BTreeSet<u32>,
-        frame: &mut Frame,
+        commands: &mut Commands,
     ) -> Result<()> {
         let Self { follower, meshes, posed, instances, store, .. } = self;
         let describe = |slot: u32| {
@@ -150,10 +152,10 @@ impl Mirror {
         let slots = follower.objects.items();
         let instance_at =
             |position: usize| describe(slots[position]).map_or_else(Instance::default, |(_, instance)| instance);
-        instances.follow_own(slots.len(), stale, instance_at, store, frame)?;
+        instances.follow_own(slots.len(), stale, instance_at, store, commands)?;
         hosted.into_iter().try_for_each(|slot| {
             let now = describe(slot).and_then(|(object, instance)| Some((object.instances.as_deref()?, instance)));
-            instances.follow_hosted(slot, now, store, frame)
+            instances.follow_hosted(slot, now, store, commands)
         })
     }
 
@@ -162,22 +164,22 @@ impl Mirror {
     }
 
     /// Poses these objects, and returns how many were posed.
-    pub fn pose(&mut self, scene: &Snapshot, slots: Vec<u32>, frame: &mut Frame) -> Result<u64> {
+    pub fn pose(&mut self, scene: &Snapshot, slots: Vec<u32>, commands: &mut Commands) -> Result<u64> {
         let mut count = 0;
         for slot in slots {
-            count += u64::from(self.posed.pose(scene, slot, &self.meshes, &mut self.store, frame)?);
+            count += u64::from(self.posed.pose(scene, slot, &self.meshes, &mut self.store, commands)?);
         }
         self.changed |= count > 0;
         Ok(count)
     }
 
     /// Ends an encode's edits. Also returns whether later encodes rely on them.
-    pub fn finish(&mut self, frame: &mut Frame) -> (Transfers, bool) {
+    pub fn finish(&mut self, commands: &mut Commands) -> (Transfers, bool) {
         let (afresh, changed) = (self.serial == 0, std::mem::take(&mut self.changed));
         if changed {
             self.serial = self.serial.wrapping_add(1).max(1);
         }
-        let copies = std::mem::take(&mut self.store.edits).finish(frame, self.anchor, self.serial, changed);
+        let copies = std::mem::take(&mut self.store.edits).finish(commands, self.anchor, self.serial, changed);
         (Transfers { afresh, growth: self.store.memory.take_growth(), copies }, changed)
     }
 }
@@ -227,8 +229,8 @@ impl Mirror {
 
     /// The longest record that the scene can give rise to.
     pub fn record_words(&self) -> u32 {
-        let corners = if self.meshes.has_host_meshes() || !self.posed.is_empty() { 9 } else { 0 };
-        Record::WORDS + corners + if self.instances.hosted.is_empty() { 0 } else { 12 }
+        let corners = if self.meshes.has_host_meshes() || !self.posed.is_empty() { WITH_CORNERS } else { 0 };
+        Record::WORDS + Record::echo_words(corners | if self.instances.hosted.is_empty() { 0 } else { WITH_TRANSFORM })
     }
 
     /// Calls `each` with the page, the address and the number of every run of instances that share their pieces.

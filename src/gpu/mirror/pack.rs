@@ -10,15 +10,17 @@ use super::memory::Block;
 use super::store::{Pieces, Store, bounded};
 use crate::bvh::WIDTH;
 use crate::error::Result;
-use crate::gpu::frame::{Bindings, Limits, Pool, Window};
-use crate::gpu::layout::{self, NODE_WORDS, NONE, Piece, RIG_MORPHS, Tree, kind_word};
-use crate::scene::{HostMesh, Mesh, MeshData, NO_PART, OwnedMesh, rows_per_leaf};
+use crate::gpu::encode::{Bindings, Limits, Pool, Window};
+use crate::gpu::shader::constants::{self, JOINT_SET_WORDS, NODE_WORDS, NONE};
+use crate::gpu::shader::records::{Piece, Tree};
+use crate::scene::{HostMesh, Kind, Mesh, MeshData, NO_PART, OwnedMesh, rows_per_leaf};
 
 /// What posing a piece reads: the vertex of each corner, and then those vertices.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PackedRig {
     pub block: Block,
     pub vertex_words: u32,
+    pub joint_sets: u32,
 }
 
 /// A mesh with its memory allocated, and the writes that will fill it.
@@ -117,18 +119,18 @@ impl Packed {
         }
         let bounds = mesh.shape.tree.node(tree.height as usize - 1, range.start).bounds();
 
-        if let Some(vertex_words) = vertex_words(mesh) {
+        if let Some((rig, vertex_words)) = mesh.rig.as_ref().zip(vertex_words(mesh)) {
             let words = rig_words(mesh, positions);
             let block = store.memory.allocate(Pool::Rigs, words.len())?;
             self.pieces.blocks.push(block);
-            self.rigs.push(PackedRig { block, vertex_words: vertex_words as u32 });
+            self.rigs.push(PackedRig { block, vertex_words: vertex_words as u32, joint_sets: rig.joint_sets as u32 });
             self.writes.push_back(Write::of_words(block.page, block.address, words));
         }
         let bindings =
             Bindings { page: Window::Page(boxes.page), vertices: Window::Page(leaves.page), ..Bindings::default() };
         Ok((
             Tree { data: leaves.address, ..bounded(tree, bounds) },
-            Piece { format: layout::LEAVES, ..piece },
+            Piece { format: constants::LEAVES, ..piece },
             bindings,
         ))
     }
@@ -142,10 +144,10 @@ fn host_piece(mesh: &HostMesh, limits: &Limits, (tree, piece, boxes): Begun) -> 
     let (vertices, first_byte) = locate(&mesh.vertices, reachable, limits);
     let piece = Piece { index_step, vertex_stride, vertex_count, ..piece };
     let (piece, indices) = match &mesh.indices {
-        None => (Piece { format: layout::HOST_UNINDEXED, ..piece }, Window::Unused),
+        None => (Piece { format: constants::HOST_UNINDEXED, ..piece }, Window::Unused),
         Some(indices) => {
             let (window, first_byte) = locate(indices, places, limits);
-            let format = if indices.size == 2 { layout::HOST_U16 } else { layout::HOST_U32 };
+            let format = if indices.size == 2 { constants::HOST_U16 } else { constants::HOST_U32 };
             (
                 Piece { format, first_index: first_byte / indices.size as u32, base_vertex: mesh.base_vertex, ..piece },
                 window,
@@ -156,8 +158,17 @@ fn host_piece(mesh: &HostMesh, limits: &Limits, (tree, piece, boxes): Begun) -> 
     (Tree { data: first_byte / 4, ..tree }, piece, bindings)
 }
 
+fn kind_word(kind: Kind) -> u32 {
+    match kind {
+        Kind::Point => constants::POINT,
+        Kind::Line => constants::LINE,
+        Kind::Triangle => constants::TRIANGLE,
+        Kind::Sphere => constants::SPHERE,
+    }
+}
+
 fn vertex_words(mesh: &OwnedMesh) -> Option<usize> {
-    mesh.rig.as_ref().map(|rig| RIG_MORPHS as usize + 3 * rig.morphs.len())
+    mesh.rig.as_ref().map(|rig| 3 + JOINT_SET_WORDS as usize * rig.joint_sets + 3 * rig.morphs.len())
 }
 
 /// A piece takes only the vertices that it uses, so that it fits a page however large the mesh is.
@@ -178,9 +189,10 @@ fn rig_words(mesh: &OwnedMesh, positions: Range<usize>) -> Vec<u32> {
 
 fn push_vertex(words: &mut Vec<u32>, mesh: &OwnedMesh, vertex: usize) {
     let Some(rig) = &mesh.rig else { return };
-    let (joints, weights) = rig.influences.get(vertex).map_or(([0; 4], [0.0; 4]), |skin| (skin.joints, skin.weights));
     words.extend(mesh.positions[vertex].to_array().map(f32::to_bits));
-    words.extend([0, 2].map(|first| u32::from(joints[first]) | u32::from(joints[first + 1]) << 16));
-    words.extend(weights.map(f32::to_bits));
+    for set in rig.influences_on(vertex) {
+        words.extend([0, 2].map(|first| u32::from(set.joints[first]) | u32::from(set.joints[first + 1]) << 16));
+        words.extend(set.weights.map(f32::to_bits));
+    }
     words.extend(rig.morphs.iter().flat_map(|morph| morph[vertex].to_array().map(f32::to_bits)));
 }

@@ -9,13 +9,14 @@ use super::meshes::Meshes;
 use super::pack::{Packed, place_tree};
 use super::store::{Pieces, Store, bounded};
 use crate::bvh::{Node, WIDTH};
+use crate::cull::{Culler, Frustum, lanes};
 use crate::error::Result;
-use crate::gpu::frame::{Bindings, Frame, Pool, Window};
-use crate::gpu::kernel::Kernel;
-use crate::gpu::layout::{POSED_LEAVES, Piece, Posing, Tree};
+use crate::gpu::encode::{Bindings, Commands, Pool, Window};
+use crate::gpu::shader::Kernel;
+use crate::gpu::shader::constants::POSED_LEAVES;
+use crate::gpu::shader::records::{Piece, Posing, Tree};
 use crate::math::{Aabb, Ray, RayFrame, Transform};
-use crate::rules::{Culler, Frustum, lanes};
-use crate::scene::{Follower, Mesh, Pose, Snapshot, rows_per_leaf};
+use crate::scene::{Follower, Mesh, Palette, Snapshot, rows_per_leaf};
 
 /// For a batch of more rays than this, finding the objects that none comes near costs more than posing them.
 const MOST_RAYS_TO_CULL: usize = 256;
@@ -30,7 +31,7 @@ pub(super) struct PosedObjects {
 
 #[derive(Debug)]
 struct Posed {
-    pose: Option<Arc<Pose>>,
+    palette: Option<Arc<Palette>>,
     shaped_at: u64,
     /// Empty until the object is first posed.
     pieces: Pieces,
@@ -60,10 +61,10 @@ impl PosedObjects {
             std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
             vacant => {
                 let pieces = store.allocate_pieces(packed.pieces.list.len())?;
-                vacant.or_insert(Posed { pose: None, shaped_at: mesh.shaped_at, pieces })
+                vacant.or_insert(Posed { palette: None, shaped_at: mesh.shaped_at, pieces })
             }
         };
-        if !posed.pose.replace(Arc::clone(pose)).is_some_and(|old| Arc::ptr_eq(&old, pose)) {
+        if !posed.palette.replace(Arc::clone(pose)).is_some_and(|old| Arc::ptr_eq(&old, pose)) {
             let bounds = mesh.mesh.owned().map_or(Aabb::EMPTY, |mesh| mesh.posed_bounds(pose));
             for piece in 0..packed.pieces.list.len() {
                 store.edits.write_table(posed.pieces.address(piece), &[bounded(Tree::default(), bounds)]);
@@ -97,13 +98,14 @@ impl PosedObjects {
         slot: u32,
         meshes: &Meshes,
         store: &mut Store,
-        frame: &mut Frame,
+        commands: &mut Commands,
     ) -> Result<bool> {
         let mesh_slot = scene.object_at(slot).map(|object| object.mesh.slot);
         let mesh = mesh_slot
             .and_then(|slot| scene.mesh_at(slot).zip(meshes.get(slot)))
             .filter(|mesh| mesh.1.pieces.is_present);
-        let (Some((state, packed)), Some(Posed { pose: Some(pose), pieces, .. })) = (mesh, self.objects.get_mut(&slot))
+        let (Some((state, packed)), Some(Posed { palette: Some(palette), pieces, .. })) =
+            (mesh, self.objects.get_mut(&slot))
         else {
             return Ok(false);
         };
@@ -111,32 +113,48 @@ impl PosedObjects {
             return Ok(false);
         }
         if pieces.list.is_empty() {
-            allocate(pieces, &state.mesh, packed, store, frame)?;
+            allocate(pieces, &state.mesh, packed, store, commands)?;
         }
         pieces.is_present = true;
         store.describe(pieces);
 
-        let joints: Vec<[f32; 12]> = pose.joints.iter().map(glam::Affine3A::to_cols_array).collect();
-        let morphs = pose.morph_weights.iter().zip(0..).filter(|(weight, _)| **weight != 0.0);
+        let joints: Vec<[f32; 12]> = palette.joints.iter().map(glam::Affine3A::to_cols_array).collect();
+        let morphs = palette.pose.morph_weights.iter().zip(0..).filter(|(weight, _)| **weight != 0.0);
         let morphs: Vec<[u32; 2]> = morphs.map(|(weight, target)| [target, weight.to_bits()]).collect();
-        let joints = if joints.is_empty() { 0 } else { frame.push(&joints) };
+        let joints = if joints.is_empty() { 0 } else { commands.push(&joints) };
         let (morph_count, morphs, corners) =
-            (morphs.len() as u32, frame.push(&morphs), state.mesh.kind.corners() as u32);
+            (morphs.len() as u32, commands.push(&morphs), state.mesh.kind.corners() as u32);
         for (one, rig) in pieces.list.iter().zip(&packed.rigs) {
             let (threads, vertex_words, leaves) = (one.piece.count * corners, rig.vertex_words, one.tree.data);
             let (rig_at, vertices) = (rig.block.address, rig.block.address + threads);
-            let posing = Posing { rig: rig_at, vertices, vertex_words, corners, leaves, joints, morphs, morph_count };
+            let posing = Posing {
+                rig: rig_at,
+                vertices,
+                vertex_words,
+                joint_sets: rig.joint_sets,
+                corners,
+                leaves,
+                joints,
+                morphs,
+                morph_count,
+            };
             let bindings =
                 Bindings { page: one.bindings.vertices, vertices: Window::Page(rig.block.page), ..Bindings::default() };
-            store.edits.produce(Kernel::Pose, bindings, threads, frame.push(&[posing]));
+            store.edits.produce(Kernel::Pose, bindings, threads, commands.push(&[posing]));
         }
-        store.fit(frame, pieces);
+        store.fit(commands, pieces);
         Ok(true)
     }
 }
 
 /// Gives an object leaves and trees of its own, cut as its mesh's are.
-fn allocate(pieces: &mut Pieces, mesh: &Mesh, packed: &Packed, store: &mut Store, frame: &mut Frame) -> Result<()> {
+fn allocate(
+    pieces: &mut Pieces,
+    mesh: &Mesh,
+    packed: &Packed,
+    store: &mut Store,
+    commands: &mut Commands,
+) -> Result<()> {
     let mut writes = VecDeque::new();
     for rest in &packed.pieces.list {
         let positions = rest.piece.first as usize..(rest.piece.first + rest.piece.count) as usize;
@@ -152,7 +170,7 @@ fn allocate(pieces: &mut Pieces, mesh: &Mesh, packed: &Packed, store: &mut Store
             bindings,
         );
     }
-    writes.into_iter().for_each(|write| store.edits.write(frame, write));
+    writes.into_iter().for_each(|write| store.edits.write(commands, write));
     Ok(())
 }
 

@@ -6,8 +6,9 @@ use super::edits::Edits;
 use super::memory::{Block, Memory};
 use crate::bvh::height_for;
 use crate::error::Result;
-use crate::gpu::frame::{Bindings, Frame, Pool};
-use crate::gpu::layout::{NODE_WORDS, Piece, Tree, WIDTH};
+use crate::gpu::encode::{Bindings, Commands, Pool};
+use crate::gpu::shader::constants::{NODE_WORDS, WIDTH};
+use crate::gpu::shader::records::{Piece, Tree};
 use crate::math::Aabb;
 
 /// The most levels of a tree on the GPU: three passes of two.
@@ -124,9 +125,9 @@ impl Store {
     }
 
     /// Has the GPU find all the boxes of some pieces.
-    pub fn fit(&mut self, frame: &Frame, pieces: &Pieces) {
+    pub fn fit(&mut self, commands: &Commands, pieces: &Pieces) {
         for (index, Described { tree, bindings, .. }) in pieces.list.iter().enumerate() {
-            self.edits.fit(frame, *bindings, pieces.address(index), tree, std::iter::once(0..tree.leaves).collect());
+            self.edits.fit(commands, *bindings, pieces.address(index), tree, std::iter::once(0..tree.leaves).collect());
         }
     }
 

@@ -47,6 +47,16 @@ fn three_panels() -> (Scene, [ObjectId; 3]) {
 const NOTHING: &[ObjectId] = &[];
 
 #[test]
+fn every_query_leaves_out_a_surface_on_an_open_end() {
+    use std::ops::Bound::{Excluded, Unbounded};
+    let (scene, [a, b, c]) = three_panels();
+    expect_seen(&scene, Filter::new().distance(..3.9), &[a]);
+    expect_seen(&scene, Filter::new().distance((Excluded(3.9), Unbounded)), &[c]);
+    expect_seen(&scene, Filter::new().distance((Excluded(1.9), Excluded(5.9))), &[b]);
+    expect_seen(&scene, Filter::new().distance(3.9..3.9), NOTHING);
+}
+
+#[test]
 fn layers_choose_objects() {
     let (mut scene, [a, b, c]) = three_panels();
     let top = Layers::only(63).unwrap();

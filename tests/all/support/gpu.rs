@@ -1,9 +1,14 @@
 //! Devices to test on. A missing adapter fails the test, unless `RAYPICK_SKIP_GPU=1`.
+//!
+//! With `RAYPICK_STRESS=1`, every picker runs [`UNKIND`].
 
 use std::sync::{Mutex, OnceLock};
 
 use raypick::wgpu31::{GpuPicker, wgpu};
-use raypick::{Answer, GpuOptions, Query, Reduction, Result, Snapshot, Strategy};
+use raypick::{Answer, GpuOptions, Query, Reduction, Result, Snapshot, Strategy, Stress};
+
+/// A real GPU's workgroup sizes, and noise in every word that a shader was not given.
+pub const UNKIND: Stress = Stress { hardware_threading: true, noise: true, memory_limit: None, shader_patch: None };
 
 #[derive(Clone)]
 pub struct Gpu {
@@ -42,6 +47,9 @@ impl Gpu {
 
     /// A new picker, which compiles only the shaders that the test comes to need.
     pub fn picker(&self, options: GpuOptions) -> GpuPicker {
+        let has_own_stress = options != options.clone().stress(Stress::default());
+        let is_stressed = std::env::var_os("RAYPICK_STRESS").is_some_and(|stress| stress == "1");
+        let options = if is_stressed && !has_own_stress { options.stress(UNKIND) } else { options };
         GpuPicker::with_options(&self.device, &self.queue, options.lazy_pipelines(true)).unwrap()
     }
 

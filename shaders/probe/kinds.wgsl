@@ -1,0 +1,29 @@
+// The steps of culling, each passed on to the file of the probe's kind.
+
+#include probe/cone
+#include probe/ray
+#include probe/region
+
+fn is_cone(probe: Probe) -> bool {
+    return VOLUMES && probe.kind == CONE;
+}
+
+// Whether a probe may touch anything in a box of instances.
+fn reaches(probe: Probe, lens: Lens, box: Aabb) -> bool {
+    if is_ray(probe) { return ray_enters(lens, box) < HUGE; }
+    return touches(probe, volume_verdict(probe, lens, box));
+}
+
+// Judges the box of `item`, which holds 8 to the power of `span` primitives. Returns its `Item.pixels`.
+fn visit_box(visit: Visit, item: Item, span: u32, box: Aabb) -> f32 {
+    if is_ray(visit.probe) { return select(HUGE, 0.0, ray_enters(visit.lens, box) < HUGE); }
+    let verdict = sectioned_verdict(visit, box);
+    if !GENERAL || is_cone(visit.probe) { return cone_visits_box(visit, item, span, verdict); }
+    return region_visits_box(visit, item, span, verdict);
+}
+
+// Whether an item is still worth a look. A cone's reach may have shrunk since it was queued.
+fn is_open(visit: Visit, item: Item) -> bool {
+    if is_cone(visit.probe) { return item.pixels <= reach_of(item.probe, class_of(visit)); }
+    return item.pixels < HUGE;
+}

@@ -1,0 +1,18 @@
+// One probe in one piece of one instance: all that a thread loads before it tests a box or a primitive.
+
+#include probe/sections
+#include shared/tree
+
+struct Visit {
+    probe: Probe,
+    lens: Lens,
+    instance: Instance,
+    tree: Tree,
+    piece: Piece,
+}
+
+fn visit_of(probe: Probe, instance: Instance, tree_at: u32) -> Visit {
+    let tree = load_tree(tree_at);
+    let lens = sectioned(lens_on(probe, instance), probe, instance, bounds_of(tree));
+    return Visit(probe, lens, instance, tree, load_piece(tree_at + TREE_WORDS));
+}

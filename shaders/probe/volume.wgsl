@@ -1,0 +1,73 @@
+// A volume against a box. Cones and regions are volumes: the space behind a rectangle of the screen.
+
+#include probe/lasso
+#include probe/visit
+
+// A box farther than this from the probe's centre, or wider, gets no bounds in pixels. Times 20 `VAST` it fits an f32.
+const MOST_PIXELS = 1e6;
+
+struct Verdict {
+    // `TOUCHES` if some of the box may lie in the volume, and `SPILLS` if some may lie outside.
+    possible: u32,
+    // Bounds on the pixels from the probe's centre.
+    pixels: vec2f,
+    // Whether the sections surely leave all of it.
+    is_uncut: bool,
+}
+
+const EITHER = Verdict(TOUCHES | SPILLS, vec2(0.0, ENDLESS), false);
+
+// The row that is 0 where `row / w` is `pixel`.
+fn beside(row: Row, w: Row, pixel: f32) -> Row {
+    return Row(row.plane - pixel * w.plane, row.error + abs(pixel) * w.error);
+}
+
+fn greatest_magnitudes(x: vec2f, y: vec2f) -> vec2f {
+    return max(abs(vec2(x.x, y.x)), abs(vec2(x.y, y.y)));
+}
+
+// Takes no notice of sections.
+fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
+    if is_empty(box) { return Verdict(); }
+    if !fits(box, lens.limit) { return EITHER; }
+    let left = span_over(beside(lens.clip_x, lens.clip_w, probe.rectangle.x), box);
+    let top = span_over(beside(lens.clip_y, lens.clip_w, probe.rectangle.y), box);
+    let right = -span_over(beside(lens.clip_x, lens.clip_w, probe.rectangle.z), box).yx;
+    let bottom = -span_over(beside(lens.clip_y, lens.clip_w, probe.rectangle.w), box).yx;
+    let depths = min(span_over(lens.depth, box), span_over(lens.far, box));
+    let within = min(depths, min(min(left, right), min(top, bottom)));
+    if within.y < 0.0 { return Verdict(SPILLS, vec2(ENDLESS), true); }
+
+    // A rectangle of the screen around the box. Each quotient is known to be small before it is taken.
+    var unbounded = EITHER;
+    unbounded.is_uncut = true;
+    let least_w = span_over(lens.clip_w, box).x;
+    let middle = vec2(value_at(lens.clip_x, centre_of(box)), value_at(lens.clip_y, centre_of(box)));
+    if least_w <= TINY || any(abs(middle) > vec2(MOST_PIXELS * least_w)) { return unbounded; }
+    let centre = middle / value_at(lens.clip_w, centre_of(box));
+    let spread = greatest_magnitudes(
+        span_over(beside(lens.clip_x, lens.clip_w, centre.x), box),
+        span_over(beside(lens.clip_y, lens.clip_w, centre.y), box),
+    );
+    if any(spread > vec2(MOST_PIXELS * least_w)) { return unbounded; }
+    // A division takes 2.5 roundings, and a difference and its length 8.
+    let half = spread / least_w * (1.0 + ROUNDING);
+    let pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(abs(centre) + half));
+
+    var possible = TOUCHES;
+    if GENERAL && probe.outline != 0u { possible = lasso_evidence(load_outline(probe.outline), centre, half); }
+    return Verdict(possible | select(SPILLS, 0u, within.x > 0.0), pixels, true);
+}
+
+fn sectioned_verdict(visit: Visit, box: Aabb) -> Verdict {
+    var cut = vec2(1.0);
+    if GENERAL && fits(box, visit.lens.limit) { cut = span_of_sections(visit.probe, visit.instance, box); }
+    if cut.y < 0.0 { return Verdict(); }
+    var verdict = volume_verdict(visit.probe, visit.lens, box);
+    verdict.is_uncut = verdict.is_uncut && cut.x > 0.0;
+    return verdict;
+}
+
+fn touches(probe: Probe, verdict: Verdict) -> bool {
+    return (verdict.possible & TOUCHES) != 0u && verdict.pixels.x <= probe.radius;
+}

@@ -1,0 +1,39 @@
+// Tests one primitive, and queues it as a candidate if it may matter.
+//
+// A candidate is two keys and a record. The resolve pass holds the keys against what is known once all are in:
+//
+//   probe    first key                     second key
+//   ray      its least distance            its greatest, if it was nominated
+//   cone     its pixels from the cursor    its class
+//   region   -                             its instance
+
+#include probe/kinds
+#include shared/record
+
+// `item.index` is the primitive's position in its piece.
+fn test_primitive(visit: Visit, item: Item) {
+    let primitive = load_primitive(visit.tree, visit.piece, item.index);
+    if !primitive.sound || !is_shown(visit.piece, item.index) { return; }
+    count_primitives(1u);
+
+    var keys: vec2u;
+    if is_ray(visit.probe) {
+        var crossing = cross_triangle(visit.lens, primitive, culling_of(visit.probe, visit.instance));
+        if visit.piece.kind == SPHERE { crossing = cross_sphere(visit.lens, box_of(primitive)); }
+        if !crossing.possible || visit.piece.kind < TRIANGLE { return; }
+        let hides = crossing.sure && (visit.probe.flags & ALL_HITS) == 0u && how_ignored(visit.probe, visit.instance.slot) == 0u;
+        keys = vec2(ordered(crossing.span.x), select(NONE, ordered(crossing.span.y), hides));
+        if hides { nominate(item.probe, keys.y, visit.instance.slot); }
+    } else {
+        var own = item;
+        own.pixels = visit_box(visit, item, 0u, box_of(primitive));
+        if !is_open(visit, own) { return; }
+        keys = vec2(bitcast<u32>(own.pixels), select(item.instance, class_of(visit), is_cone(visit.probe)));
+    }
+
+    let at = reserve(params.candidates, 1u);
+    if at == NONE { return; }
+    work[at] = keys.x;
+    work[at + 1u] = keys.y;
+    write_record(at + KEY_WORDS, record_of(item.probe, visit.instance, visit.piece, item.index, 0u), visit.instance, primitive);
+}

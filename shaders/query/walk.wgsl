@@ -1,0 +1,218 @@
+// Walks the trees with one thread a ray, nearest box first, for batches. It runs once for each pair of pages, and
+// carries each ray's horizon from one run to the next.
+
+#include probe/ray
+#include probe/sections
+#include shared/record
+#include shared/tree
+#load load_batch_ray BatchRay upload
+
+// A ray that needs more steps, or more finds, is reported as unfinished, and goes through the culling passes instead.
+var<private> steps: u32;
+// Nothing beyond this distance matters.
+var<private> horizon: f32;
+
+// For each level above the current node, in a tree of instances and in a mesh's: the siblings still to be entered.
+// x holds the parent's index, its level, the lane to go to first and a bit for each lane; y is their least distance.
+var<private> waiting: array<vec2u, 13>;
+var<private> waiting_count: u32;
+
+// The primitives of a leaf that the ray may meet.
+struct Find {
+    instance: u32,
+    tree: u32,
+    // The leaf, above a bit for each primitive.
+    lanes: u32,
+    near: f32,
+}
+
+var<private> finds: array<Find, MOST_FINDS>;
+var<private> find_count: u32;
+// The find and the position of the sure hit that set the horizon.
+var<private> best: vec2u = vec2(NONE);
+
+fn wait(level: u32, parent: u32, first: u32, lanes: u32, distance: f32) {
+    waiting[waiting_count] = vec2((parent << 14u) | (level << 11u) | (first << 8u) | lanes, bitcast<u32>(distance));
+    waiting_count += u32(lanes != 0u);
+}
+
+fn start(lens: Lens, tree: Tree) {
+    wait(tree.height, 0u, 0u, 1u, ray_enters(lens, bounds_of(tree)));
+}
+
+// The level and the index of the next box that waits above `floor`, or `NONE`.
+fn resume(floor: u32) -> vec2u {
+    while waiting_count > floor {
+        waiting_count--;
+        let top = waiting[waiting_count];
+        if bitcast<f32>(top.y) <= horizon {
+            let lane = (top.x >> 8u) & 7u;
+            let others = top.x & 0xffu & ~(1u << lane);
+            let place = vec2((top.x >> 11u) & 7u, top.x >> 14u);
+            wait(place.x, place.y, firstTrailingBit(others) & 7u, others, bitcast<f32>(top.y));
+            return vec2(place.x, place.y * WIDTH + lane);
+        }
+    }
+    return vec2(NONE);
+}
+
+// The next leaf of a tree, or `NONE`.
+fn next_leaf(lens: Lens, tree: Tree, tree_at: u32, floor: u32, of_instances: bool) -> u32 {
+    var place = resume(floor);
+    if steps >= MOST_STEPS { return NONE; }
+    if place.x == NONE || place.x == 0u { return place.y; }
+    loop {
+        steps++;
+        count_boxes(WIDTH);
+        let level = place.x - 1u;
+        let first = box_address(tree_at, level, place.y * WIDTH);
+        var entered = 0u;
+        var lanes = vec2(0u);
+        var distances = vec2(HUGE);
+        for (var lane = 0u;;) {
+            var box: Aabb;
+            if of_instances { box = load_instance_box(first + lane); } else { box = load_mesh_box(first + lane); }
+            let distance = ray_enters(lens, box);
+            if distance <= horizon {
+                entered |= 1u << lane;
+                // Keeps the nearest two.
+                let nearer = vec2(distance) < distances;
+                lanes = select(lanes, vec2(lane, select(lane, lanes.x, nearer.x)), nearer);
+                distances = select(distances, vec2(distance, max(distance, distances.x)), nearer);
+            }
+            lane++;
+            if lane == WIDTH || !has_box(tree, level, place.y * WIDTH + lane) { break; }
+        }
+        wait(level, place.y, lanes.y, entered & ~(1u << lanes.x), distances.y);
+        place = vec2(level, place.y * WIDTH + lanes.x);
+        if entered == 0u { place = resume(floor); }
+        if place.x == NONE || place.x == 0u || steps >= MOST_STEPS { break; }
+    }
+    return select(NONE, place.y, place.x == 0u && steps < MOST_STEPS);
+}
+
+// What the ray finds in a leaf, and the bound and position of its nearest sure hit.
+struct Findings {
+    lanes: u32,
+    near: f32,
+    sure_far: f32,
+    sure_position: u32,
+}
+
+fn add_crossing(findings: ptr<function, Findings>, position: u32, crossing: Crossing) {
+    if !crossing.possible || crossing.span.x > horizon { return; }
+    (*findings).lanes |= 1u << (position % WIDTH);
+    (*findings).near = min((*findings).near, crossing.span.x);
+    if crossing.sure && crossing.span.y < (*findings).sure_far {
+        (*findings).sure_far = crossing.span.y;
+        (*findings).sure_position = position;
+    }
+}
+
+fn search_leaf(lens: Lens, culling: Culling, tree: Tree, piece: Piece, leaf: u32) -> Findings {
+    count_primitives(WIDTH);
+    var findings = Findings(0u, HUGE, horizon, NONE);
+    if piece.kind == SPHERE {
+        add_crossing(&findings, 0u, cross_sphere(lens, bounds_of(tree)));
+        return findings;
+    }
+    for (var position = leaf * WIDTH;;) {
+        let triangle = load_primitive(tree, piece, position);
+        if triangle.sound { add_crossing(&findings, position, cross_triangle(lens, triangle, culling)); }
+        position++;
+        if position % WIDTH == 0u { break; }
+    }
+    return findings;
+}
+
+fn walk_instance(probe: Probe, address: u32) {
+    let instance = load_instance(address);
+    let ignored = how_ignored(probe, instance.slot);
+    let pieces = select(0u, piece_count(instance), sees_layers(probe.layers, instance) && ignored != WHOLLY);
+    let culling = culling_of(probe, instance);
+    let floor = waiting_count;
+    for (var index = 0u; index < pieces && steps < MOST_STEPS; index++) {
+        steps += 1u + probe.section_count / WIDTH;
+        let tree_at = piece_address(instance, index);
+        let tree = load_tree(tree_at);
+        let piece = load_piece(tree_at + TREE_WORDS);
+        if tree.leaves == 0u || piece.source != params.source || piece.kind < TRIANGLE { continue; }
+
+        let lens = sectioned(lens_on(probe, instance), probe, instance, bounds_of(tree));
+        start(lens, tree);
+        loop {
+            let leaf = next_leaf(lens, tree, tree_at, floor, false);
+            if leaf == NONE { break; }
+            steps++;
+            let found = search_leaf(lens, culling, tree, piece, leaf);
+            if found.sure_position != NONE && ignored == 0u && is_shown(piece, found.sure_position) {
+                let any_will_do = (probe.flags & ANY_HIT) != 0u;
+                horizon = select(found.sure_far, -HUGE, any_will_do);
+                best = vec2(find_count, found.sure_position);
+            }
+            finds[min(find_count, MOST_FINDS - 1u)] = Find(address, tree_at, (leaf << 8u) | found.lanes, found.near);
+            find_count += u32(found.lanes != 0u);
+            if find_count == MOST_FINDS { steps = MOST_STEPS; }
+        }
+    }
+}
+
+// Reports the best sure hit, and whatever f32 cannot tell to be farther.
+fn report_finds(ray: u32) {
+    for (var index = 0u; index < find_count; index++) {
+        let find = finds[index];
+        if find.near > horizon && index != best.x { continue; }
+        let instance = load_instance(find.instance);
+        let tree = load_tree(find.tree);
+        let piece = load_piece(find.tree + TREE_WORDS);
+        for (var lanes = find.lanes & 0xffu; lanes != 0u; lanes &= lanes - 1u) {
+            let position = (find.lanes >> 8u) * WIDTH + firstTrailingBit(lanes);
+            var record = record_of(params.probe, instance, piece, position, select(0u, SURE, all(best == vec2(index, position))));
+            record.ray = ray;
+            let at = reserve(params.records, record_words(record.flags));
+            if at != NONE { write_record(at, record, instance, load_primitive(tree, piece, position)); }
+        }
+    }
+}
+
+// The batch's probe, aimed along one of its rays. No component of the two normals is a difference, so none loses digits.
+fn aimed(ray: u32) -> Probe {
+    var probe = probe_at(params.probe);
+    let own = load_batch_ray(probe.rays + ray * BATCH_RAY_WORDS);
+    let z = own.direction;
+    let x = select(vec3(0.0, z.z, -z.y), vec3(-z.z, 0.0, z.x), abs(z.x) > abs(z.y));
+    probe.clip_x = vec4(x, 0.0);
+    probe.clip_y = vec4(cross(z, x), 0.0);
+    probe.depth = vec4(z, 0.0);
+    probe.origin = own.origin;
+    probe.range = own.range;
+    return probe;
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    params = load_params(params_address);
+    let ray = params.first + id.x;
+    if ray >= params.end { return; }
+    let probe = aimed(ray);
+    let lens = lens_on_world(probe);
+    horizon = ENDLESS;
+    if (params.flags & FIRST_WALK) == 0u { horizon = bitcast<f32>(work[params.horizons + ray]); }
+
+    for (var group = 0u; group < params.group_count && steps < MOST_STEPS; group++) {
+        steps++;
+        let tree_at = upload[params.groups + group];
+        let tree = load_tree(tree_at);
+        if tree.page != params.instance_page { continue; }
+        start(lens, tree);
+        loop {
+            let leaf = next_leaf(lens, tree, tree_at, 0u, true);
+            if leaf == NONE { break; }
+            walk_instance(probe, tree.data + leaf * INSTANCE_WORDS);
+        }
+    }
+
+    work[params.horizons + ray] = bitcast<u32>(horizon);
+    report_finds(ray);
+    if steps >= MOST_STEPS || loops_were_cut() { report(Record(params.probe, UNFINISHED, ray, 0u, 0u, 0u)); }
+}

@@ -1,0 +1,32 @@
+// Finds the world box of each instance, counted from the anchor. A run is a tree of instances, and its first leaf.
+
+#include shared/instance
+#include shared/runs
+#include shared/tree
+#include update/main
+
+fn update(thread: u32) {
+    let run = run_of(thread);
+    let leaf = run.first + run.offset;
+    let instance = load_instance(load_tree(run.address).data + leaf * INSTANCE_WORDS);
+
+    var local = EMPTY;
+    let pieces = piece_count(instance);
+    for (var piece = 0u; piece < pieces; piece++) {
+        local = join(local, bounds_of(load_tree(piece_address(instance, piece))));
+    }
+
+    let space = space_of(instance, params.anchor, vec3(0.0));
+    var box = EVERYTHING;
+    if is_empty(local) {
+        box = EMPTY;
+    } else if fits(local, space.limit) {
+        // The offset takes the longest path: 4 roundings to make it, 3 to add it, and 1 to add the half.
+        let stretch = absolute(space.linear);
+        let centre = space.linear * centre_of(local) + space.offset;
+        let flushed = TINY * max(largest_entry(space.linear), max(largest(magnitude_of(local)), 1.0));
+        let half = stretch * half_of(local) + ROUNDING * (stretch * magnitude_of(local) + space.size) + flushed;
+        box = Aabb(centre - half, centre + half);
+    }
+    store_box(box_address(run.address, 0u, leaf), box);
+}

@@ -1,0 +1,21 @@
+// Finds the box of each leaf of a host mesh or a posed one. A run is a piece, and its first leaf.
+
+#include shared/instance
+#include shared/primitive
+#include shared/runs
+#include shared/tree
+#include update/main
+
+fn update(thread: u32) {
+    let run = run_of(thread);
+    let tree = load_tree(run.address);
+    let piece = load_piece(run.address + TREE_WORDS);
+    let leaf = run.first + run.offset;
+
+    var box = EMPTY;
+    for (var lane = 0u; lane < WIDTH; lane++) {
+        let primitive = load_primitive(tree, piece, leaf * WIDTH + lane);
+        if primitive.sound { box = join(box, box_of(primitive)); }
+    }
+    store_box(box_address(run.address, 0u, leaf), box);
+}

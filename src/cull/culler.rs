@@ -1,0 +1,187 @@
+//! Tests boxes against a volume of planes, eight at a time, erring towards "it may be either".
+
+use glam::{DVec2, DVec3, DVec4, Vec3, Vec4};
+
+use super::frustum::Frustum;
+use crate::bvh::{Node, WIDTH};
+use crate::layers::Layers;
+use crate::math::{Aabb, ROUNDING_32, ROUNDING_64, Transform, plane_at};
+
+/// The lanes that are set in a mask.
+#[inline]
+pub(crate) fn lanes(mut mask: u8) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+/// Masks of a node's boxes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sides {
+    /// The boxes of which the sections may leave something.
+    pub remaining: u8,
+    /// The boxes that no section touches.
+    pub uncut: u8,
+    /// The boxes that lie wholly outside the bounds.
+    pub outside: u8,
+    /// The boxes that lie wholly within them.
+    pub inside: u8,
+}
+
+impl Sides {
+    pub fn touching(self) -> u8 {
+        self.remaining & !self.outside
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct LocalPlane {
+    normal: Vec3,
+    /// A box is wholly behind the plane if its greatest dot product is under this.
+    behind: f32,
+    /// A box is wholly before the plane if its least dot product is over this.
+    before: f32,
+}
+
+/// A volume, moved into the space of one tree.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Culler {
+    /// The bounds, then the sections.
+    planes: Vec<LocalPlane>,
+    bound_count: usize,
+    /// The camera's x, y and w.
+    screen: [DVec4; 3],
+}
+
+impl Culler {
+    /// Aims it at a tree with the box `extent`, placed by `transform`. The planes count from `origin`.
+    pub fn aim_planes(
+        &mut self,
+        (bounds, cuts): (impl IntoIterator<Item = DVec4>, impl IntoIterator<Item = DVec4>),
+        origin: DVec3,
+        transform: &Transform,
+        extent: Aabb,
+    ) {
+        let (local_size, world_size) = (extent.magnitude(), transform.magnitude(origin, extent.magnitude()));
+        let (centre, half) = extent.centre_and_half();
+        let to_local = |plane: DVec4| {
+            let local = transform.plane_to_local(origin, plane);
+            let slack = f64::from(ROUNDING_32) * plane_at(local.abs(), local_size)
+                + 4.0 * ROUNDING_64 * plane_at(plane.abs(), DVec3::splat(world_size));
+            // Most planes pass the whole tree by, and need no test at all.
+            if plane_at(local, centre) - local.truncate().abs().dot(half) > slack {
+                return None;
+            }
+            // With a normal this short, no dot product with an f32 point overflows.
+            let scale = 0.25 / local.truncate().abs().max_element().max(1e-250);
+            let (behind, before) = (((-slack - local.w) * scale) as f32, ((slack - local.w) * scale) as f32);
+            let normal = (local.truncate() * scale).as_vec3();
+            Some(LocalPlane { normal, behind: behind - f32::MIN_POSITIVE, before: before + f32::MIN_POSITIVE })
+        };
+        self.planes.clear();
+        self.planes.reserve(8);
+        self.planes.extend(bounds.into_iter().filter_map(to_local));
+        self.bound_count = self.planes.len();
+        self.planes.extend(cuts.into_iter().filter_map(to_local));
+    }
+
+    /// Aims a frustum at the tree of an object on these layers.
+    pub fn aim(&mut self, frustum: &Frustum, transform: &Transform, extent: Aabb, layers: Layers) {
+        self.aim_cut(frustum, frustum.cuts_on(layers).map(|cut| cut.plane), transform, extent);
+    }
+
+    /// Aims a frustum at a tree of objects, which only the sections for all layers can cut.
+    pub fn aim_at_objects(&mut self, frustum: &Frustum, anchor: DVec3, extent: Aabb) {
+        let cuts = frustum.cuts.iter().filter(|cut| cut.layers == Layers::ALL).map(|cut| cut.plane);
+        self.aim_cut(frustum, cuts, &Transform { translation: anchor, ..Transform::IDENTITY }, extent);
+    }
+
+    fn aim_cut(&mut self, frustum: &Frustum, cuts: impl Iterator<Item = DVec4>, transform: &Transform, extent: Aabb) {
+        let camera = &frustum.camera;
+        self.aim_planes((frustum.bounds.iter().copied(), cuts), camera.eye, transform, extent);
+        let local = |row| transform.plane_to_local(camera.eye, row);
+        self.screen = [local(camera.x), local(camera.y), local(camera.w)];
+    }
+
+    #[inline]
+    pub fn sides(&self, node: &Node) -> Sides {
+        let (bounds, cuts) = self.planes.split_at(self.bound_count);
+        let ((outside, inside), (cut, uncut)) = (behind_and_before(bounds, node), behind_and_before(cuts, node));
+        let filled =
+            (0..2).fold(0, |mask, half| mask | side(node, 0, half).cmple(side(node, 3, half)).bitmask() << (4 * half));
+        Sides { remaining: filled as u8 & !cut, uncut, outside, inside }
+    }
+
+    /// For each box of a node, no point of it is nearer to a pixel than this.
+    #[inline]
+    pub fn pixels_from(&self, pixel: DVec2, node: &Node) -> [f32; WIDTH] {
+        let [x, y, w] = self.screen;
+        let (x, y, w) = ((x - w * pixel.x).as_vec4(), (y - w * pixel.y).as_vec4(), w.as_vec4());
+        let four = |half: usize| {
+            let (mut centre, mut extent) = ([Vec4::ZERO; 3], [Vec4::ZERO; 3]);
+            for axis in 0..3 {
+                let (low, high) = (side(node, axis, half) * 0.5, side(node, axis + 3, half) * 0.5);
+                centre[axis] = low + high;
+                extent[axis] = high - low + (low.abs() + high.abs()) * (2.0 * ROUNDING_32);
+            }
+            let value = |row: Vec4| centre[0] * row.x + centre[1] * row.y + centre[2] * row.z + row.w;
+            let spread = |row: Vec4| {
+                let row = row.abs();
+                extent[0] * row.x + extent[1] * row.y + extent[2] * row.z + (row.w * ROUNDING_32 + 1e-36)
+            };
+            let greatest_w = value(w) + spread(w);
+            let gap = |row: Vec4| (value(row).abs() - spread(row)).max(Vec4::ZERO) / greatest_w;
+            let (across, down) = (gap(x), gap(y));
+            let pixels = (across * across + down * down).sqrt() * (1.0 - ROUNDING_32) - 1e-5;
+            // An overflow, or a box behind the eye, gives no bound.
+            Vec4::select(
+                pixels.cmpgt(Vec4::ZERO) & pixels.cmplt(Vec4::MAX) & greatest_w.cmpgt(Vec4::ZERO),
+                pixels,
+                Vec4::ZERO,
+            )
+            .to_array()
+        };
+        bytemuck::cast([four(0), four(1)])
+    }
+
+    /// The centre and half extents, in pixels, of a rectangle around a box. `None` if the box reaches behind the eye.
+    #[inline]
+    pub fn on_screen(&self, bounds: Aabb) -> Option<(DVec2, DVec2)> {
+        let (centre, half) = bounds.centre_and_half();
+        let [x, y, w] = self.screen;
+        let depth = plane_at(w, centre);
+        let least_depth = depth - w.truncate().abs().dot(half);
+        let pixel = DVec2::new(plane_at(x, centre), plane_at(y, centre)) / depth;
+        let spread = |row: DVec4, pixel: f64| (row - w * pixel).truncate().abs().dot(half);
+        let spread = DVec2::new(spread(x, pixel.x), spread(y, pixel.y)) / least_depth;
+        (least_depth > 0.0).then_some((pixel, spread + 1e-6))
+    }
+}
+
+/// One side of four of a node's boxes.
+#[inline(always)]
+fn side(node: &Node, side: usize, half: usize) -> Vec4 {
+    Vec4::from_slice(&node.sides[side][4 * half..])
+}
+
+/// The boxes that lie wholly behind some plane, and those that lie wholly before all.
+#[inline]
+fn behind_and_before(planes: &[LocalPlane], node: &Node) -> (u8, u8) {
+    let (mut any_behind, mut not_before) = (0, 0);
+    for plane in planes {
+        for half in 0..2 {
+            let (mut least, mut greatest) = (Vec4::ZERO, Vec4::ZERO);
+            for axis in 0..3 {
+                let (low, high) =
+                    (side(node, axis, half) * plane.normal[axis], side(node, axis + 3, half) * plane.normal[axis]);
+                least += low.min(high);
+                greatest += low.max(high);
+            }
+            any_behind |= greatest.cmplt(Vec4::splat(plane.behind)).bitmask() << (4 * half);
+            not_before |= least.cmple(Vec4::splat(plane.before)).bitmask() << (4 * half);
+        }
+    }
+    (any_behind as u8, !not_before as u8)
+}

@@ -1,0 +1,47 @@
+//! The space behind a rectangle of the screen.
+
+use glam::{DVec2, DVec3, DVec4};
+
+use crate::camera::Camera;
+use crate::layers::Layers;
+use crate::math::{ROUNDING_64, plane_at};
+use crate::query::{Filter, Section};
+
+/// Its planes count from the camera's eye, and are not negative on the side that they keep.
+#[derive(Clone, Debug)]
+pub(crate) struct Frustum {
+    pub camera: Camera,
+    /// The query's filter, with its distance range turned into sections.
+    pub filter: Filter,
+    /// The rectangle in physical pixels, within the viewport.
+    pub min: DVec2,
+    pub max: DVec2,
+    /// The four sides, near, and far if there is one.
+    pub bounds: Vec<DVec4>,
+    /// The filter's sections.
+    pub cuts: Vec<Section>,
+}
+
+impl Frustum {
+    /// `depth` is the world plane whose value the filter's distance range limits.
+    pub fn new(camera: &Camera, min: DVec2, max: DVec2, filter: &Filter, depth: DVec4) -> Self {
+        let Camera { x, y, w, near, far, viewport, eye, .. } = *camera;
+        let (min, max) = (min.max(viewport.offset), max.min(viewport.offset + viewport.size));
+        let mut bounds = vec![x - w * min.x, w * max.x - x, y - w * min.y, w * max.y - y, near];
+        bounds.extend((far.truncate() != DVec3::ZERO).then_some(far));
+        let filter = filter.with_distance_along(depth);
+        // Moving a plane to the eye rounds it, so it is nudged to the side that leaves a surface on it as it was.
+        let from_eye = |&cut: &Section| {
+            let error = ROUNDING_64 * plane_at(cut.plane.abs(), eye.abs());
+            let height = plane_at(cut.plane, eye) + if cut.is_open { -error } else { error };
+            Section { plane: cut.plane.with_w(height), ..cut }
+        };
+        let cuts = filter.sections().iter().map(from_eye).collect();
+        Self { camera: *camera, filter, min, max, bounds, cuts }
+    }
+
+    /// The sections that cut an object on these layers.
+    pub fn cuts_on(&self, layers: Layers) -> impl Iterator<Item = &Section> {
+        self.cuts.iter().filter(move |cut| cut.layers.intersects(layers))
+    }
+}

@@ -1,0 +1,166 @@
+//! The buffers of one encode. They are its alone until its readback is done.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use super::allocator::{Allocator, bytes};
+use super::errors::{Guarded, Making};
+use super::{Mapped, wgpu};
+use crate::error::{Error, Result};
+use crate::gpu::completion::Completion;
+use crate::gpu::plan::Plan;
+use wgpu::BufferUsages as Usage;
+
+/// Two timestamps follow the results in the readback.
+const TIMESTAMP_BYTES: u64 = 16;
+
+/// GL rounds the size of a uniform up to this.
+const UNIFORM_BYTES: u64 = 16;
+
+pub(super) struct BufferSet {
+    upload: wgpu::Buffer,
+    work: wgpu::Buffer,
+    atomics: wgpu::Buffer,
+    readback: wgpu::Buffer,
+    pub bind_group: wgpu::BindGroup,
+    timer: Option<(wgpu::QuerySet, wgpu::Buffer)>,
+    /// Whether it has served an earlier encode as it is, and so is known to be valid.
+    pub is_reused: bool,
+}
+
+impl BufferSet {
+    /// A set that suits the plan, with whatever of the old one does.
+    pub fn fitted(
+        old: Option<Self>,
+        allocator: &mut Allocator<'_>,
+        layout: &wgpu::BindGroupLayout,
+        plan: &Plan,
+        is_timed: bool,
+    ) -> Result<Self> {
+        let words = &plan.completion.encode.layout;
+        let wanted = [
+            ("raypick upload", bytes(plan.commands.upload.len() as u32), Usage::STORAGE | Usage::UNIFORM),
+            ("raypick work", bytes(words.work_words), Usage::STORAGE | Usage::COPY_SRC),
+            ("raypick atomics", bytes(words.marks().end), Usage::STORAGE | Usage::COPY_SRC),
+            ("raypick readback", bytes(words.readback_words()) + TIMESTAMP_BYTES, Usage::MAP_READ),
+        ];
+        // One large selection must not keep its memory for good.
+        let suits = |old: &Self, index: usize| {
+            (wanted[index].1..=(16 * wanted[index].1).max(1 << 22)).contains(&old.buffers()[index].size())
+        };
+        let old = match old {
+            Some(old) if (0..wanted.len()).all(|index| suits(&old, index)) => {
+                return Ok(Self { is_reused: true, ..old });
+            }
+            old => old,
+        };
+
+        let most = bytes(plan.commands.limits.page_words);
+        let mut buffer = |index: usize| match (old.as_ref().filter(|old| suits(old, index)), wanted[index]) {
+            (Some(old), _) => Ok(old.buffers()[index].clone()),
+            (None, (label, size, usage)) => allocator.buffer(
+                label,
+                size.next_power_of_two().clamp(1 << 14, most).max(size),
+                usage | Usage::COPY_DST,
+            ),
+        };
+        let (upload, work, atomics, readback) = (buffer(0)?, buffer(1)?, buffer(2)?, buffer(3)?);
+        let uniform = wgpu::BufferBinding { buffer: &upload, offset: 0, size: wgpu::BufferSize::new(UNIFORM_BYTES) };
+        let whole = [&upload, &work, &atomics].map(wgpu::Buffer::as_entire_buffer_binding);
+        let bind_group =
+            allocator.bind_group("raypick buffer set", layout, [uniform].into_iter().chain(whole).collect())?;
+        let timer = match old.and_then(|old| old.timer) {
+            None if is_timed => Some(create_timer(allocator)?),
+            timer => timer,
+        };
+        Ok(Self { upload, work, atomics, readback, bind_group, timer, is_reused: false })
+    }
+
+    fn buffers(&self) -> [&wgpu::Buffer; 4] {
+        [&self.upload, &self.work, &self.atomics, &self.readback]
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.buffers().map(wgpu::Buffer::size).iter().sum()
+    }
+
+    /// Writes all that the passes may read. The rest keeps what earlier encodes left in it.
+    pub fn fill<'a>(&self, allocator: &mut Allocator<'a>, plan: &'a Plan) -> Result<()> {
+        self.buffers().into_iter().try_for_each(|buffer| allocator.spoil(buffer, 0))?;
+        allocator.write(&self.upload, 0, &plan.commands.upload[..])?;
+        allocator.write(&self.atomics, plan.completion.encode.layout.results().start, &plan.initial_results[..])
+    }
+
+    pub fn begin_pass<'e>(&self, encoder: &'e mut wgpu::CommandEncoder, plan: &Plan) -> wgpu::ComputePass<'e> {
+        let marks = plan.completion.encode.layout.marks();
+        if !marks.is_empty() {
+            encoder.clear_buffer(&self.atomics, bytes(marks.start), Some(bytes(marks.len() as u32)));
+        }
+        let timestamp_writes = self.timer.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(0),
+            end_of_pass_write_index: Some(1),
+        });
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some("raypick"), timestamp_writes })
+    }
+
+    /// Has the results mapped when the host submits, and handed to the completion. No later call is owed.
+    pub fn read_back(
+        &self,
+        guarded: &Arc<Guarded>,
+        queue: &wgpu::Queue,
+        encoder: &mut wgpu::CommandEncoder,
+        completion: Completion,
+    ) {
+        let layout = &completion.encode.layout;
+        let (results, size) = (bytes(layout.results().len() as u32), bytes(layout.readback_words()));
+        encoder.copy_buffer_to_buffer(&self.atomics, bytes(layout.results().start), &self.readback, 0, results);
+        encoder.copy_buffer_to_buffer(&self.work, 0, &self.readback, results, size - results);
+        let mut nanoseconds_a_tick = 0.0;
+        if let Some((query_set, resolved)) = &self.timer {
+            encoder.resolve_query_set(query_set, 0..2, resolved, 0);
+            encoder.copy_buffer_to_buffer(resolved, 0, &self.readback, size, TIMESTAMP_BYTES);
+            nanoseconds_a_tick = f64::from(queue.get_timestamp_period());
+        }
+        // A callback that held the device would keep it, and so itself, alive for good once the host stops polling.
+        let (readback, guarded, end) = (self.readback.clone(), Arc::downgrade(guarded), size + TIMESTAMP_BYTES);
+        encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, ..end, move |mapped| {
+            match view_of(mapped.is_ok().then(|| readback.slice(..end)), &guarded) {
+                Ok(view) => {
+                    let completion = read(completion, &view, nanoseconds_a_tick);
+                    // The drop frees this set for another encode.
+                    drop(view);
+                    readback.unmap();
+                    drop(completion);
+                }
+                Err(error) => completion.fail(&error),
+            }
+        });
+    }
+}
+
+fn view_of(mapped: Option<wgpu::BufferSlice<'_>>, guarded: &Weak<Guarded>) -> Result<wgpu::BufferView> {
+    let guarded = guarded.upgrade().ok_or(Error::PickerDropped)?;
+    guarded.late_error().map_or(Ok(()), Err)?;
+    mapped.and_then(|slice| Mapped::read(slice, || guarded.is_lost())).ok_or(Error::DeviceLost)
+}
+
+fn read(mut completion: Completion, mapped: &[u8], nanoseconds_a_tick: f64) -> Completion {
+    let (results, timestamps) = mapped.split_at(mapped.len() - TIMESTAMP_BYTES as usize);
+    let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(timestamps);
+    let gpu_time = Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds_a_tick) as u64);
+    match bytemuck::try_cast_slice(results) {
+        Ok(words) => completion.read(words, gpu_time),
+        // A browser's mapping is a copy, which need not be aligned.
+        Err(_) => completion.read(&bytemuck::pod_collect_to_vec(results), gpu_time),
+    }
+    completion
+}
+
+fn create_timer(allocator: &mut Allocator<'_>) -> Result<(wgpu::QuerySet, wgpu::Buffer)> {
+    let label = "raypick timestamps";
+    let descriptor = wgpu::QuerySetDescriptor { label: Some(label), ty: wgpu::QueryType::Timestamp, count: 2 };
+    let making = Making::Buffer(label, TIMESTAMP_BYTES);
+    let query_set = allocator.guarded.make(making, |device| device.create_query_set(&descriptor))?;
+    Ok((query_set, allocator.buffer(label, TIMESTAMP_BYTES, Usage::QUERY_RESOLVE | Usage::COPY_SRC)?))
+}

@@ -1,0 +1,251 @@
+//! Many rays, cast a share at a time: batches, and `Visible` selections.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::gpu_query::{GpuQuery, Progress};
+use super::probes::ProbeWriter;
+use super::ray::{pack, write_rays};
+use crate::gpu::readback::{Readback, Reply};
+use crate::gpu::shader::Variant;
+use crate::gpu::shader::constants::{ANY_HIT, ProbeKind, SURE, UNFINISHED};
+use crate::gpu::shader::records::{BatchRay, Probe};
+use crate::hit::{BatchHits, Hit, HitRows, Selection};
+use crate::math::Ray;
+use crate::query::{AnyHitBatch, Filter, NearestBatch};
+use crate::rules::{NearestSoFar, RayRule, Region, VisibleSet};
+
+/// Rays, and what to keep of each one's candidates.
+pub(super) trait Rays: Send {
+    type Output;
+    /// For its probe.
+    const FLAGS: u32 = 0;
+
+    fn count(&self) -> usize;
+    /// `None` for one that is not to be cast.
+    fn ray(&self, index: usize) -> Option<Ray>;
+    fn filter(&self) -> &Filter;
+    /// Takes the entries of a readback that belong to one ray. There is at least one.
+    fn keep(&mut self, index: usize, readback: &Arc<Readback>, entries: Range<usize>);
+    fn finish(&mut self) -> Self::Output;
+}
+
+pub(super) struct Batch<R> {
+    rays: R,
+    /// The first ray that has yet to be cast.
+    next: usize,
+    /// The rays whose walk was too long for one thread. Each gets a probe of its own instead.
+    unfinished: Vec<usize>,
+    sent: Share,
+}
+
+/// The rays that were last written, and where the batch stands once they are judged.
+#[derive(Default)]
+struct Share {
+    indices: Vec<usize>,
+    /// Whether each has a probe of its own.
+    probe_each: bool,
+    next: usize,
+    unfinished_left: usize,
+}
+
+impl<R: Rays> Batch<R> {
+    pub fn new(rays: R) -> Self {
+        Self { rays, next: 0, unfinished: Vec::new(), sent: Share::default() }
+    }
+
+    /// One probe whose rays each get a thread.
+    fn write_walk(&self, probes: &mut ProbeWriter<'_>, rays: &[Ray]) {
+        let filter = self.rays.filter();
+        let common = probes.filtered(filter, R::FLAGS);
+        let packed: Vec<BatchRay> = rays.iter().map(|ray| pack(probes, ray, filter)).collect();
+        let probe = Probe { rays: probes.commands.push(&packed), ..common };
+        probes.list.batches.push((probes.list.probes.len() as u32, rays.len() as u32));
+        probes.push(ProbeKind::Batch, Variant::Rays, probe);
+        probes.budget.rays -= rays.len();
+        probes.unposed.touch_rays(rays);
+    }
+}
+
+impl<R: Rays> GpuQuery<R::Output> for Batch<R> {
+    fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
+        let probe_each = probes.budget.is_flat || !self.unfinished.is_empty();
+        let most = if probe_each { probes.probes_left() } else { probes.budget.rays };
+        let unfinished_left = self.unfinished.len().saturating_sub(most);
+        let next = if self.unfinished.is_empty() { self.rays.count().min(self.next + most) } else { self.next };
+        let indices = self.unfinished[unfinished_left..].iter().copied().chain(self.next..next);
+        let (indices, rays): (Vec<_>, Vec<_>) =
+            indices.filter_map(|index| Some((index, self.rays.ray(index)?))).unzip();
+        if probe_each {
+            write_rays(probes, &rays, self.rays.filter(), 0);
+        } else if !rays.is_empty() {
+            self.write_walk(probes, &rays);
+        }
+        self.sent = Share { indices, probe_each, next, unfinished_left };
+        most > 0
+    }
+
+    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<R::Output> {
+        let sent = std::mem::take(&mut self.sent);
+        self.next = sent.next;
+        self.unfinished.truncate(sent.unfinished_left);
+        for (probe, reply) in replies.iter().enumerate() {
+            let mut start = reply.range.start;
+            for entries in reply.entries().chunk_by(|a, b| a.ray() == b.ray()) {
+                let Some(&index) = sent.indices.get(if sent.probe_each { probe } else { entries[0].ray() }) else {
+                    break;
+                };
+                if entries.iter().any(|entry| entry.flags & UNFINISHED != 0) {
+                    self.unfinished.push(index);
+                } else {
+                    self.rays.keep(index, reply.readback, start..start + entries.len());
+                }
+                start += entries.len();
+            }
+        }
+        if self.next == self.rays.count() && self.unfinished.is_empty() {
+            Progress::Done(self.rays.finish())
+        } else {
+            Progress::More
+        }
+    }
+}
+
+fn nearest_among<'a>(readback: &'a Readback, entries: Range<usize>, rule: &RayRule<'_>) -> NearestSoFar<'a> {
+    NearestSoFar::among(readback.entries[entries].iter().filter_map(|entry| readback.candidate(entry)), rule)
+}
+
+/// Keeps each ray's candidates, and judges them only when its hit is read.
+pub(super) struct NearestHits {
+    query: NearestBatch,
+    readbacks: Vec<Arc<Readback>>,
+    /// For each ray: its readback, and its entries there.
+    found: Vec<(u32, Range<u32>)>,
+}
+
+impl NearestHits {
+    pub fn new(query: NearestBatch) -> Self {
+        Self { found: vec![(0, 0..0); query.rays.len()], query, readbacks: Vec::new() }
+    }
+}
+
+impl Rays for NearestHits {
+    type Output = BatchHits;
+
+    fn count(&self) -> usize {
+        self.query.rays.len()
+    }
+
+    fn ray(&self, index: usize) -> Option<Ray> {
+        Some(self.query.rays[index])
+    }
+
+    fn filter(&self) -> &Filter {
+        &self.query.filter
+    }
+
+    fn keep(&mut self, index: usize, readback: &Arc<Readback>, entries: Range<usize>) {
+        if !self.readbacks.last().is_some_and(|last| Arc::ptr_eq(last, readback)) {
+            self.readbacks.push(Arc::clone(readback));
+        }
+        self.found[index] = (self.readbacks.len() as u32 - 1, entries.start as u32..entries.end as u32);
+    }
+
+    fn finish(&mut self) -> BatchHits {
+        let (readbacks, found) = (std::mem::take(&mut self.readbacks), std::mem::take(&mut self.found));
+        BatchHits::new(Self { query: self.query.clone(), readbacks, found })
+    }
+}
+
+impl HitRows for NearestHits {
+    fn len(&self) -> usize {
+        self.found.len()
+    }
+
+    fn get(&self, ray: usize) -> Option<Hit> {
+        let (readback, entries) = self.found.get(ray).filter(|found| !found.1.is_empty())?;
+        let rule = RayRule::new(self.query.rays[ray], &self.query.filter);
+        nearest_among(&self.readbacks[*readback as usize], entries.start as usize..entries.end as usize, &rule)
+            .hit(&rule)
+    }
+}
+
+pub(super) struct AnyHits {
+    query: AnyHitBatch,
+    blocked: Vec<bool>,
+}
+
+impl AnyHits {
+    pub fn new(query: AnyHitBatch) -> Self {
+        Self { blocked: vec![false; query.rays.len()], query }
+    }
+}
+
+impl Rays for AnyHits {
+    type Output = Vec<bool>;
+    const FLAGS: u32 = ANY_HIT;
+
+    fn count(&self) -> usize {
+        self.query.rays.len()
+    }
+
+    fn ray(&self, index: usize) -> Option<Ray> {
+        Some(self.query.rays[index])
+    }
+
+    fn filter(&self) -> &Filter {
+        &self.query.filter
+    }
+
+    fn keep(&mut self, index: usize, readback: &Arc<Readback>, entries: Range<usize>) {
+        self.blocked[index] = readback.entries[entries.clone()].iter().any(|entry| entry.flags & SURE != 0)
+            || nearest_among(readback, entries, &RayRule::new(self.query.rays[index], &self.query.filter)).0.is_some();
+    }
+
+    fn finish(&mut self) -> Vec<bool> {
+        std::mem::take(&mut self.blocked)
+    }
+}
+
+pub(super) struct VisibleTargets {
+    region: Region,
+    visible: VisibleSet,
+}
+
+impl VisibleTargets {
+    pub fn new(region: Region) -> Self {
+        Self { region, visible: VisibleSet::default() }
+    }
+}
+
+impl Rays for VisibleTargets {
+    type Output = Selection;
+
+    fn count(&self) -> usize {
+        self.region.pixel_count()
+    }
+
+    fn ray(&self, index: usize) -> Option<Ray> {
+        self.region.pixel_ray(index)
+    }
+
+    fn filter(&self) -> &Filter {
+        &self.region.frustum.filter
+    }
+
+    fn keep(&mut self, index: usize, readback: &Arc<Readback>, entries: Range<usize>) {
+        let nearest = match &readback.entries[entries.clone()] {
+            [only] if only.flags & SURE != 0 => readback.candidate(only),
+            _ => self
+                .ray(index)
+                .and_then(|ray| Some(nearest_among(readback, entries, &RayRule::new(ray, self.filter())).0?.0)),
+        };
+        if let Some(nearest) = nearest {
+            self.visible.add(&nearest.placed, nearest.placed.target(nearest.placed.part_of(nearest.primitive)));
+        }
+    }
+
+    fn finish(&mut self) -> Selection {
+        std::mem::take(&mut self.visible).finish()
+    }
+}

@@ -1,0 +1,70 @@
+//! Each kind of query as the probes that it sends, and as what it makes of their replies.
+
+mod batch;
+mod cone;
+mod gpu_query;
+mod probes;
+mod ray;
+mod region;
+mod volume;
+
+use batch::{AnyHits, Batch, NearestHits, VisibleTargets};
+use cone::ConeSearch;
+pub(crate) use gpu_query::{GpuQuery, Progress};
+pub(crate) use probes::{Budget, ProbeList, ProbeWriter};
+
+use super::readback::Reply;
+use crate::hit::{BatchHits, Hit, Hits, Selection};
+use crate::query::{AllHits, AnyHitBatch, Around, Nearest, NearestBatch, Select, SelectMode, Solver};
+use crate::rules::{Cone, Region};
+
+/// Turns each query into its [`GpuQuery`].
+pub(crate) struct GpuSolver;
+
+impl Solver for GpuSolver {
+    type Of<T> = Box<dyn GpuQuery<T>>;
+
+    fn nearest(self, query: &Nearest) -> Self::Of<Option<Hit>> {
+        Box::new(query.clone())
+    }
+
+    fn all_hits(self, query: &AllHits) -> Self::Of<Hits> {
+        Box::new(query.clone())
+    }
+
+    fn around(self, query: &Around) -> Self::Of<Option<Hit>> {
+        match Cone::new(query) {
+            Some(cone) => Box::new(ConeSearch::new(cone)),
+            None => Box::new(OffScreen),
+        }
+    }
+
+    fn select(self, query: &Select) -> Self::Of<Selection> {
+        match Region::new(query) {
+            region if region.is_empty() => Box::new(OffScreen),
+            region if region.mode == SelectMode::Visible => Box::new(Batch::new(VisibleTargets::new(region))),
+            region => Box::new(region),
+        }
+    }
+
+    fn nearest_batch(self, query: &NearestBatch) -> Self::Of<BatchHits> {
+        Box::new(Batch::new(NearestHits::new(query.clone())))
+    }
+
+    fn any_hit_batch(self, query: &AnyHitBatch) -> Self::Of<Vec<bool>> {
+        Box::new(Batch::new(AnyHits::new(query.clone())))
+    }
+}
+
+/// A query outside the viewport. It still takes its turn, so that the answers of one encode come together.
+struct OffScreen;
+
+impl<T: Default> GpuQuery<T> for OffScreen {
+    fn write_probes(&mut self, _: &mut ProbeWriter<'_>) -> bool {
+        true
+    }
+
+    fn judge(&mut self, _: &[Reply<'_>]) -> Progress<T> {
+        Progress::Done(T::default())
+    }
+}

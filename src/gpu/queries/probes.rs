@@ -1,0 +1,122 @@
+//! Collects the probes of one encode, within its budgets, and writes what all kinds of probe share.
+
+use glam::DVec3;
+
+use crate::gpu::encode::Commands;
+use crate::gpu::mirror::{Mirror, Unposed};
+use crate::gpu::shader::Variant;
+use crate::gpu::shader::constants::{CULL_BACK_FACES, ENDLESS, IN_PART, MOST_PROBES, ProbeKind, WHOLLY};
+use crate::gpu::shader::records::{Origin, Probe, Section, cell_origin, layer_words, split};
+use crate::math::{FARTHEST, ROUNDING_64, Ray, plane_at};
+use crate::query::Filter;
+use crate::scene::Snapshot;
+
+/// What one encode may take on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub probes: usize,
+    /// The rays of batches.
+    pub rays: usize,
+    /// The flat strategy has no walk, so each ray of a batch needs a probe.
+    pub is_flat: bool,
+}
+
+/// What the passes need to know of an encode's probes.
+#[derive(Debug, Default)]
+pub(crate) struct ProbeList {
+    pub probes: Vec<Probe>,
+    /// Each batch's probe, and its number of rays.
+    pub batches: Vec<(u32, u32)>,
+    pub regions: u32,
+    /// A bit for each [`ProbeKind`] among them.
+    pub kinds: u32,
+    /// The least variant of the shaders that serves them all.
+    pub variant: Variant,
+}
+
+pub(crate) struct ProbeWriter<'a> {
+    pub list: ProbeList,
+    /// Each probe says which posed objects it may touch.
+    pub unposed: Unposed,
+    pub(super) budget: Budget,
+    pub(super) commands: &'a mut Commands,
+    pub(super) mirror: &'a Mirror,
+    scene: &'a Snapshot,
+    /// The centre and half extents of the objects, as far as the CPU knows them.
+    extent: (DVec3, DVec3),
+}
+
+impl<'a> ProbeWriter<'a> {
+    pub fn new(commands: &'a mut Commands, scene: &'a Snapshot, mirror: &'a Mirror, mut budget: Budget) -> Self {
+        let words = commands.limits.page_words as usize;
+        budget.probes = budget.probes.min(MOST_PROBES as usize).min(words / 256).max(1);
+        budget.rays = budget.rays.min(words / 64).max(1);
+        Self {
+            list: ProbeList::default(),
+            unposed: mirror.unposed(),
+            budget,
+            commands,
+            mirror,
+            scene,
+            extent: mirror.extent(),
+        }
+    }
+
+    pub fn has_room(&self) -> bool {
+        let upload_is_full = self.commands.upload.len() > self.commands.limits.page_words as usize / 2;
+        self.probes_left() > 0 && (self.list.probes.is_empty() || !upload_is_full)
+    }
+
+    pub(super) fn probes_left(&self) -> usize {
+        self.budget.probes - self.list.probes.len()
+    }
+
+    pub(super) fn push(&mut self, kind: ProbeKind, variant: Variant, probe: Probe) {
+        self.list.kinds |= 1 << kind as u32;
+        self.list.variant = self.list.variant.max(variant);
+        self.list.probes.push(Probe { kind: kind as u32, ..probe });
+    }
+
+    /// Moves a probe's origin along a ray until it comes near the objects, so that a distant eye costs no precision.
+    /// Also returns how far that is.
+    #[inline]
+    pub(super) fn advance(&self, ray: &Ray) -> (Origin, f64) {
+        let (centre, half) = self.extent;
+        let ahead = ray.direction.dot(centre - ray.origin) - ray.direction.abs().dot(half);
+        let start = if ahead > 0.0 { ahead.min(FARTHEST) } else { 0.0 };
+        let (cell, offset) = split(ray.origin + ray.direction * start);
+        // It covers the f64 rounding here, and the tolerances of the exact rules, which come to under 3 of these 4.
+        let slack = 4.0 * ROUNDING_64 * (ray.origin.abs().element_sum() + start);
+        (Origin { cell, offset, slack: slack as f32 }, start)
+    }
+
+    /// A probe that has only its filter and its flags.
+    pub(super) fn filtered(&mut self, filter: &Filter, flags: u32) -> Probe {
+        let anchor = cell_origin(self.mirror.anchor);
+        let sections = filter.sections().iter().map(|section| {
+            let plane = section.plane.truncate().as_vec3().extend(bounded(plane_at(section.plane, anchor)));
+            Section { plane: plane.to_array(), layers: layer_words(section.layers) }
+        });
+        let live = filter.ignored().iter().filter(|target| self.scene.object(target.object()).is_ok());
+        let ignored = live
+            .map(|&target| target.object().slot << 2 | if target == target.object().into() { WHOLLY } else { IN_PART });
+        let (sections, mut ignored): (Vec<_>, Vec<_>) = (sections.collect(), ignored.collect());
+        // A whole object sorts before its instances and parts.
+        ignored.dedup_by_key(|entry| *entry >> 2);
+        Probe {
+            flags: flags | if filter.cull_back_faces { CULL_BACK_FACES } else { 0 },
+            layers: layer_words(filter.layers),
+            sections: self.commands.push(&sections),
+            section_count: sections.len() as u32,
+            ignored: self.commands.push(&ignored),
+            ignored_count: ignored.len() as u32,
+            ..Probe::default()
+        }
+    }
+}
+
+/// A distance for a shader, which must not meet an infinity. Whatever it is compared with is far under `ENDLESS`.
+#[inline]
+pub(super) fn bounded(distance: f64) -> f32 {
+    (distance as f32).clamp(-ENDLESS, ENDLESS)
+}

@@ -1,0 +1,55 @@
+//! `Nearest` and `AllHits`: one probe, whose candidates the exact rule judges.
+
+use super::gpu_query::{GpuQuery, Progress};
+use super::probes::{ProbeWriter, bounded};
+use crate::gpu::readback::Reply;
+use crate::gpu::shader::Variant;
+use crate::gpu::shader::constants::{ALL_HITS, ProbeKind};
+use crate::gpu::shader::records::{BatchRay, Probe};
+use crate::hit::{Hit, Hits};
+use crate::math::{Ray, RayFrame};
+use crate::query::{AllHits, Filter, Nearest};
+use crate::rules::{AllSoFar, NearestSoFar, RayRule};
+
+impl GpuQuery<Option<Hit>> for Nearest {
+    fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
+        write_rays(probes, &[self.ray], &self.filter, 0);
+        true
+    }
+
+    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<Option<Hit>> {
+        let rule = RayRule::new(self.ray, &self.filter);
+        Progress::Done(NearestSoFar::among(replies[0].candidates(), &rule).hit(&rule))
+    }
+}
+
+impl GpuQuery<Hits> for AllHits {
+    fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
+        write_rays(probes, &[self.ray], &self.filter, ALL_HITS);
+        true
+    }
+
+    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<Hits> {
+        let (rule, mut all) = (RayRule::new(self.ray, &self.filter), AllSoFar::default());
+        replies[0].candidates().for_each(|candidate| rule.test(&candidate, &mut all));
+        Progress::Done(all.hits(&rule, self))
+    }
+}
+
+/// A probe for each ray.
+pub(super) fn write_rays(probes: &mut ProbeWriter<'_>, rays: &[Ray], filter: &Filter, flags: u32) {
+    let common = probes.filtered(filter, flags);
+    for ray in rays {
+        let (BatchRay { origin, range, .. }, axes) = (pack(probes, ray, filter), RayFrame::new(ray.direction));
+        let [clip_x, clip_y, depth] = [axes.x, axes.y, axes.z].map(|axis| axis.extend(0.0).as_vec4().to_array());
+        probes.push(ProbeKind::Ray, Variant::Rays, Probe { clip_x, clip_y, depth, origin, range, ..common });
+        probes.unposed.touch_ray(ray);
+    }
+}
+
+#[inline]
+pub(super) fn pack(probes: &ProbeWriter<'_>, ray: &Ray, filter: &Filter) -> BatchRay {
+    let (origin, start) = probes.advance(ray);
+    let range = [filter.min_distance.max(0.0), ray.length.min(filter.max_distance)].map(|end| bounded(end - start));
+    BatchRay { origin, direction: ray.direction.as_vec3().to_array(), range }
+}

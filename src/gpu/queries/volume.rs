@@ -1,0 +1,32 @@
+//! The probe for the space behind a rectangle of the screen, which cones and regions start from.
+
+use glam::{DVec2, DVec4};
+
+use super::probes::{ProbeWriter, bounded};
+use crate::cull::Frustum;
+use crate::gpu::shader::constants::VAST;
+use crate::gpu::shader::records::Probe;
+use crate::math::{Ray, plane_at};
+
+/// Its pixels count from `centre`.
+pub(super) fn volume(probes: &mut ProbeWriter<'_>, frustum: &Frustum, centre: DVec2, flags: u32) -> Probe {
+    let camera = &frustum.camera;
+    let axis = Ray { origin: camera.eye, ..camera.ray_through(centre) };
+    let (origin, start) = probes.advance(&axis);
+    let step = (camera.eye + axis.direction * start) - camera.eye;
+    let far = if camera.far.truncate() == glam::DVec3::ZERO { DVec4::W } else { camera.far };
+    let [x, y, w, near, far] =
+        [camera.x - camera.w * centre.x, camera.y - camera.w * centre.y, camera.w, camera.near, far]
+            .map(|plane| plane.with_w(plane_at(plane, step)));
+
+    // The shaders need normals of at most 1 and offsets of at most `VAST`, also once w is multiplied by a side's pixel.
+    let (min, max) = (frustum.min - centre, frustum.max - centre);
+    let size_of = |plane: DVec4| plane.with_w(plane.w / f64::from(VAST)).abs().max_element();
+    let clip_size = size_of(x).max(size_of(y)).max(size_of(w) * max.max(-min).max_element().max(1.0));
+    let [clip_x, clip_y, clip_w, depth, far] = [x / clip_size, y / clip_size, w / clip_size, near, far / size_of(far)]
+        .map(|plane| plane.to_array().map(bounded));
+
+    probes.unposed.touch_frustum(frustum);
+    let rectangle = [min.x, min.y, max.x, max.y].map(bounded);
+    Probe { clip_x, clip_y, clip_w, depth, far, origin, rectangle, ..probes.filtered(&frustum.filter, flags) }
+}

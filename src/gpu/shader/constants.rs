@@ -1,0 +1,106 @@
+//! The numbers that Rust and the shaders share. Addresses and sizes are in words.
+
+use super::generate::constants;
+
+/// What a probe is. The shaders know each kind as the constant of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ProbeKind {
+    Ray,
+    Cone,
+    Region,
+    Batch,
+}
+
+constants! {
+    NONE: u32 = u32::MAX;
+    EPSILON: f32 = f32::EPSILON;
+    /// The largest coordinate, offset or stretch that the shaders compute with: ten times the farthest world position.
+    VAST: f32 = 10.0 * crate::math::FARTHEST as f32;
+    /// Stands for "no end". It lies far beyond all that is made of `VAST` numbers, and a few can still be summed.
+    ENDLESS: f32 = 1e37;
+    CELL_SIZE: f32 = 16.0;
+    WIDTH: u32 = crate::bvh::WIDTH as u32;
+    NODE_WORDS: u32 = 6 * WIDTH;
+    /// Where `Tree::levels` stands in its record. A shader that indexed a loaded array would spill it.
+    TREE_LEVELS: u32 = 10;
+    /// A page has at most 2²⁵ words, 128 MiB, so that one word can name a page and an address in it.
+    PAGE_BITS: u32 = 25;
+    MOST_PROBES: u32 = 1024;
+    /// A batch thread's budget. At about ten loop turns a step, eight diverging threads stay under Mesa 22's cap.
+    MOST_STEPS: u32 = 600;
+    /// The leaves with possible hits that a batch thread can remember.
+    MOST_FINDS: u32 = 16;
+    /// A box near more edges of a lasso than this is left to its children, and in the end to the CPU.
+    MOST_LASSO_EDGES: u32 = 256;
+    /// The primitives that one thread of the flat kernel tests.
+    FLAT_SHARE: u32 = 32;
+    REACH_MARGIN: f32 = crate::rules::Cone::REACH_MARGIN as f32;
+    /// The word of the tables that counts the encodes whose edits have arrived.
+    TABLE_SERIAL: u32 = 0;
+
+    /// A rig's vertex is its position, its joint sets, and each morph target's displacement. A set is four 16-bit
+    /// joints and their weights.
+    JOINT_SET_WORDS: u32 = 6;
+    /// A candidate's keys stand before its record, and the corners and the transform after it, if it has them.
+    KEY_WORDS: u32 = 2;
+    CORNER_WORDS: u32 = 9;
+    TRANSFORM_WORDS: u32 = 12;
+    /// A probe's state is the reach of each of three classes, and a bit for each class that was seen.
+    STATE_SEEN: u32 = 3;
+    STATE_WORDS: u32 = 4;
+    SURFACES: u32 = 2;
+
+    /// `Params::flags`.
+    TO_TABLES: u32 = 1;
+    FIRST_WALK: u32 = 2;
+    TWO_STEP_REDUCTION: u32 = 4;
+
+    /// `Probe::kind`.
+    RAY: u32 = ProbeKind::Ray as u32;
+    CONE: u32 = ProbeKind::Cone as u32;
+    REGION: u32 = ProbeKind::Region as u32;
+    BATCH: u32 = ProbeKind::Batch as u32;
+
+    /// `Probe::flags`.
+    CULL_BACK_FACES: u32 = 1;
+    ALL_HITS: u32 = 2;
+    ANY_HIT: u32 = 4;
+    SNAP: u32 = 8;
+    INSIDE: u32 = 16;
+    WITH_PRIMITIVES: u32 = 32;
+
+    /// How much of an object a filter ignores.
+    WHOLLY: u32 = 1;
+    IN_PART: u32 = 2;
+
+    /// `Instance::flags`. The number of pieces stands above them.
+    ONE_SIDED: u32 = 1;
+    INSTANCE_FLAG_BITS: u32 = 1;
+
+    /// `Piece::kind`. The first three are also their number of corners.
+    POINT: u32 = 1;
+    LINE: u32 = 2;
+    TRIANGLE: u32 = 3;
+    SPHERE: u32 = 4;
+
+    /// `Piece::format`.
+    LEAVES: u32 = 0;
+    POSED_LEAVES: u32 = 1;
+    HOST_UNINDEXED: u32 = 2;
+    HOST_U16: u32 = 3;
+    HOST_U32: u32 = 4;
+
+    /// `Placement::format`.
+    COLUMNS: u32 = 0;
+    ROWS: u32 = 1;
+    TRANSLATION_SCALE: u32 = 2;
+
+    /// `Record::flags`. With evidence, the record stands for 8 to the power of its span primitives.
+    TOUCHES: u32 = crate::rules::Evidence::TOUCHES.0 as u32;
+    SPILLS: u32 = crate::rules::Evidence::SPILLS.0 as u32;
+    WITH_CORNERS: u32 = 4;
+    WITH_TRANSFORM: u32 = 8;
+    SURE: u32 = 16;
+    UNFINISHED: u32 = 32;
+    SPAN_SHIFT: u32 = 8;
+}

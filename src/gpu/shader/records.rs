@@ -1,0 +1,292 @@
+//! The records that Rust and the shaders share. Each becomes a WGSL struct, and a constant such as `PROBE_WORDS`.
+//!
+//! Addresses and sizes are in words, and address 0 of the upload means "none".
+
+use glam::{DVec3, Vec3};
+
+use super::constants::{CELL_SIZE, CORNER_WORDS, TRANSFORM_WORDS, TREE_LEVELS, WITH_CORNERS, WITH_TRANSFORM};
+use super::generate::{Atomic, Type, Wgsl, records};
+
+/// The number of queues in the work buffer.
+pub(crate) const QUEUES: usize = 8;
+
+records! {
+    struct Aabb {
+        low: [f32; 3],
+        high: [f32; 3],
+    }
+
+    /// A queue in the work buffer.
+    struct Queue {
+        address: u32,
+        /// In entries.
+        capacity: u32,
+        /// Its place in `Header::counters`.
+        counter: u32,
+        entry_words: u32,
+    }
+
+    /// The parameters of one pass. Each reads those that concern it.
+    struct Params {
+        /// The queues that it reads, that it passes boxes on to, and that it passes the leaves of its trees on to.
+        input: Queue,
+        output: Queue,
+        leaves: Queue,
+        candidates: Queue,
+        records: Queue,
+        /// 0 for a pass that has no input.
+        threads_an_entry: u32,
+        /// The range of threads that this dispatch stands for, and how many it really has.
+        first: u32,
+        end: u32,
+        threads: u32,
+        flags: u32,
+        /// The number 2, where no compiler can see it.
+        two: u32,
+        /// The cell that the boxes of instances and the sections count from.
+        anchor: [i32; 3],
+        /// What `TABLE_SERIAL` holds if no edit was lost.
+        serial: u32,
+        /// What is bound: work that needs other pages is left for another dispatch.
+        instance_page: u32,
+        page: u32,
+        source: u32,
+        /// Lists in the upload: of `Run`s, `Patch`es, the addresses of the groups' trees, and `Probe`s.
+        runs: u32,
+        run_count: u32,
+        patches: u32,
+        patch_count: u32,
+        groups: u32,
+        group_count: u32,
+        probes: u32,
+        /// The level that a refit starts from.
+        level: u32,
+        /// A walk's probe, and where its rays' horizons stand in the work buffer.
+        probe: u32,
+        horizons: u32,
+        /// For the flat kernel.
+        threads_a_probe: u32,
+        /// Where the marks start among the atomic words, and how many instances a page has marks for.
+        marks: u32,
+        page_instances: u32,
+    }
+
+    /// Where the `Params` of a relay stand: those that cull instances, those that cull meshes, and the one that tests.
+    struct Relay {
+        first: u32,
+        first_in_meshes: u32,
+        last: u32,
+    }
+
+    /// Threads of one dispatch that work on the same record. Each pass says which.
+    struct Run {
+        first_thread: u32,
+        address: u32,
+        /// The leaf, box or instance of that first thread.
+        first: u32,
+    }
+
+    /// Words to copy from the upload to a page.
+    struct Patch {
+        source: u32,
+        destination: u32,
+        words: u32,
+    }
+
+    /// What an encode tells of itself.
+    struct Header {
+        /// Echoes the encode's own number, unless it never ran.
+        sequence: u32,
+        /// Echoes `TABLE_SERIAL`.
+        serial: u32,
+        loops_cut: Atomic,
+        boxes: Atomic,
+        primitives: Atomic,
+        /// The entries that each queue was asked to hold.
+        counters: [Atomic; QUEUES],
+    }
+
+    /// The world position that a probe's planes count from.
+    struct Origin {
+        cell: [i32; 3],
+        offset: [f32; 3],
+        /// How far f64 rounding may have moved it.
+        slack: f32,
+    }
+
+    /// A volume to cull with, and what to collect in it. `shaders/probe/lens.wgsl` explains its planes.
+    struct Probe {
+        clip_x: [f32; 4],
+        clip_y: [f32; 4],
+        clip_w: [f32; 4],
+        depth: [f32; 4],
+        far: [f32; 4],
+        origin: Origin,
+        kind: u32,
+        flags: u32,
+        /// The filter. Its two lists stand in the upload.
+        layers: [u32; 2],
+        sections: u32,
+        section_count: u32,
+        ignored: u32,
+        ignored_count: u32,
+        /// A ray's least and greatest distance from `origin`.
+        range: [f32; 2],
+        /// A batch's `BatchRay`s.
+        rays: u32,
+        /// A volume's left, top, right and bottom, and its radius, in pixels from its centre.
+        rectangle: [f32; 4],
+        radius: f32,
+        /// A cone's reach does not shrink below this.
+        least_reach: f32,
+        /// A region's lasso, and where its marks start among those of all regions.
+        outline: u32,
+        marks: u32,
+    }
+
+    struct BatchRay {
+        origin: Origin,
+        direction: [f32; 3],
+        range: [f32; 2],
+    }
+
+    struct Section {
+        plane: [f32; 4],
+        layers: [u32; 2],
+    }
+
+    /// A lasso, in pixels from its probe's centre.
+    struct Outline {
+        top: f32,
+        bands_per_pixel: f32,
+        /// More than rounding can move an edge.
+        margin: f32,
+        last_band: u32,
+        starts: u32,
+        edges: u32,
+    }
+
+    struct Edge {
+        start: [f32; 2],
+        end: [f32; 2],
+    }
+
+    /// An object, or one of its host instances. All zeros is a vacancy.
+    struct Instance {
+        x_axis: [f32; 3],
+        y_axis: [f32; 3],
+        z_axis: [f32; 3],
+        cell: [i32; 3],
+        offset: [f32; 3],
+        /// A host instance's translation, apart from the object's.
+        shift: [f32; 3],
+        /// Where its pieces stand in the tables. Their number is in `flags`.
+        pieces: u32,
+        flags: u32,
+        slot: u32,
+        /// Among the host instances, or `NONE`.
+        index: u32,
+        layers: [u32; 2],
+    }
+
+    /// A tree over instances, or over the leaves of one piece of a mesh. It lies wholly in one page.
+    struct Tree {
+        low: [f32; 3],
+        page: u32,
+        high: [f32; 3],
+        height: u32,
+        /// 0 while its contents have yet to be uploaded or posed.
+        leaves: u32,
+        /// Where its instances or its vertices start.
+        data: u32,
+        levels: [u32; 6],
+    }
+
+    /// A range of a mesh's primitives. It follows its tree in the tables.
+    struct Piece {
+        kind: u32,
+        format: u32,
+        /// Names the pages and host buffers that must be bound to read it.
+        source: u32,
+        first: u32,
+        count: u32,
+        /// Each primitive's part, in the tree's page, or `NONE`. `hidden` is their bits, in the tables.
+        parts: u32,
+        hidden: u32,
+        first_index: u32,
+        index_step: u32,
+        base_vertex: i32,
+        vertex_stride: u32,
+        vertex_count: u32,
+    }
+
+    /// Host transforms to make instances from.
+    struct Placement {
+        first_instance: u32,
+        first_index: u32,
+        transforms: u32,
+        stride: u32,
+        format: u32,
+        /// The object's own `Instance`, in the upload.
+        object: u32,
+    }
+
+    /// A piece to pose.
+    struct Posing {
+        /// The vertex of each corner, and those vertices, in the page of rigs.
+        rig: u32,
+        vertices: u32,
+        vertex_words: u32,
+        joint_sets: u32,
+        corners: u32,
+        leaves: u32,
+        /// In the upload: `Joint`s, and (target, weight) pairs.
+        joints: u32,
+        morphs: u32,
+        morph_count: u32,
+    }
+
+    struct Joint {
+        x_axis: [f32; 3],
+        y_axis: [f32; 3],
+        z_axis: [f32; 3],
+        translation: [f32; 3],
+    }
+
+    /// A primitive for the CPU to judge, or evidence about a range of them.
+    struct Record {
+        probe: u32,
+        flags: u32,
+        ray: u32,
+        slot: u32,
+        instance: u32,
+        /// In the order of the mesh's tree, which for a host mesh is the host's own.
+        position: u32,
+    }
+}
+
+const _: () = assert!(std::mem::offset_of!(Tree, levels) == 4 * TREE_LEVELS as usize);
+
+impl Record {
+    /// The words of corners and of a transform that follow a record with these flags.
+    pub fn echo_words(flags: u32) -> u32 {
+        CORNER_WORDS * u32::from(flags & WITH_CORNERS != 0) + TRANSFORM_WORDS * u32::from(flags & WITH_TRANSFORM != 0)
+    }
+}
+
+/// A world position as a whole cell and what is left over. Beyond the cells' range, the rest takes up the excess.
+pub(crate) fn split(position: DVec3) -> ([i32; 3], [f32; 3]) {
+    const MOST_CELLS: f64 = ((1 << 30) - 1) as f64;
+    let cell = (position / f64::from(CELL_SIZE))
+        .to_array()
+        .map(|cells| (cells + 0.5_f64.copysign(cells)).clamp(-MOST_CELLS, MOST_CELLS) as i32);
+    (cell, (position - cell_origin(cell)).as_vec3().clamp(Vec3::MIN, Vec3::MAX).to_array())
+}
+
+pub(crate) fn cell_origin(cell: [i32; 3]) -> DVec3 {
+    DVec3::from_array(cell.map(f64::from)) * f64::from(CELL_SIZE)
+}
+
+pub(crate) fn layer_words(layers: crate::Layers) -> [u32; 2] {
+    [layers.0 as u32, (layers.0 >> 32) as u32]
+}

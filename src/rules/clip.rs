@@ -1,0 +1,81 @@
+//! Clips a primitive to a frustum and to its sections.
+
+use std::borrow::Cow;
+
+use glam::{DVec3, DVec4};
+
+use super::candidate::Placed;
+use crate::cull::Frustum;
+use crate::layers::Layers;
+use crate::math::{ROUNDING_64, plane_at};
+
+/// What is left of a triangle, a segment or a point. It is convex.
+#[derive(Clone, Debug)]
+pub(super) struct Polygon<'f> {
+    frustum: &'f Frustum,
+    layers: Layers,
+    /// The whole primitive's, counted from the eye.
+    corners: [DVec3; 3],
+    /// The polygon's own corners in order, each as weights of the primitive's.
+    pub spots: Cow<'static, [DVec3]>,
+}
+
+impl<'f> Polygon<'f> {
+    /// The first `count` of these local corners.
+    #[inline]
+    pub fn new(frustum: &'f Frustum, placed: &Placed<'_>, corners: [DVec3; 3], count: usize) -> Self {
+        let corners = placed.transform.triangle_from(frustum.camera.eye, corners);
+        Self { frustum, layers: placed.object.layers, corners, spots: Cow::Borrowed(&DVec3::AXES[..count]) }
+    }
+
+    #[inline]
+    pub fn point(&self, spot: DVec3) -> DVec3 {
+        self.corners[0] * spot.x + self.corners[1] * spot.y + self.corners[2] * spot.z
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spots.is_empty()
+    }
+
+    /// Keeps what the sections leave, and says whether anything was lost.
+    #[inline]
+    pub fn clip_to_sections(&mut self) -> bool {
+        self.frustum.cuts_on(self.layers).fold(false, |lost, cut| lost | self.clip(cut.plane, cut.is_open))
+    }
+
+    /// Keeps what lies within the frustum's bounds, and says whether anything was lost.
+    #[inline]
+    pub fn clip_to_bounds(&mut self) -> bool {
+        self.frustum.bounds.iter().fold(false, |lost, &plane| lost | self.clip(plane, false))
+    }
+
+    /// A corner within rounding of the plane is kept, unless the plane `is_open`.
+    #[inline]
+    fn clip(&mut self, plane: DVec4, is_open: bool) -> bool {
+        let [a, b, c] = self.corners;
+        let heights = DVec3::new(plane_at(plane, a), plane_at(plane, b), plane_at(plane, c));
+        (is_open || heights.min_element() < 0.0) && {
+            let error = ROUNDING_64 * plane_at(plane.abs(), a.abs().max(b.abs()).max(c.abs()));
+            self.keep_above_zero(heights + if is_open { -error.max(f64::MIN_POSITIVE) } else { error })
+        }
+    }
+
+    fn keep_above_zero(&mut self, heights: DVec3) -> bool {
+        if self.spots.iter().all(|spot| spot.dot(heights) >= 0.0) {
+            return false;
+        }
+        let mut kept = Vec::new();
+        for (from, to) in self.sides() {
+            let (here, there) = (from.dot(heights), to.dot(heights));
+            kept.extend((here >= 0.0).then_some(from));
+            kept.extend(((here >= 0.0) != (there >= 0.0)).then(|| from.lerp(to, here / (here - there))));
+        }
+        self.spots = kept.into();
+        true
+    }
+
+    /// Each corner with the next, all the way round.
+    pub fn sides(&self) -> impl Iterator<Item = (DVec3, DVec3)> {
+        self.spots.iter().copied().zip(self.spots.iter().copied().cycle().skip(1))
+    }
+}

@@ -1,0 +1,176 @@
+//! The point of a primitive, or of one of its edges, that is closest to the cursor on the screen.
+
+use std::cmp::Ordering;
+
+use glam::DVec3;
+
+use super::candidate::{Candidate, Spot};
+use super::clip::Polygon;
+use super::cone::{Cone, PIXEL_STEP};
+use crate::bvh::Node;
+use crate::cull::{Culler, lanes};
+use crate::hit::Hit;
+use crate::id::Target;
+use crate::math::sphere::Facet;
+use crate::math::{ROUNDING_64, plane_at};
+use crate::scene::{Kind, bounds_of};
+
+/// A point on a primitive, within the radius.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ClosestPoint<'c, 'a> {
+    pub candidate: &'c Candidate<'a>,
+    pub target: Target,
+    pub spot: Spot,
+    /// Counted from the eye.
+    pub point: DVec3,
+    /// From the cursor.
+    pub pixels: f64,
+    /// Along the cursor's ray.
+    depth: f64,
+}
+
+impl ClosestPoint<'_, '_> {
+    /// Puts the best first.
+    pub fn sort(points: &mut [Self]) {
+        points.sort_unstable_by(Self::nearness);
+        points.chunk_by_mut(Self::ties_with).for_each(|tie| tie.sort_unstable_by_key(Self::rank));
+    }
+
+    fn beats(&self, other: &Self) -> bool {
+        if self.ties_with(other) { self.rank() < other.rank() } else { self.nearness(other).is_lt() }
+    }
+
+    fn nearness(&self, other: &Self) -> Ordering {
+        self.pixels.total_cmp(&other.pixels).then(self.depth.total_cmp(&other.depth))
+    }
+
+    /// Two triangles each round the edge that they share in their own way, and that must not choose between them.
+    fn ties_with(&self, other: &Self) -> bool {
+        let rounding = 64.0 * ROUNDING_64 * self.point.abs().element_sum();
+        self.pixels == other.pixels && (self.depth - other.depth).abs() <= rounding
+    }
+
+    fn rank(&self) -> (Target, u32) {
+        (self.target, self.candidate.primitive)
+    }
+
+    fn direction(&self, cone: &Cone) -> DVec3 {
+        let camera = &cone.frustum.camera;
+        camera.ray_through(camera.pixel_of(self.point)).direction
+    }
+
+    fn is_front(&self, cone: &Cone) -> bool {
+        self.candidate.normal(self.spot).is_none_or(|normal| normal.dot(self.direction(cone)) <= 0.0)
+    }
+
+    pub fn is_culled(&self, cone: &Cone) -> bool {
+        self.candidate.placed.culls(&cone.frustum.filter) && !self.is_front(cone)
+    }
+
+    pub fn hit(&self, cone: &Cone) -> Hit {
+        self.candidate.hit(self.target, self.spot, self.depth, self.direction(cone), self.is_front(cone))
+    }
+}
+
+/// A candidate that the filter accepts.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Accepted<'c, 'a> {
+    pub candidate: &'c Candidate<'a>,
+    pub target: Target,
+}
+
+impl<'c, 'a> Accepted<'c, 'a> {
+    /// One of its corners, if that lies within `reach` and is not clipped.
+    #[inline]
+    pub fn corner(self, cone: &Cone, corner: usize, reach: f64) -> Option<ClosestPoint<'c, 'a>> {
+        let (frustum, placed) = (&cone.frustum, &self.candidate.placed);
+        let local = self.candidate.corners[corner].as_dvec3();
+        let point = placed.transform.point_from(frustum.camera.eye, local);
+        (frustum.camera.pixel_of(point).distance_squared(cone.cursor) <= (reach + PIXEL_STEP).powi(2)).then_some(())?;
+        let closest = self.within_radius(cone, DVec3::AXES[corner], point)?;
+        let mut polygon = Polygon::new(frustum, placed, [local; 3], 1);
+        (!polygon.clip_to_sections() && !polygon.clip_to_bounds()).then_some(closest)
+    }
+
+    /// The point nearest to the cursor on what is left of the edge from one corner to the next.
+    pub fn edge(self, cone: &Cone, from: usize) -> Option<ClosestPoint<'c, 'a>> {
+        let (to, corners) = ((from + 1) % 3, self.candidate.local_corners());
+        let spot = |along: DVec3| DVec3::AXES[from] * along.x + DVec3::AXES[to] * along.y;
+        self.nearest_on(cone, [corners[from], corners[to], corners[to]], 2, spot)
+    }
+
+    /// The point nearest to the cursor on what is left of a surface that the cursor misses, if it beats `best`.
+    pub fn surface(self, cone: &Cone, best: &mut Option<ClosestPoint<'c, 'a>>) {
+        let (candidate, placed) = (self.candidate, &self.candidate.placed);
+        if placed.kind() == Kind::Sphere {
+            let mut culler = Culler::default();
+            culler.aim(&cone.frustum, &placed.transform, bounds_of(candidate.corners), placed.object.layers);
+            self.facets(cone, &culler, &Facet::octants(candidate.radius()), best);
+        } else {
+            keep_better(cone, self.nearest_on(cone, candidate.local_corners(), 3, |spot| spot), best);
+        }
+    }
+
+    fn facets(self, cone: &Cone, culler: &Culler, facets: &[Facet], best: &mut Option<ClosestPoint<'c, 'a>>) {
+        let node = Node::of(facets.iter().map(Facet::bounds));
+        let pixels = culler.pixels_from(cone.cursor, &node);
+        let mut near: Vec<_> =
+            lanes(culler.sides(&node).touching()).map(|lane| (f64::from(pixels[lane]), facets[lane])).collect();
+        near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        for (pixels, facet) in near {
+            let [a, b, c] = facet.corners;
+            let on_sphere = |spot: DVec3| (a * spot.x + b * spot.y + c * spot.z).normalize() * self.candidate.radius();
+            match facet.split() {
+                _ if pixels > best.map_or(cone.radius, |best| best.pixels) + PIXEL_STEP => return,
+                Some(quarters) => self.facets(cone, culler, &quarters, best),
+                None => keep_better(cone, self.nearest_on(cone, facet.corners, 3, on_sphere), best),
+            }
+        }
+    }
+
+    /// The best point on the rim of a clipped triangle or segment.
+    fn nearest_on(
+        self,
+        cone: &Cone,
+        corners: [DVec3; 3],
+        count: usize,
+        spot: impl Fn(DVec3) -> Spot,
+    ) -> Option<ClosestPoint<'c, 'a>> {
+        let (frustum, placed) = (&cone.frustum, &self.candidate.placed);
+        let mut polygon = Polygon::new(frustum, placed, corners, count);
+        polygon.clip_to_sections();
+        polygon.clip_to_bounds();
+        let on_side = |(from, to): (DVec3, DVec3)| {
+            let (start, end) = (polygon.point(from), polygon.point(to));
+            let (a, b) = (frustum.camera.pixel_of(start) - cone.cursor, frustum.camera.pixel_of(end) - cone.cursor);
+            // A side that is seen end-on gives its start, and the next side starts at its end.
+            let end_on = a.distance_squared(b) < 1e-12;
+            let across = if end_on { 0.0 } else { (a.dot(a - b) / a.distance_squared(b)).clamp(0.0, 1.0) };
+            let (near, far) = (plane_at(frustum.camera.w, start), plane_at(frustum.camera.w, end));
+            let weights = from.lerp(to, across * near / (across * near + (1.0 - across) * far));
+            self.within_radius(cone, spot(weights), polygon.point(weights))
+        };
+        polygon.sides().filter_map(on_side).min_by(ClosestPoint::nearness)
+    }
+
+    #[inline]
+    fn within_radius(self, cone: &Cone, spot: Spot, point: DVec3) -> Option<ClosestPoint<'c, 'a>> {
+        let exact = cone.frustum.camera.pixel_of(point).distance(cone.cursor);
+        let pixels = f64::from((exact / PIXEL_STEP + 0.5) as u32) * PIXEL_STEP;
+        let Self { candidate, target } = self;
+        (exact <= cone.radius + 1e-9).then(|| ClosestPoint {
+            candidate,
+            target,
+            spot,
+            point,
+            pixels,
+            depth: cone.depth_of(point),
+        })
+    }
+}
+
+fn keep_better<'c, 'a>(cone: &Cone, closest: Option<ClosestPoint<'c, 'a>>, best: &mut Option<ClosestPoint<'c, 'a>>) {
+    if closest.is_some_and(|closest| best.is_none_or(|best| closest.beats(&best)) && !closest.is_culled(cone)) {
+        *best = closest;
+    }
+}

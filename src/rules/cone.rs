@@ -1,0 +1,88 @@
+//! The space within a radius of the cursor, which radii and snaps search.
+
+use glam::{DVec2, DVec3};
+
+use super::candidate::Candidate;
+use super::ray::RayRule;
+use crate::cull::Frustum;
+use crate::math::Ray;
+use crate::query::Around;
+use crate::scene::Kind;
+
+/// Distances from the cursor are rounded to this many pixels, so that rounding noise cannot outrank depth.
+pub(super) const PIXEL_STEP: f64 = 1.0 / 1024.0;
+
+/// The [classes](Cone::class) of primitive, best first.
+pub(super) const POINTS: usize = 0;
+pub(super) const LINES: usize = 1;
+pub(super) const SURFACES: usize = 2;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cone {
+    pub frustum: Frustum,
+    pub cursor: DVec2,
+    pub radius: f64,
+    ray: Ray,
+    /// `Some` for a snap.
+    pub(super) crease_angle: Option<f64>,
+}
+
+impl Cone {
+    /// The pixels by which a reach exceeds the box that suggests it, so that ties at its rim are gathered too.
+    pub const REACH_MARGIN: f64 = 4.0 * PIXEL_STEP;
+
+    /// `None` for a cursor outside the viewport, which picks nothing.
+    pub fn new(query: &Around) -> Option<Self> {
+        let &Around { ref camera, cursor, radius, crease_angle, ref filter } = query;
+        let ray = camera.ray_through(cursor);
+        let depth = ray.direction.extend(-ray.direction.dot(ray.origin));
+        let margin = radius + PIXEL_STEP;
+        let frustum = Frustum::new(camera, cursor - margin, cursor + margin, filter, depth);
+        camera.viewport.contains(cursor).then_some(Self { frustum, cursor, radius, ray, crease_angle })
+    }
+
+    pub fn is_snap(&self) -> bool {
+        self.crease_angle.is_some()
+    }
+
+    /// The rule for the cursor's own ray.
+    pub fn under_cursor(&self) -> RayRule<'_> {
+        RayRule::new(self.ray, &self.frustum.filter)
+    }
+
+    /// The rank of a kind of primitive, which has a reach of its own. In a snap all vertices rank alike.
+    #[inline]
+    pub fn class(&self, kind: Kind) -> usize {
+        match kind {
+            Kind::Point if !self.is_snap() => POINTS,
+            Kind::Line if !self.is_snap() => LINES,
+            _ => SURFACES,
+        }
+    }
+
+    /// A reach that gathers the whole radius.
+    pub fn full_reach(&self) -> f64 {
+        self.radius + PIXEL_STEP
+    }
+
+    /// The reach that is likely enough once this candidate is gathered: a little past its nearest corner.
+    #[inline]
+    pub fn likely_reach(&self, candidate: &Candidate<'_>) -> f64 {
+        let camera = &self.frustum.camera;
+        let [a, b, c] = candidate.corners_from(camera.eye);
+        let square = |corner| camera.pixel_of(corner).distance_squared(self.cursor);
+        square(a).min(square(b)).min(square(c)).sqrt() + Self::REACH_MARGIN
+    }
+
+    /// The reach that a snap likely needs, given the surface under the cursor: its nearest corner is likely to be
+    /// visible, and the hidden ones before it are not.
+    pub fn reach_on(&self, surface: &Candidate<'_>) -> Option<f64> {
+        (self.is_snap() && surface.placed.kind() == Kind::Triangle).then(|| self.likely_reach(surface))
+    }
+
+    /// The distance along the cursor's ray of a point that is counted from the eye.
+    #[inline]
+    pub(super) fn depth_of(&self, point: DVec3) -> f64 {
+        self.ray.direction.dot(point - (self.ray.origin - self.frustum.camera.eye))
+    }
+}
