@@ -16,12 +16,12 @@ pub struct Draft {
     pub objects: Vec<DraftObject>,
 }
 
-/// Its polygons wait to be split until the end, since their vertices may come after them.
+/// Its polygons are split at the end of the file, since their vertices may come after them.
 #[derive(Default)]
 pub struct DraftObject {
     name: Arc<str>,
     corners: Vec<u32>,
-    /// Runs of polygons of one size: their corners each, and how many they are.
+    /// The sizes of the polygons, run-length encoded as (corners, polygons).
     runs: Vec<(u32, u32)>,
     lines: Vec<[u32; 2]>,
     points: Vec<u32>,

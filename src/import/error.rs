@@ -52,11 +52,7 @@ impl ImportError {
 
 impl fmt::Display for ImportError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: ", printable(&self.file.to_string_lossy()))?;
-        if let Some(place) = self.place() {
-            write!(f, "{}: ", printable(place))?;
-        }
-        f.write_str(&printable(self.cause()))
+        f.write_str(&printable(&format!("{}: {}", self.file.display(), self.fault)))
     }
 }
 
@@ -88,7 +84,7 @@ pub(super) type Result<T> = std::result::Result<T, Fault>;
 
 /// An error on its way out of a reader, which does not know the file's name. Boxed, to keep hot results small.
 #[derive(Clone, Debug)]
-pub(super) struct Fault(Box<Details>);
+pub struct Fault(Box<Details>);
 
 #[derive(Clone, Debug)]
 struct Details {
@@ -115,7 +111,7 @@ impl Fault {
         Self::new(ImportErrorKind::TooLarge, cause)
     }
 
-    /// Names the place, or what holds the place already named.
+    /// Puts a place in front of any that the fault has: `line 9, "face" 2 of 4`.
     #[cold]
     pub fn at(mut self, place: impl fmt::Display) -> Self {
         self.0.place = Some(match &self.0.place {
@@ -125,20 +121,39 @@ impl Fault {
         self
     }
 
-    pub fn cause(&self) -> &str {
-        &self.0.cause
-    }
-
-    pub fn has_place(&self) -> bool {
-        self.0.place.is_some()
-    }
-
     pub fn at_line(self, line: u64) -> Self {
         self.at(format_args!("line {line}"))
     }
 
     pub fn in_file(self, file: &Path) -> ImportError {
         ImportError { file: file.to_owned(), fault: self }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.place.iter().try_for_each(|place| write!(f, "{place}: "))?;
+        f.write_str(&self.0.cause)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// Builds a fault's JSON path from the inside out, as the fault passes up through a reader.
+pub(super) trait Within {
+    /// Puts a step such as `.mesh` or `nodes[2]` in front. A path that starts with a name is complete, and stays.
+    fn within(self, step: impl fmt::Display) -> Self;
+}
+
+impl<T> Within for Result<T> {
+    fn within(self, step: impl fmt::Display) -> Self {
+        self.map_err(|mut fault| {
+            let path = fault.0.place.get_or_insert_default();
+            if !path.starts_with(char::is_alphabetic) {
+                path.insert_str(0, &step.to_string());
+            }
+            fault
+        })
     }
 }
 

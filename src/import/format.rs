@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::error::{Fault, Result};
 use super::stl;
-use super::text::Decoder;
+use super::text::decode;
 use super::words::{Words, is};
 
 /// How many bytes [`Format::detect`] wants.
@@ -20,8 +20,8 @@ pub enum Format {
     BinaryStl,
 }
 
-/// What people find under a model's name, and how it starts.
-const IMPOSTORS: [(&[u8], &str); 8] = [
+/// The first bytes of files that are often mistaken for models, and what to tell the user.
+const NOT_MODELS: [(&[u8], &str); 8] = [
     (b"version https://git-lfs", "it is a Git LFS pointer, not the data: run `git lfs pull`"),
     (b"<!doctype html", "it is a web page, not a model: download the raw file"),
     (b"<html", "it is a web page, not a model: download the raw file"),
@@ -33,7 +33,7 @@ const IMPOSTORS: [(&[u8], &str); 8] = [
 ];
 
 pub fn refuse_lfs_pointer(start: &[u8]) -> Result<()> {
-    let (signature, cause) = IMPOSTORS[0];
+    let (signature, cause) = NOT_MODELS[0];
     if start.starts_with(signature) { Err(Fault::malformed(cause)) } else { Ok(()) }
 }
 
@@ -42,7 +42,7 @@ impl Format {
     pub fn detect(name: &Path, start: &[u8], length: u64) -> Result<Self> {
         let extension = name.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let mut decoded = Vec::new();
-        Decoder::new(start).read_to_end(&mut decoded)?;
+        decode(start)?.read_to_end(&mut decoded)?;
         let text = String::from_utf8_lossy(&decoded);
         let first_word = Words::new(&text).next().unwrap_or_default();
         let is_text = !text.trim_end_matches(['\0', '\x1a']).contains('\0');
@@ -64,7 +64,7 @@ impl Format {
         let starts_with = |signature: &[u8]| {
             decoded.trim_ascii_start().get(..signature.len()).is_some_and(|own| own.eq_ignore_ascii_case(signature))
         };
-        if let Some((_, cause)) = IMPOSTORS.iter().find(|(signature, _)| starts_with(signature)) {
+        if let Some((_, cause)) = NOT_MODELS.iter().find(|(signature, _)| starts_with(signature)) {
             return Err(Fault::unsupported(*cause));
         }
 
@@ -72,7 +72,8 @@ impl Format {
         match extension.as_str() {
             _ if is_glb || (is_text && first_word.starts_with('{')) => Ok(Self::Gltf),
             _ if is(first_word, "ply") => Ok(Self::Ply),
-            _ if is(first_word, "solid") && (is_text || has_facets) => Ok(Self::AsciiStl),
+            _ if is(first_word, "solid") && is_text => Ok(Self::AsciiStl),
+            _ if Words::new(first_word).strip(&["solid"]) && has_facets => Ok(Self::AsciiStl),
             "stl" if is_text || has_facets => Ok(Self::AsciiStl),
             "stl" => Ok(Self::BinaryStl),
             "obj" if is_text || has_obj_vertex() => Ok(Self::Obj),

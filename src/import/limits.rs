@@ -1,4 +1,4 @@
-//! The limits on a file, and growth that fails softly when memory runs out.
+//! The limits on a file, and lists that return an error instead of aborting when memory runs out.
 
 use super::error::{Fault, Result};
 

@@ -78,10 +78,8 @@ impl<'a> Loader<'a> {
         }
         let mut bytes = Vec::new();
         if (&file).take(MAX_PIPED).read_to_end(&mut bytes)? as u64 == MAX_PIPED {
-            return Err(Fault::too_large(format!(
-                "a pipe may carry less than {} GiB: save it as a file",
-                MAX_PIPED >> 30
-            )));
+            let cause = format!("a pipe may carry less than {} GiB: save it as a file", MAX_PIPED >> 30);
+            return Err(Fault::too_large(cause));
         }
         self.read(path, path.parent(), &mut &bytes[..], bytes.len() as u64)
     }

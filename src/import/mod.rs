@@ -38,3 +38,7 @@ pub use loader::Loader;
 pub use model::{Lens, Model, ModelCamera, ModelMesh, ModelObject};
 pub use progress::Progress;
 pub use summary::Summary;
+/// For the command's own text files. It is not part of the API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use text::Lines;

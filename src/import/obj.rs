@@ -11,7 +11,7 @@ use super::text::{Lines, MAX_LINE};
 use super::words::{Words, trim};
 
 pub fn read(source: impl Read) -> Result<Model> {
-    let mut lines = Lines::new(source);
+    let mut lines = Lines::new(source)?;
     let mut reader = Reader::default();
     let mut joined = String::new();
     while lines.advance().map_err(|error| Fault::from(error).at_line(lines.number()))? {

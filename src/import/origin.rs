@@ -24,7 +24,7 @@ pub fn choose(meshes: &[ModelMesh], vertices: &[DVec3]) -> Vec<DVec3> {
     let mut origins = vec![DVec3::ZERO; meshes.len()];
     for cluster in clusters {
         let all = || cluster.iter().flat_map(|&mesh| points(mesh));
-        // An odd step does not fall in with the corners of triangles or quads.
+        // The step shares no factor with 3 or 4, so the samples are not all the same corner of each face.
         let step = all().count() / SAMPLES / 6 * 6 + 1;
         let origin = origin_of(all().step_by(step).filter(|point| point.is_finite()).collect());
         cluster.iter().for_each(|&mesh| origins[mesh] = origin);
@@ -42,7 +42,7 @@ fn split_at_gaps<'a>(cluster: &'a mut [usize], bounds: &[Bounds], axis: usize) -
     cluster.chunk_by_mut(overlaps).collect()
 }
 
-/// Goes by the median, since scans often have a few stray points at zero.
+/// Uses the median, since scans often have a few stray points at zero.
 fn origin_of(mut points: Vec<DVec3>) -> DVec3 {
     if points.is_empty() {
         return DVec3::ZERO;

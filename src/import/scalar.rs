@@ -1,5 +1,7 @@
 //! The number types of binary data.
 
+use bytes::Buf;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scalar {
     I8,
@@ -26,21 +28,18 @@ impl Scalar {
 
     /// Reads a little-endian number from the start of `bytes`, which must be long enough.
     #[inline]
-    pub fn read(self, bytes: &[u8]) -> f64 {
-        fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
-            bytes.as_chunks().0[0]
-        }
+    pub fn read(self, mut bytes: &[u8]) -> f64 {
         match self {
-            Self::I8 => i8::from_le_bytes(first(bytes)).into(),
-            Self::U8 => bytes[0].into(),
-            Self::I16 => i16::from_le_bytes(first(bytes)).into(),
-            Self::U16 => u16::from_le_bytes(first(bytes)).into(),
-            Self::I32 => i32::from_le_bytes(first(bytes)).into(),
-            Self::U32 => u32::from_le_bytes(first(bytes)).into(),
-            Self::I64 => i64::from_le_bytes(first(bytes)) as f64,
-            Self::U64 => u64::from_le_bytes(first(bytes)) as f64,
-            Self::F32 => f32::from_le_bytes(first(bytes)).into(),
-            Self::F64 => f64::from_le_bytes(first(bytes)),
+            Self::I8 => bytes.get_i8().into(),
+            Self::U8 => bytes.get_u8().into(),
+            Self::I16 => bytes.get_i16_le().into(),
+            Self::U16 => bytes.get_u16_le().into(),
+            Self::I32 => bytes.get_i32_le().into(),
+            Self::U32 => bytes.get_u32_le().into(),
+            Self::I64 => bytes.get_i64_le() as f64,
+            Self::U64 => bytes.get_u64_le() as f64,
+            Self::F32 => bytes.get_f32_le().into(),
+            Self::F64 => bytes.get_f64_le(),
         }
     }
 }

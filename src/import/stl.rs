@@ -58,7 +58,7 @@ pub fn read_binary(mut source: impl Read, length: u64) -> Result<Model> {
     })
 }
 
-/// A title that starts as an ASCII file does names the solid. Any other tells of the program that wrote it.
+/// The name in a title of the form `solid NAME`. Other titles only name the program that wrote the file.
 fn name_in_title(title: &[u8]) -> String {
     let text = String::from_utf8_lossy(title.split(|byte| b"\0\r\n".contains(byte)).next().unwrap_or_default());
     let mut words = Words::new(&text);
@@ -66,17 +66,13 @@ fn name_in_title(title: &[u8]) -> String {
 }
 
 pub fn read_ascii(source: impl Read) -> Result<Model> {
-    let mut lines = Lines::new(source);
+    let mut lines = Lines::new(source)?;
     let mut reader = AsciiReader::default();
     while lines.advance().map_err(|error| Fault::from(error).at_line(lines.number()))? {
         reader.line(lines.line()).map_err(|fault| {
             let is_cut = !lines.has_ending() && reader.state != State::BeforeFirstSolid;
-            if is_cut {
-                Fault::malformed(format!("the file is cut short in {}", quote(trim(lines.line()))))
-            } else {
-                fault
-            }
-            .at_line(lines.number())
+            let cut = Fault::malformed(format!("the file is cut short in {}", quote(trim(lines.line()))));
+            if is_cut { cut } else { fault }.at_line(lines.number())
         })?;
     }
     if !matches!(reader.state, State::BeforeFirstSolid | State::AfterSolid) {
@@ -98,11 +94,13 @@ enum State {
     AfterSolid,
 }
 
-/// Goes word by word, since writers break lines as they please.
+/// Goes word by word, since writers break lines as they please. Some leave out the space after a keyword.
 #[derive(Default)]
 struct AsciiReader {
     draft: Draft,
     state: State,
+    /// The name for the solid that the next facet opens.
+    name: String,
     solid: usize,
     vertex: [f64; 3],
     corners: Vec<u32>,
@@ -111,15 +109,19 @@ struct AsciiReader {
 impl AsciiReader {
     fn line(&mut self, line: &str) -> Result<()> {
         let mut words = Words::new(line);
-        while let Some(word) = words.next() {
+        while let (from_word, Some(word)) = (words.clone(), words.next()) {
+            let ends_normal = || ["outer", "vertex", "endfacet"].iter().any(|&next| Words::new(word).strip(&[next]));
             self.state = match self.state {
                 State::InVertex(axis) => self.coordinate(axis, word)?,
-                State::InNormal(left @ 1..) if !is_any(word, &["outer", "outerloop", "vertex", "endfacet"]) => {
-                    State::InNormal(left - 1)
-                }
+                State::InNormal(left @ 1..) if !ends_normal() => State::InNormal(left - 1),
                 _ if word.starts_with('#') => break,
-                State::InNormal(_) | State::InFacet => self.in_facet(word, &mut words)?,
-                _ => self.between_facets(word, &mut words)?,
+                state => {
+                    words = from_word;
+                    match state {
+                        State::InNormal(_) | State::InFacet => self.in_facet(word, &mut words)?,
+                        _ => self.between_facets(word, &mut words)?,
+                    }
+                }
             };
         }
         Ok(())
@@ -136,11 +138,11 @@ impl AsciiReader {
     }
 
     fn in_facet(&mut self, word: &str, words: &mut Words) -> Result<State> {
-        if is(word, "vertex") {
+        if words.strip(&["vertex"]) {
             Ok(State::InVertex(0))
-        } else if is_any(word, &["outer", "loop", "outerloop"]) || ends("loop", word, words) {
+        } else if words.strip(&["outer"]) || words.strip(&["loop"]) || words.strip(&["end", "loop"]) {
             Ok(State::InFacet)
-        } else if !ends("facet", word, words) {
+        } else if !words.strip(&["end", "facet"]) {
             Err(unexpected(word, "\"vertex\" or \"endfacet\""))
         } else if self.corners.len() < 3 {
             Err(Fault::malformed(format!("a facet has {} of its 3 vertices", self.corners.len())))
@@ -152,15 +154,22 @@ impl AsciiReader {
     }
 
     fn between_facets(&mut self, word: &str, words: &mut Words) -> Result<State> {
-        if is(word, "facet") {
+        if words.clone().strip(&["facet", "normal"]) || is(word, "facet") {
+            words.strip(&["facet"]);
             if self.state != State::InSolid {
-                self.solid = self.draft.add_object("")?;
+                self.solid = self.draft.add_object(&std::mem::take(&mut self.name))?;
             }
             Ok(State::InNormal(4))
-        } else if ends("solid", word, words) {
+        } else if words.strip(&["end", "solid"]) {
             take_name(words);
             Ok(State::AfterSolid)
-        } else if is(word, "solid") {
+        } else if words.strip(&["solid"]) {
+            // After the last solid, a word such as "SolidWorks" may be a writer's note. Only a facet makes it a name.
+            if self.state == State::AfterSolid && !is(word, "solid") {
+                take_name(words).clone_into(&mut self.name);
+                return Ok(State::AfterSolid);
+            }
+            self.name.clear();
             self.solid = self.draft.add_object(take_name(words))?;
             Ok(State::InSolid)
         } else if self.state == State::AfterSolid || is(word, "color") {
@@ -169,22 +178,6 @@ impl AsciiReader {
         } else {
             Err(unexpected(word, if self.state == State::InSolid { "\"facet\" or \"endsolid\"" } else { "\"solid\"" }))
         }
-    }
-}
-
-fn is_any(word: &str, keywords: &[&str]) -> bool {
-    keywords.iter().any(|keyword| is(word, keyword))
-}
-
-/// Whether this is the end of a block, spelled as one word or as two.
-fn ends(block: &str, word: &str, words: &mut Words) -> bool {
-    match word.split_at_checked(3) {
-        Some((end, "")) if is(end, "end") && words.clone().next().is_some_and(|next| is(next, block)) => {
-            words.next();
-            true
-        }
-        Some((end, rest)) => is(end, "end") && is(rest, block),
-        None => false,
     }
 }
 

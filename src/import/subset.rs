@@ -22,7 +22,7 @@ impl Subset {
             return Ok(Self::Run(first..last + 1));
         }
         let mut used = try_collect(std::iter::repeat_n(0, count))?;
-        used.iter_mut().zip(corners()).for_each(|(slot, corner)| *slot = corner);
+        used.iter_mut().zip(corners()).for_each(|(vertex, corner)| *vertex = corner);
         used.sort_unstable();
         used.dedup();
         for corner in lists.iter_mut().flat_map(|list| list.iter_mut()) {

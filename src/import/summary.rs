@@ -53,7 +53,7 @@ impl Model {
         objects.map(|object| (object.mesh, DMat4::from_cols_array(&object.world_from_local)))
     }
 
-    /// Instances that stretch a mesh alike, however they turn it, share one visit to its triangles.
+    /// Instances that differ only in rotation and uniform scale reuse the area of the last one that was measured.
     fn area(&self) -> f64 {
         let mut last_measured: Vec<Option<(DMat3, f64)>> = vec![None; self.meshes.len()];
         let instance_area = |(mesh, transform): (usize, DMat4)| {
@@ -76,7 +76,7 @@ impl Model {
         self.placements().map(instance_area).fold(0.0, |sum, area| sum + area)
     }
 
-    /// Starts from one triangle of each instance, so that only those at the rim need all their triangles visited.
+    /// Starts with one vertex of each instance, so that most instances already lie inside the box and are skipped.
     fn triangle_bounds(&self) -> Bounds {
         let corners = |mesh: usize| finite_triangles(&self.meshes[mesh]).flatten();
         let local: Vec<_> =

@@ -1,86 +1,27 @@
 //! Lines of text, however the file was saved: UTF-8, UTF-16 or Latin-1, with or without a BOM, and CR, LF or CRLF.
-//!
-//! It needs only `std`, so that the command can include it for its own files.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 /// The longest line, in bytes.
 pub const MAX_LINE: usize = 256 << 20;
-const CHUNK: u64 = 1 << 16;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Encoding {
-    Bytes,
-    Utf16 { big_endian: bool },
-}
-
-impl Encoding {
-    /// The encoding of a file that starts like this, and the length of its BOM.
-    fn detect(start: &[u8]) -> (Self, usize) {
-        match start {
-            [0xef, 0xbb, 0xbf, ..] => (Self::Bytes, 3),
-            [0xff, 0xfe, ..] => (Self::Utf16 { big_endian: false }, 2),
-            [0xfe, 0xff, ..] => (Self::Utf16 { big_endian: true }, 2),
-            [1..0x80, 0, 1..0x80, 0, ..] => (Self::Utf16 { big_endian: false }, 0),
-            [0, 1..0x80, 0, 1..0x80, ..] => (Self::Utf16 { big_endian: true }, 0),
-            _ => (Self::Bytes, 0),
-        }
-    }
-}
+type Decoded<R> = BufReader<DecodeReaderBytes<io::Chain<Cursor<Vec<u8>>, R>, Vec<u8>>>;
 
 /// Drops a BOM and turns UTF-16 into UTF-8. Other bytes pass unchanged.
-pub struct Decoder<R> {
-    source: R,
-    encoding: Option<Encoding>,
-    buffer: Vec<u8>,
-    consumed: usize,
-}
-
-impl<R: Read> Decoder<R> {
-    pub fn new(source: R) -> Self {
-        Self { source, encoding: None, buffer: Vec::new(), consumed: 0 }
-    }
-
-    fn refill(&mut self) -> io::Result<()> {
-        self.buffer.clear();
-        self.consumed = 0;
-        self.source.by_ref().take(CHUNK).read_to_end(&mut self.buffer)?;
-        if self.encoding.is_none() {
-            let (encoding, bom) = Encoding::detect(&self.buffer);
-            self.encoding = Some(encoding);
-            self.buffer.drain(..bom);
-        }
-        if let Some(Encoding::Utf16 { big_endian }) = self.encoding {
-            let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-            if self.buffer.last_chunk().is_some_and(|&last| (0xd800..0xdc00).contains(&unit(last))) {
-                self.source.by_ref().take(2).read_to_end(&mut self.buffer)?;
-            }
-            let units: Vec<u16> = self.buffer.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-            self.buffer = String::from_utf16_lossy(&units).into_bytes();
-        }
-        Ok(())
-    }
-}
-
-impl<R: Read> BufRead for Decoder<R> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.consumed == self.buffer.len() {
-            self.refill()?;
-        }
-        Ok(&self.buffer[self.consumed..])
-    }
-
-    fn consume(&mut self, amount: usize) {
-        self.consumed += amount;
-    }
-}
-
-impl<R: Read> Read for Decoder<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let length = self.fill_buf()?.read(out)?;
-        self.consume(length);
-        Ok(length)
-    }
+pub fn decode<R: Read>(mut source: R) -> io::Result<Decoded<R>> {
+    let mut start = Vec::new();
+    source.by_ref().take(4).read_to_end(&mut start)?;
+    let without_bom = match start[..] {
+        [1..0x80, 0, 1..0x80, 0] => Some(UTF_16LE),
+        [0, 1..0x80, 0, 1..0x80] => Some(UTF_16BE),
+        _ => None,
+    };
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(without_bom).utf8_passthru(true).strip_bom(true);
+    Ok(BufReader::with_capacity(1 << 16, builder.build(Cursor::new(start).chain(source))))
 }
 
 /// Takes bytes as UTF-8 or, if they are not, as Latin-1.
@@ -90,7 +31,7 @@ pub fn into_string(bytes: Vec<u8>) -> String {
 
 /// Reads a line at a time.
 pub struct Lines<R> {
-    source: Decoder<R>,
+    source: Decoded<R>,
     line: String,
     number: u64,
     ending: Option<u8>,
@@ -98,8 +39,9 @@ pub struct Lines<R> {
 }
 
 impl<R: Read> Lines<R> {
-    pub fn new(source: R) -> Self {
-        Self { source: Decoder::new(source), line: String::new(), number: 0, ending: None, uses_lone_cr: false }
+    /// Reads the first bytes, to tell the encoding.
+    pub fn new(source: R) -> io::Result<Self> {
+        Ok(Self { source: decode(source)?, line: String::new(), number: 0, ending: None, uses_lone_cr: false })
     }
 
     /// The current line, without its ending.
@@ -147,11 +89,15 @@ impl<R: Read> Lines<R> {
         if self.line.starts_with('\u{feff}') {
             self.line.remove(0);
         }
+        // An odd byte at the end of UTF-16, such as an appended LF, has become U+FFFD.
+        if self.ending.is_none() && self.line.ends_with(char::REPLACEMENT_CHARACTER) {
+            self.line.pop();
+        }
         Ok(true)
     }
 
     /// The bytes after the current line. Where lines end in a lone CR, an LF after it is data.
-    pub fn into_rest(mut self) -> io::Result<Decoder<R>> {
+    pub fn into_rest(mut self) -> io::Result<impl BufRead> {
         if !self.uses_lone_cr {
             self.finish_ending()?;
         }

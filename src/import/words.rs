@@ -16,6 +16,16 @@ impl<'a> Words<'a> {
         self.0
     }
 
+    /// Takes these keywords if they come next, in any letter case, with or without blanks between and after them.
+    #[inline]
+    pub fn strip(&mut self, keywords: &[&str]) -> bool {
+        let strip = |text: &'a str, keyword: &&str| {
+            let (start, rest) = text.trim_start_matches(|c| c <= ' ').split_at_checked(keyword.len())?;
+            is(start, keyword).then_some(rest)
+        };
+        keywords.iter().try_fold(self.0, strip).map(|rest| self.0 = rest).is_some()
+    }
+
     /// Takes three numbers.
     pub fn point(&mut self) -> Result<[f64; 3]> {
         let mut point = [0.0; 3];

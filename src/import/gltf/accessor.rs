@@ -1,63 +1,73 @@
 //! Typed elements in bytes.
 
+use bytes::Bytes;
 use glam::DVec3;
+use serde::Deserialize;
+use serde::de::Error;
 
-use super::container::Bytes;
-use super::json::{Json, Object};
-use crate::import::error::{Fault, Result, quote};
-use crate::import::limits::{MAX_ITEMS, try_collect};
+use super::json::Json;
+use crate::import::error::{Fault, Result, Within, quote};
+use crate::import::limits::{Grow, MAX_ITEMS};
 use crate::import::scalar::Scalar;
+
+/// What an accessor says of its elements. Sparse indices have only the component type.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Format {
+    component_type: usize,
+    r#type: Option<String>,
+    normalized: Option<bool>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Layout {
     pub scalar: Scalar,
     /// Numbers in an element.
     pub width: usize,
-    /// What stands for 1, if whole numbers are fractions.
+    /// The stored value that means 1.0, if the accessor is normalized.
     pub unit: Option<f64>,
 }
 
 impl Layout {
-    pub fn of(accessor: &Object) -> Result<Self> {
-        let kind = accessor.need("type")?;
-        let width = match &*kind.string()? {
+    pub fn of(accessor: Json) -> Result<Self> {
+        let format: Format = accessor.parse()?;
+        let width = match format.r#type.as_deref().ok_or_else(|| Fault::missing_field("type"))? {
             "SCALAR" => 1,
             "VEC2" => 2,
             "VEC3" => 3,
             "VEC4" => 4,
             "MAT4" => 16,
-            other => return Err(kind.malformed(format!("{} is not a type that geometry can have", quote(other)))),
+            other => {
+                return Err(Fault::malformed(format!("{} is not a type of geometry", quote(other)))).within(".type");
+            }
         };
-        let scalar = Self::of_indices(accessor)?.scalar;
-        let unit = match scalar {
-            Scalar::I8 => Some(i8::MAX.into()),
-            Scalar::U8 => Some(u8::MAX.into()),
-            Scalar::I16 => Some(i16::MAX.into()),
-            Scalar::U16 => Some(u16::MAX.into()),
-            _ => None,
-        };
-        let is_normalized = accessor.optional("normalized", Json::boolean)? == Some(true);
-        Ok(Self { scalar, width, unit: unit.filter(|_| is_normalized) })
+        let Self { scalar, unit, .. } = Self::of_indices(accessor)?;
+        Ok(Self { scalar, width, unit: unit.filter(|_| format.normalized == Some(true)) })
     }
 
-    pub fn of_indices(indices: &Object) -> Result<Self> {
-        let code = indices.need("componentType")?;
-        let scalar = match code.whole()? {
-            5120 => Scalar::I8,
-            5121 => Scalar::U8,
-            5122 => Scalar::I16,
-            5123 => Scalar::U16,
-            5124 => Scalar::I32,
-            5125 => Scalar::U32,
-            5126 => Scalar::F32,
-            other => return Err(code.malformed(format!("{other} is not a component type"))),
+    /// [`Accessor::indices`] takes no notice of the unit.
+    pub fn of_indices(indices: Json) -> Result<Self> {
+        let (scalar, unit) = match indices.parse::<Format>()?.component_type {
+            5120 => (Scalar::I8, Some(i8::MAX.into())),
+            5121 => (Scalar::U8, Some(u8::MAX.into())),
+            5122 => (Scalar::I16, Some(i16::MAX.into())),
+            5123 => (Scalar::U16, Some(u16::MAX.into())),
+            5124 => (Scalar::I32, None),
+            5125 => (Scalar::U32, None),
+            5126 => (Scalar::F32, None),
+            other => return Err(Fault::malformed(format!("{other} is not a component type"))).within(".componentType"),
         };
-        Ok(Self { scalar, width: 1, unit: None })
+        Ok(Self { scalar, width: 1, unit })
     }
 
     pub fn size(self) -> usize {
         self.width * self.scalar.size()
     }
+}
+
+/// `None` if the range runs past the end.
+pub fn part_of(bytes: &Bytes, offset: usize, length: usize) -> Option<Bytes> {
+    Some(bytes.slice_ref(bytes.get(offset..)?.get(..length)?))
 }
 
 #[derive(Clone)]
@@ -75,7 +85,7 @@ impl Accessor {
             return Err(Fault::malformed(format!("a stride of {stride} bytes is less than an element of {size}")));
         }
         let length = count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
-        let Some(bytes) = view.slice(offset, length) else {
+        let Some(bytes) = part_of(view, offset, length) else {
             let held = view.len();
             let cause = format!("a buffer view of {held} bytes cannot hold a count of {count} from offset {offset}");
             return Err(Fault::malformed(cause));
@@ -106,19 +116,16 @@ impl Accessor {
 
     /// All elements, as indices into a list of `limit` vertices.
     pub fn indices(&self, limit: usize) -> Result<Vec<u32>> {
-        let mut stray = None;
-        let indices = try_collect((0..self.count).map(|position| {
+        let mut indices = Vec::new();
+        indices.make_room(self.count)?;
+        for position in 0..self.count {
             let index = self.layout.scalar.read(self.raw(position));
             if f64::from(index as u32) != index || index >= limit as f64 {
-                stray = stray.or(Some((position, index)));
+                let cause = format!("index {index} at position {position} is out of range: the count is {limit}");
+                return Err(Fault::malformed(cause));
             }
-            index as u32
-        }))?;
-        match stray {
-            Some((position, index)) => Err(Fault::malformed(format!(
-                "index {index} at position {position} is out of range: the count is {limit}"
-            ))),
-            None => Ok(indices),
+            indices.push(index as u32);
         }
+        Ok(indices)
     }
 }

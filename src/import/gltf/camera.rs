@@ -8,9 +8,9 @@ use super::json::Object;
 use crate::import::Lens;
 
 pub fn lens(camera: &Object) -> Option<Lens> {
-    let kind = camera.get("type")?.string().ok()?;
-    let settings = camera.get(&kind)?.object().ok()?;
-    let number = |key| settings.get(key)?.number().ok();
+    let kind: String = camera.get("type")?.parse().ok()?;
+    let settings: Object = camera.get(&kind)?.parse().ok()?;
+    let number = |key: &str| settings.get(key)?.parse::<f64>().ok();
     let near = number("znear")?;
     let far = number("zfar").filter(|&far| far > near);
     match &*kind {

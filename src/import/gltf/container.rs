@@ -2,40 +2,12 @@
 
 use std::borrow::Cow;
 use std::io::Read;
-use std::ops::{Deref, Range};
-use std::rc::Rc;
 
+use bytes::Bytes;
+
+use super::accessor::part_of;
 use crate::import::error::{Fault, Result};
-use crate::import::text::{Decoder, into_string};
-
-/// A slice of shared bytes.
-#[derive(Clone)]
-pub struct Bytes {
-    whole: Rc<Vec<u8>>,
-    range: Range<usize>,
-}
-
-impl Bytes {
-    pub fn slice(&self, offset: usize, length: usize) -> Option<Self> {
-        let end = offset.checked_add(length).filter(|&end| end <= self.len())?;
-        Some(Self { whole: self.whole.clone(), range: self.range.start + offset..self.range.start + end })
-    }
-}
-
-impl From<Vec<u8>> for Bytes {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self { range: 0..bytes.len(), whole: Rc::new(bytes) }
-    }
-}
-
-impl Deref for Bytes {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        &self.whole[self.range.clone()]
-    }
-}
+use crate::import::text::{decode, into_string};
 
 pub struct Container {
     json: Bytes,
@@ -57,10 +29,8 @@ impl Container {
             return Err(at(4, Fault::unsupported(format!("GLB version {version} is not supported, only 2"))));
         }
         if length > file.len() {
-            return Err(at(
-                file.len(),
-                Fault::malformed(format!("the file is cut short: its header says {length} bytes")),
-            ));
+            let cause = format!("the file is cut short: its header says {length} bytes");
+            return Err(at(file.len(), Fault::malformed(cause)));
         }
 
         let (mut json, mut binary, mut offset) = (None, None, 12);
@@ -68,7 +38,7 @@ impl Container {
             let size = word(offset)?;
             let overrun =
                 || at(offset, Fault::malformed(format!("a chunk of {size} bytes runs past the end of the file")));
-            let chunk = file.slice(offset + 8, size).ok_or_else(overrun)?;
+            let chunk = part_of(&file, offset + 8, size).ok_or_else(overrun)?;
             match &file[offset + 4..offset + 8] {
                 b"JSON" => json = json.or(Some(chunk)),
                 b"BIN\0" => binary = binary.or(Some(chunk)),
@@ -80,9 +50,9 @@ impl Container {
     }
 
     pub fn json(&self) -> Result<Cow<'_, str>> {
-        // Some writers pad the chunk with NUL instead of spaces.
+        // Some writers pad the chunk with NUL. An odd byte at the end of UTF-16 has become U+FFFD.
         fn unpadded(text: &str) -> &str {
-            text.trim_end_matches(['\0', ' '])
+            text.trim_end_matches(['\0', ' ', char::REPLACEMENT_CHARACTER])
         }
         if let Ok(text) = str::from_utf8(&self.json)
             && text.starts_with('{')
@@ -91,7 +61,7 @@ impl Container {
             return Ok(unpadded(text).into());
         }
         let mut bytes = Vec::new();
-        Decoder::new(&*self.json).read_to_end(&mut bytes)?;
+        decode(&*self.json)?.read_to_end(&mut bytes)?;
         let mut text = into_string(bytes);
         text.truncate(unpadded(&text).len());
         Ok(text.into())

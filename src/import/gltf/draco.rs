@@ -3,6 +3,7 @@
 use std::panic::catch_unwind;
 
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};
+use serde::Deserialize;
 
 use super::accessor::{Accessor, Layout};
 use super::json::{Json, Object};
@@ -14,18 +15,28 @@ use crate::import::scalar::Scalar;
 /// The bytes of one face, or of one position.
 const COST: u64 = 12;
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Extension<'a> {
+    #[serde(borrow)]
+    buffer_view: Json<'a>,
+    attributes: Object<'a>,
+}
+
 pub struct Draco<'a> {
     mesh: Mesh,
-    ids: Object<'a>,
+    /// The id that each attribute has in the Draco data.
+    pub ids: Object<'a>,
 }
 
 impl<'a> Draco<'a> {
-    pub fn decode(extension: &Object<'a>, storage: &mut Storage) -> Result<Self> {
-        let stream = storage.view(extension.need("bufferView")?)?.bytes;
-        let mesh = decode_stream(&stream, storage.budget.left()).map_err(|fault| extension.json.blame(fault))?;
+    pub fn decode(extension: Json<'a>, storage: &mut Storage) -> Result<Self> {
+        let Extension { buffer_view, attributes } = extension.parse()?;
+        let (stream, _) = storage.view(buffer_view)?;
+        let mesh = decode_stream(&stream, storage.budget.left())?;
         storage.budget.spend(mesh.num_faces(), COST as usize)?;
         storage.budget.spend(stream.len(), 4)?;
-        Ok(Self { mesh, ids: extension.need("attributes")?.object()? })
+        Ok(Self { mesh, ids: attributes })
     }
 
     /// Three vertex indices for each face, or none for a point cloud.
@@ -39,17 +50,13 @@ impl<'a> Draco<'a> {
         Ok(Some(corners).filter(|corners| !corners.is_empty()))
     }
 
-    pub fn holds(&self, attribute: &str) -> bool {
-        self.ids.get(attribute).is_some()
-    }
-
-    /// An attribute with `width` numbers an element. Its accessor says whether whole numbers are fractions.
-    pub fn attribute(&self, name: &str, width: usize, accessor: Json, storage: &mut Storage) -> Result<Accessor> {
-        let id = self.ids.need(name)?;
-        let found = u32::try_from(id.whole()?).ok().and_then(|id| self.mesh.attribute_by_unique_id(id));
+    /// An attribute with `width` numbers an element. Its accessor says whether it is normalized.
+    pub fn attribute(&self, id: Json, width: usize, accessor: Json, storage: &mut Storage) -> Result<Accessor> {
+        let id: usize = id.parse()?;
+        let found = u32::try_from(id).ok().and_then(|id| self.mesh.attribute_by_unique_id(id));
         let attribute = found
             .filter(|attribute| usize::from(attribute.num_components()) == width)
-            .ok_or_else(|| id.malformed(format!("the Draco data has no such attribute of {width} numbers")))?;
+            .ok_or_else(|| Fault::malformed(format!("the Draco data has no attribute {id} of {width} numbers")))?;
         let is_float = matches!(attribute.data_type(), DataType::Float32 | DataType::Float64);
         let layout = Layout { scalar: Scalar::F32, width, unit: storage.layout(accessor)?.unit.filter(|_| !is_float) };
         let count = self.mesh.num_points();

@@ -1,7 +1,7 @@
 //! Decides whether a file's version and required extensions allow its geometry to be read.
 
-use super::json::{Json, Object};
-use crate::import::error::{Fault, Result, quote};
+use super::json::Object;
+use crate::import::error::{Fault, Result, Within, quote};
 
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
@@ -32,28 +32,29 @@ const HARMLESS: [&str; 16] = [
 const MAX_REQUIRED: usize = 64;
 
 pub fn check(root: &Object) -> Result<()> {
-    let Some(asset) = root.optional("asset", Json::object)? else {
-        return Err(Fault::malformed("it is JSON but not glTF: \"asset\" is missing"));
-    };
+    let asset = root.get("asset").ok_or_else(|| Fault::malformed("it is JSON but not glTF: \"asset\" is missing"))?;
+    let asset: Object = asset.parse().within("asset")?;
     // A later minor version can be read, unless the file says that it needs it.
     for (key, supported) in [("version", "2"), ("minVersion", "2.0")] {
         let Some(version) = asset.get(key) else { continue };
         let number = version.text().trim_matches('"');
         if number.split('.').zip(supported.split('.')).any(|(own, known)| own != known) {
-            return Err(version.blame(Fault::unsupported(format!("glTF {} is not supported, only 2.0", quote(number)))));
+            let cause = format!("glTF {} is not supported, only 2.0", quote(number));
+            return Err(Fault::unsupported(cause)).within(format_args!("asset.{key}"));
         }
     }
-    for (index, required) in root.items("extensionsRequired")?.enumerate() {
-        if index >= MAX_REQUIRED {
-            return Err(required.blame(Fault::too_large(format!("more than {MAX_REQUIRED} extensions are required"))));
-        }
-        let name = required.string()?;
-        if !READ.contains(&&*name) && !is_harmless(&name, root) {
-            let cause = format!("the required extension {} is not supported, and may affect geometry", quote(&name));
-            return Err(required.blame(Fault::unsupported(cause)));
-        }
+    let Some(required) = root.get("extensionsRequired") else { return Ok(()) };
+    required.parse().and_then(|names| check_required(names, root)).within("extensionsRequired")
+}
+
+fn check_required(names: Vec<String>, root: &Object) -> Result<()> {
+    if names.len() > MAX_REQUIRED {
+        return Err(Fault::too_large(format!("more than {MAX_REQUIRED} extensions are required")));
     }
-    Ok(())
+    let is_known = |name: &String| READ.contains(&name.as_str()) || is_harmless(name, root);
+    let Some(index) = names.iter().position(|name| !is_known(name)) else { return Ok(()) };
+    let cause = format!("the required extension {} is not supported, and may affect geometry", quote(&names[index]));
+    Err(Fault::unsupported(cause)).within(format_args!("[{index}]"))
 }
 
 /// An extension is harmless by its name, or if only the parts of the file that a picker ignores use it.
@@ -61,7 +62,7 @@ fn is_harmless(name: &str, root: &Object) -> bool {
     let topic = name.split_once('_').map_or("", |(_, topic)| topic);
     let key = format!("\"{name}\"");
     let is_in =
-        |tables: &[&str]| tables.iter().filter_map(|table| root.get(table)).any(|json| json.text().contains(&key));
+        |tables: &[&str]| tables.iter().filter_map(|&table| root.get(table)).any(|json| json.text().contains(&key));
     HARMLESS.iter().any(|start| topic.starts_with(start))
         || (is_in(&["materials", "textures", "images", "samplers", "animations"])
             && !is_in(&["scenes", "nodes", "meshes", "skins", "accessors", "bufferViews", "buffers"]))

@@ -1,179 +1,153 @@
-//! A lazy view of JSON text.
+//! JSON values that are parsed only when they are needed, so that what geometry does not use cannot be at fault.
 //!
-//! Only what is asked for is parsed, so materials, animations and extras cost no memory and cannot be at fault.
+//! serde_json checks the syntax and splits the text. [`Json`] then feeds serde's derives, and allows what glTF files
+//! have and those alone would refuse: repeated keys, null for a missing value, and `3.0` for a whole number.
 
 use std::borrow::Cow;
-use std::fmt::Write;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
 
+use serde::de::{self, IntoDeserializer, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::import::error::{Fault, Result, quote};
-use crate::import::limits::Grow;
+use crate::import::error::{Fault, Result, Within, quote};
 
-/// A value. It is a slice of the document, from which its path is worked out when an error needs it.
-#[derive(Clone, Copy)]
-pub struct Json<'a> {
-    document: &'a str,
-    text: &'a str,
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
+pub struct Json<'a>(#[serde(borrow)] &'a RawValue);
+
+pub type Object<'a> = BTreeMap<String, Json<'a>>;
+
+/// Splits an object into its members. Of repeated keys the last counts, and null is the same as nothing.
+pub fn members(text: &str) -> Result<Object<'_>> {
+    let mut members: Object = serde_json::from_str(text)?;
+    members.retain(|_, value| value.text() != "null");
+    Ok(members)
+}
+
+/// A name that is not a string counts as none.
+pub fn name(json: Option<Json>) -> Arc<str> {
+    json.and_then(|json| json.string().ok()).unwrap_or_default().into()
 }
 
 impl<'a> Json<'a> {
-    /// Checks the syntax of the whole document.
-    pub fn parse(text: &'a str) -> Result<Self> {
-        match serde_json::from_str::<&RawValue>(text) {
-            Ok(root) => Ok(Self { document: root.get(), text: root.get() }),
-            Err(error) => {
-                let message = error.to_string();
-                let cause = match message.split(" at line ").next() {
-                    Some(cause) if !error.is_eof() => format!("the JSON is invalid: {cause}"),
-                    _ => "the JSON is cut short".to_owned(),
-                };
-                Err(Fault::malformed(cause).at(format_args!("line {}, column {}", error.line(), error.column())))
-            }
-        }
-    }
-
     pub fn text(self) -> &'a str {
-        self.text
+        self.0.get()
     }
 
-    pub fn malformed(self, cause: impl Into<String>) -> Fault {
-        self.blame(Fault::malformed(cause))
+    /// A fault's place is its path from this value, such as `.scale[1]`.
+    pub fn parse<T: Deserialize<'a>>(self) -> Result<T> {
+        serde_path_to_error::deserialize(self).or_else(|error| match error.path().to_string() {
+            path if path == "." => Err(error.into_inner()),
+            path if path.starts_with('[') => Err(error.into_inner()).within(path),
+            path => Err(error.into_inner()).within(format_args!(".{path}")),
+        })
     }
 
-    /// Gives this value's path, such as `meshes[2].primitives[0]`, to a fault that has no place yet.
-    pub fn blame(self, fault: Fault) -> Fault {
-        let holds_self = |json: &Json| json.text.as_bytes().as_ptr_range().contains(&self.text.as_ptr());
-        let (mut path, mut at) = (String::new(), Json { text: self.document, ..self });
-        while let Some((index, child)) = at.children().enumerate().find(|(_, child)| holds_self(child)) {
-            let key = at.children().nth(index.wrapping_sub(1)).filter(|_| at.text.starts_with('{'));
-            let _ = match key.and_then(|key| key.string().ok()) {
-                Some(key) => write!(path, ".{key}"),
-                None => write!(path, "[{index}]"),
-            };
-            at = child;
-        }
-        if path.is_empty() || fault.has_place() { fault } else { fault.at(path.trim_start_matches('.')) }
-    }
-
-    pub fn object(self) -> Result<Object<'a>> {
-        self.expect("an object", self.text.starts_with('{').then_some(()))?;
-        let (mut members, mut children) = (Vec::new(), self.children());
-        while let (Some(key), Some(value)) = (children.next(), children.next()) {
-            members.try_push((key.string()?, value))?;
-        }
-        Ok(Object { json: self, members })
-    }
-
-    pub fn items(self) -> Result<impl Iterator<Item = Json<'a>>> {
-        self.expect("an array", self.text.starts_with('[').then(|| self.children()))
-    }
-
-    pub fn string(self) -> Result<Cow<'a, str>> {
-        let inner = self.expect("a string", self.text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')))?;
+    fn string(self) -> Result<Cow<'a, str>> {
+        let inner = self.expect("a string", self.text().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')))?;
         // Half a surrogate pair in a name is no reason to refuse a model.
-        let unescaped = inner.contains('\\').then(|| serde_json::from_str::<String>(self.text).ok()).flatten();
+        let unescaped = inner.contains('\\').then(|| serde_json::from_str::<String>(self.text()).ok()).flatten();
         Ok(unescaped.map_or(inner.into(), Cow::Owned))
     }
 
-    pub fn boolean(self) -> Result<bool> {
-        self.expect("true or false", self.text.parse().ok())
+    fn items(self) -> Result<Vec<Self>> {
+        self.expect("an array", serde_json::from_str(self.text()).ok())
     }
 
-    pub fn number(self) -> Result<f64> {
-        self.expect("a finite number", self.text.parse().ok().filter(|number: &f64| number.is_finite()))
-    }
-
-    /// glTF lets a whole number be written as `3.0` or `3e0`.
-    pub fn whole(self) -> Result<usize> {
-        let is_whole = |number: &f64| number.fract() == 0.0 && (0.0..=usize::MAX as f64).contains(number);
-        self.expect("a whole number from 0", self.text.parse().ok().filter(is_whole)).map(|number| number as usize)
-    }
-
-    pub fn numbers<const N: usize>(self) -> Result<[f64; N]> {
-        let numbers = self.items()?.take(N + 1).map(Json::number).collect::<Result<Vec<_>>>()?;
-        numbers.try_into().map_err(|_| self.malformed(format!("expected {N} numbers")))
-    }
-
-    fn expect<T>(self, what: &str, value: Option<T>) -> Result<T> {
-        value.ok_or_else(|| self.malformed(format!("expected {what}, found {}", quote(self.text.trim_matches('"')))))
-    }
-
-    /// The items of an array, or the keys and values of an object in turn.
-    fn children(self) -> impl Iterator<Item = Json<'a>> {
-        let mut rest = self.text.strip_prefix(['[', '{']).unwrap_or_default();
-        std::iter::from_fn(move || {
-            rest = rest.trim_start_matches([',', ':', ' ', '\t', '\r', '\n']);
-            if rest.len() <= 1 {
-                return None;
-            }
-            let text = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next()?.ok()?.get();
-            rest = &rest[text.len()..];
-            Some(Json { text, ..self })
-        })
+    fn expect<T>(self, what: impl Display, value: Option<T>) -> Result<T> {
+        value
+            .ok_or_else(|| Fault::malformed(format!("expected {what}, found {}", quote(self.text().trim_matches('"')))))
     }
 }
 
-pub struct Object<'a> {
-    pub json: Json<'a>,
-    members: Vec<(Cow<'a, str>, Json<'a>)>,
-}
+impl<'a> Deserializer<'a> for Json<'a> {
+    type Error = Fault;
 
-impl<'a> Object<'a> {
-    /// Of repeated keys the last counts, and null is the same as nothing.
-    pub fn get(&self, key: &str) -> Option<Json<'a>> {
-        self.members.iter().rfind(|(own, _)| own == key).map(|&(_, value)| value).filter(|value| value.text != "null")
-    }
-
-    pub fn need(&self, key: &str) -> Result<Json<'a>> {
-        self.get(key).ok_or_else(|| self.json.malformed(format!("\"{key}\" is missing")))
-    }
-
-    pub fn optional<T>(&self, key: &str, read: impl FnOnce(Json<'a>) -> Result<T>) -> Result<Option<T>> {
-        self.get(key).map(read).transpose()
-    }
-
-    pub fn whole_or(&self, key: &str, default: usize) -> Result<usize> {
-        self.get(key).map_or(Ok(default), Json::whole)
-    }
-
-    /// The items of an array that may be absent.
-    pub fn items(&self, key: &str) -> Result<impl Iterator<Item = Json<'a>> + use<'a>> {
-        Ok(self.optional(key, Json::items)?.into_iter().flatten())
-    }
-
-    pub fn name(&self) -> Cow<'a, str> {
-        self.get("name")
-            .filter(|name| name.text.starts_with('"'))
-            .and_then(|name| name.string().ok())
-            .unwrap_or_default()
-    }
-
-    pub fn extension(&self, name: &str) -> Result<Option<Object<'a>>> {
+    /// Every type that has no method below is a struct or a map.
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         // PHP and Lua write an empty object as an empty array.
-        let Some(all) = self.get("extensions").filter(|all| all.text != "[]") else { return Ok(None) };
-        all.object()?.optional(name, Json::object)
-    }
-}
-
-/// One of the arrays at the top of a glTF file, which others refer to by index.
-pub struct Table<'a> {
-    name: &'static str,
-    pub rows: Vec<Json<'a>>,
-}
-
-impl<'a> Table<'a> {
-    pub fn new(root: &Object<'a>, name: &'static str) -> Result<Self> {
-        let mut rows = Vec::new();
-        root.items(name)?.try_for_each(|row| rows.try_push(row))?;
-        Ok(Self { name, rows })
+        let members = members(if self.text() == "[]" { "{}" } else { self.text() });
+        visitor.visit_map(self.expect("an object", members.ok())?.into_deserializer())
     }
 
-    pub fn index(&self, reference: Json) -> Result<usize> {
-        let (index, name, count) = (reference.whole()?, self.name, self.rows.len());
-        if index >= count {
-            return Err(reference.malformed(format!("index {index} is out of range: the file has {count} {name}")));
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_seq(self.items()?.into_deserializer())
+    }
+
+    fn deserialize_tuple<V: Visitor<'a>>(self, length: usize, visitor: V) -> Result<V::Value> {
+        let items = Some(self.items()?).filter(|items| items.len() == length);
+        visitor.visit_seq(self.expect(format_args!("{length} numbers"), items)?.into_deserializer())
+    }
+
+    fn deserialize_u64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        let is_whole = |number: &f64| number.fract() == 0.0 && (0.0..=u64::MAX as f64).contains(number);
+        visitor.visit_u64(self.expect("a whole number from 0", self.text().parse().ok().filter(is_whole))? as u64)
+    }
+
+    fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_f64(self.expect("a finite number", self.text().parse().ok().filter(|n: &f64| n.is_finite()))?)
+    }
+
+    fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_bool(self.expect("true or false", self.text().parse().ok())?)
+    }
+
+    fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        match self.string()? {
+            Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
+            Cow::Owned(text) => visitor.visit_string(text),
         }
-        Ok(index)
+    }
+
+    fn deserialize_string<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_some(self)
+    }
+
+    /// This is how a field of type [`Json`] asks for its text.
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, name: &'static str, visitor: V) -> Result<V::Value> {
+        Ok(self.0.deserialize_newtype_struct(name, visitor)?)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_unit()
+    }
+
+    serde::forward_to_deserialize_any! {
+        <W: Visitor<'a>> i8 i16 i32 i64 u8 u16 u32 f32 char bytes byte_buf unit unit_struct tuple_struct map struct enum identifier
+    }
+}
+
+impl<'a> IntoDeserializer<'a, Fault> for Json<'a> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+impl de::Error for Fault {
+    fn custom<T: Display>(cause: T) -> Self {
+        Self::malformed(cause.to_string())
+    }
+
+    fn missing_field(key: &'static str) -> Self {
+        Self::malformed(format!("\"{key}\" is missing"))
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        let cause = match error.to_string().split(" at line ").next() {
+            Some(cause) if !error.is_eof() => format!("the JSON is invalid: {cause}"),
+            _ => "the JSON is cut short".to_owned(),
+        };
+        Self::malformed(cause).at(format_args!("line {}, column {}", error.line(), error.column()))
     }
 }

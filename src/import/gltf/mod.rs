@@ -10,6 +10,7 @@ mod meshopt;
 mod nodes;
 mod primitive;
 mod storage;
+mod table;
 mod uri;
 
 use std::collections::HashMap;
@@ -17,26 +18,67 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
+use serde::Deserialize;
 
 use self::container::Container;
-use self::json::{Json, Object, Table};
-use self::nodes::Placement;
+use self::extensions::INSTANCING;
+use self::json::{Json, Object};
+use self::nodes::{Placement, Trs};
 use self::primitive::{Pose, Skin};
 use self::storage::Storage;
-use super::error::{Fault, Result};
-use super::limits::{Grow, check_objects};
+use self::table::Table;
+use super::error::{Fault, Result, Within};
+use super::limits::{Budget, Grow, check_objects};
 use super::progress::Meter;
 use super::{Model, ModelCamera, ModelMesh, ModelObject};
 
+/// What a node of the scene places there.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Node<'a> {
+    #[serde(borrow)]
+    name: Option<Json<'a>>,
+    camera: Option<Json<'a>>,
+    mesh: Option<Json<'a>>,
+    skin: Option<Json<'a>>,
+    weights: Option<Json<'a>>,
+    extensions: Object<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Mesh<'a> {
+    #[serde(borrow)]
+    name: Option<Json<'a>>,
+    primitives: Vec<Json<'a>>,
+    weights: Option<Json<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Joints<'a> {
+    #[serde(borrow)]
+    joints: Vec<Json<'a>>,
+    inverse_bind_matrices: Option<Json<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Instancing<'a> {
+    #[serde(borrow)]
+    attributes: Object<'a>,
+}
+
 pub fn read(file: Vec<u8>, folder: Option<&Path>, meter: &mut Meter) -> Result<Model> {
+    let mut budget = Budget::for_unpacking();
+    budget.allow_for_file(file.len());
     let container = Container::open(file.into())?;
     let text = container.json()?;
-    let root = Json::parse(&text)?.object()?;
+    let root = json::members(&text)?;
     extensions::check(&root)?;
     let nodes = Table::new(&root, "nodes")?;
     let reader = Reader {
         model: Model::default(),
-        storage: Storage::new(&root, container.binary.clone(), folder, meter)?,
+        storage: Storage::new(&root, budget, container.binary.clone(), folder, meter)?,
         placements: nodes::place(&root, &nodes)?,
         nodes,
         meshes: Table::new(&root, "meshes")?,
@@ -69,9 +111,8 @@ struct Baked {
 impl<'a> Reader<'a, '_> {
     fn read(mut self) -> Result<Model> {
         for index in 0..self.placements.len() {
-            let (json, placement) = (self.nodes.rows[index], self.placements[index]);
-            if placement.is_in_scene {
-                self.add_node(&json.object()?, placement).map_err(|fault| json.blame(fault))?;
+            if self.placements[index].is_in_scene {
+                self.add_node(index).within(self.nodes.path(index))?;
             }
         }
         // A file without nodes is a library of meshes.
@@ -85,50 +126,52 @@ impl<'a> Reader<'a, '_> {
         Ok(self.model)
     }
 
-    fn add_node(&mut self, node: &Object<'a>, placement: Placement) -> Result<()> {
-        if let Some(reference) = node.get("camera") {
-            self.add_camera(self.cameras.index(reference)?, node, placement.world_from_node)?;
+    fn add_node(&mut self, index: usize) -> Result<()> {
+        let node: Node = self.nodes.rows[index].parse()?;
+        let (name, Placement { world_from_node, is_visible, .. }) = (json::name(node.name), self.placements[index]);
+        if let Some(camera) = node.camera {
+            self.add_camera(camera, name.clone(), world_from_node).within(".camera")?;
         }
-        let Some(reference) = node.get("mesh").filter(|_| placement.is_visible) else { return Ok(()) };
-        let (mesh, weights) = (self.meshes.index(reference)?, node.get("weights"));
-        let instancing = node.extension(extensions::INSTANCING)?;
+        let Some(mesh) = node.mesh.filter(|_| is_visible) else { return Ok(()) };
+        let mesh = self.meshes.index(mesh).within(".mesh")?;
+        let instancing = node.extensions.get(INSTANCING);
 
-        let (baked, world_from_local) = match node.get("skin").filter(|_| instancing.is_none()) {
-            Some(reference) => {
-                let (skin, world_from_local) = self.skin(reference, placement.world_from_node)?;
-                (self.bake(mesh, weights, Some(&skin))?, world_from_local)
+        let (baked, world_from_local) = match node.skin.filter(|_| instancing.is_none()) {
+            Some(skin) => {
+                let skin = self.skins.index(skin).within(".skin")?;
+                let (skin, world_from_local) = self.skin(skin, world_from_node).within(self.skins.path(skin))?;
+                (self.bake(mesh, node.weights, Some(&skin))?, world_from_local)
             }
-            None => (self.bake_shared(mesh, weights)?, placement.world_from_node),
+            None => (self.bake_shared(mesh, node.weights)?, world_from_node),
         };
         let Some(mut baked) = baked else { return Ok(()) };
-        if !node.name().is_empty() {
-            baked.name = node.name().into();
+        if !name.is_empty() {
+            baked.name = name;
         }
-        match instancing {
-            Some(instancing) => self.add_instances(&baked, world_from_local, &instancing.need("attributes")?.object()?),
-            None => self.add_object(&baked, world_from_local),
-        }
+        let Some(&instancing) = instancing else { return self.add_object(&baked, world_from_local) };
+        self.add_instances(&baked, world_from_local, instancing).within(format_args!(".extensions.{INSTANCING}"))
     }
 
-    fn add_instances(&mut self, baked: &Baked, world_from_node: DMat4, attributes: &Object) -> Result<()> {
-        let mut read = |name, width| attributes.optional(name, |reference| self.storage.accessor(reference, width));
+    fn add_instances(&mut self, baked: &Baked, world_from_node: DMat4, extension: Json) -> Result<()> {
+        let Instancing { attributes } = extension.parse()?;
+        let mut read = |name: &str, width| {
+            let accessor = attributes.get(name).map(|&reference| self.storage.accessor(reference, width));
+            accessor.transpose().within(format_args!(".attributes.{name}"))
+        };
         let parts = [read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?];
         let mut counts = parts.iter().flatten().map(|accessor| accessor.count);
         let count = counts.next().unwrap_or(1);
         if let Some(other) = counts.find(|&other| other != count) {
-            return Err(attributes.json.malformed(format!("the attributes count {count} and {other} instances")));
+            return Err(Fault::malformed(format!("the attributes count {count} and {other} instances")));
         }
         check_objects(self.model.objects.len().saturating_add(count))?;
         self.storage.budget.spend(count, size_of::<ModelObject>())?;
         self.model.objects.make_room(count)?;
         let [translations, rotations, scales] = parts.each_ref().map(Option::as_ref);
         (0..count).try_for_each(|instance| {
-            let node_from_instance = nodes::compose(
-                translations.map(|all| all.get(instance)),
-                rotations.map(|all| all.get(instance)),
-                scales.map(|all| all.get(instance)),
-            );
-            self.add_object(baked, world_from_node * node_from_instance)
+            let translation = translations.map(|all| all.get(instance));
+            let (rotation, scale) = (rotations.map(|all| all.get(instance)), scales.map(|all| all.get(instance)));
+            self.add_object(baked, world_from_node * Trs { translation, rotation, scale }.to_matrix())
         })
     }
 
@@ -141,19 +184,14 @@ impl<'a> Reader<'a, '_> {
         self.model.objects.try_push(ModelObject { name, mesh: baked.mesh, world_from_local })
     }
 
-    fn add_camera(&mut self, index: usize, node: &Object, world_from_node: DMat4) -> Result<()> {
-        let camera = self.storage.open(self.cameras.rows[index])?;
+    fn add_camera(&mut self, reference: Json, node_name: Arc<str>, world_from_node: DMat4) -> Result<()> {
+        let index = self.cameras.index(reference)?;
+        let camera: Object = self.storage.parse(self.cameras.rows[index]).within(self.cameras.path(index))?;
         let (Some(lens), Some(rigid)) = (camera::lens(&camera), camera::without_scale(world_from_node)) else {
             return Ok(());
         };
-        let (name, node_name) = (camera.name().into(), node.name().into());
-        self.model.cameras.try_push(ModelCamera {
-            index,
-            name,
-            node_name,
-            world_from_camera: rigid.to_cols_array(),
-            lens,
-        })
+        let (name, world_from_camera) = (json::name(camera.get("name").copied()), rigid.to_cols_array());
+        self.model.cameras.try_push(ModelCamera { index, name, node_name, world_from_camera, lens })
     }
 
     fn bake_shared(&mut self, mesh: usize, weights: Option<Json<'a>>) -> Result<Option<Baked>> {
@@ -167,32 +205,35 @@ impl<'a> Reader<'a, '_> {
 
     /// Adds one of the file's meshes to the model in a pose, unless it has no primitives.
     fn bake(&mut self, index: usize, node_weights: Option<Json<'a>>, skin: Option<&Skin>) -> Result<Option<Baked>> {
-        let source = self.storage.open(self.meshes.rows[index])?;
-        let mut weights = Vec::new();
-        if let Some(list) = node_weights.or(source.get("weights")) {
-            list.items()?.try_for_each(|weight| weights.try_push(weight.number()?))?;
-        }
+        let path = self.meshes.path(index);
+        let source: Mesh = self.storage.parse(self.meshes.rows[index]).within(&path)?;
+        let weights: Vec<f64> = match (node_weights, source.weights) {
+            (Some(weights), _) => weights.parse().within(".weights")?,
+            (None, Some(weights)) => weights.parse().within(format_args!("{path}.weights"))?,
+            (None, None) => Vec::new(),
+        };
         let (pose, mut mesh) = (Pose { weights: &weights, skin }, ModelMesh::default());
-        for json in source.items("primitives")? {
-            primitive::append(&mut mesh, &json.object()?, &pose, &mut self.storage)
-                .map_err(|fault| json.blame(fault))?;
+        for (place, &primitive) in source.primitives.iter().enumerate() {
+            let appended = primitive::append(&mut mesh, primitive, &pose, &mut self.storage);
+            appended.within(format_args!("{path}.primitives[{place}]"))?;
         }
         if mesh.is_empty() {
             return Ok(None);
         }
         self.model.meshes.try_push(mesh)?;
-        Ok(Some(Baked { mesh: self.model.meshes.len() - 1, name: source.name().into() }))
+        Ok(Some(Baked { mesh: self.model.meshes.len() - 1, name: json::name(source.name) }))
     }
 
     /// A skin at rest, and the transform of the object that it poses.
     ///
     /// Joints place vertices in the world, whatever the node's transform. The object sits at the first joint, to keep
     /// its vertices small, and mirrors if the node does, since that decides which side is the front.
-    fn skin(&mut self, reference: Json, world_from_node: DMat4) -> Result<(Skin, DMat4)> {
-        let skin = self.storage.open(self.skins.rows[self.skins.index(reference)?])?;
+    fn skin(&mut self, index: usize, world_from_node: DMat4) -> Result<(Skin, DMat4)> {
+        let skin: Joints = self.storage.parse(self.skins.rows[index])?;
         let mut joints = Vec::new();
-        for joint in skin.items("joints")? {
-            joints.try_push(self.placements[self.nodes.index(joint)?].world_from_node)?;
+        for (place, &joint) in skin.joints.iter().enumerate() {
+            let node = self.nodes.index(joint).within(format_args!(".joints[{place}]"))?;
+            joints.try_push(self.placements[node].world_from_node)?;
         }
         self.storage.budget.spend(joints.len(), 16)?;
         let origin = joints.first().unwrap_or(&world_from_node).w_axis.truncate();
@@ -201,10 +242,10 @@ impl<'a> Reader<'a, '_> {
         let local_from_world = mirror * DMat4::from_translation(-origin);
         joints.iter_mut().for_each(|joint| *joint = local_from_world * *joint);
 
-        if let Some(reference) = skin.get("inverseBindMatrices") {
-            let matrices = self.storage.accessor(reference, 16)?;
+        if let Some(reference) = skin.inverse_bind_matrices {
+            let matrices = self.storage.accessor(reference, 16).within(".inverseBindMatrices")?;
             if matrices.count < joints.len() {
-                return Err(reference.malformed(format!("{} matrices for {} joints", matrices.count, joints.len())));
+                return Err(Fault::malformed(format!("{} bind matrices for {} joints", matrices.count, joints.len())));
             }
             for (index, joint) in joints.iter_mut().enumerate() {
                 *joint *= nodes::affine(DMat4::from_cols_array(&matrices.get(index)));

@@ -1,11 +1,42 @@
 //! The node hierarchy: where each node is, and whether the default scene shows it.
 
 use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
+use serde::Deserialize;
 
 use super::extensions::VISIBILITY;
-use super::json::{Json, Object, Table};
-use crate::import::error::Result;
+use super::json::{Json, Object};
+use super::table::Table;
+use crate::import::error::{Fault, Result, Within};
 use crate::import::limits::{Grow, try_collect};
+
+/// What is read of every node, whether or not the scene has it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Node<'a> {
+    matrix: Option<[f64; 16]>,
+    #[serde(borrow)]
+    children: Vec<Json<'a>>,
+    extensions: Object<'a>,
+}
+
+/// It counts only where a node has no matrix.
+#[derive(Deserialize)]
+pub struct Trs {
+    pub translation: Option<[f64; 3]>,
+    pub rotation: Option<[f64; 4]>,
+    pub scale: Option<[f64; 3]>,
+}
+
+#[derive(Deserialize)]
+struct Visibility {
+    visible: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Scene<'a> {
+    #[serde(borrow, default)]
+    nodes: Vec<Json<'a>>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Placement {
@@ -17,7 +48,9 @@ pub struct Placement {
 
 /// Places every node, since a joint may lie outside the scene.
 pub fn place(root: &Object, nodes: &Table) -> Result<Vec<Placement>> {
-    let mut placements = read_nodes(nodes)?;
+    let unread = Placement { world_from_node: DMat4::IDENTITY, is_in_scene: false, is_visible: true, parent: None };
+    let mut placements = try_collect(nodes.rows.iter().map(|_| unread))?;
+    (0..placements.len()).try_for_each(|index| read_node(index, nodes, &mut placements).within(nodes.path(index)))?;
     mark_scene_roots(root, nodes, &mut placements)?;
 
     // No recursion: a chain of nodes can be as long as the file.
@@ -27,7 +60,8 @@ pub fn place(root: &Object, nodes: &Table) -> Result<Vec<Placement>> {
         let mut top = start;
         while let Some(parent) = placements[top].parent.filter(|_| !is_placed[top]) {
             if ancestors.len() > placements.len() {
-                return Err(nodes.rows[top].malformed("the node is its own ancestor: the hierarchy has a cycle"));
+                let cause = "the node is its own ancestor: the hierarchy has a cycle";
+                return Err(Fault::malformed(cause)).within(nodes.path(top));
             }
             ancestors.try_push(top)?;
             top = parent;
@@ -44,26 +78,22 @@ pub fn place(root: &Object, nodes: &Table) -> Result<Vec<Placement>> {
     Ok(placements)
 }
 
-/// Each node with its parent and its own transform.
-fn read_nodes(nodes: &Table) -> Result<Vec<Placement>> {
-    let unread = Placement { world_from_node: DMat4::IDENTITY, is_in_scene: false, is_visible: true, parent: None };
-    let mut placements = try_collect(nodes.rows.iter().map(|_| unread))?;
-    for (index, json) in nodes.rows.iter().enumerate() {
-        let node = json.object()?;
-        placements[index].world_from_node = local_transform(&node)?;
-        if let Some(visibility) = node.extension(VISIBILITY)? {
-            placements[index].is_visible = visibility.optional("visible", Json::boolean)?.unwrap_or(true);
-        }
-        for reference in node.items("children")? {
-            let child = nodes.index(reference)?;
-            if let Some(other) = placements[child].parent {
-                let parents = format!("nodes {other} and {index}");
-                return Err(reference.malformed(not_a_tree(&placements, child, index, &parents)));
-            }
-            placements[child].parent = Some(index);
-        }
+/// Notes a node's own transform and visibility, and makes it the parent of its children.
+fn read_node(index: usize, nodes: &Table, placements: &mut [Placement]) -> Result<()> {
+    let node: Node = nodes.rows[index].parse()?;
+    placements[index].world_from_node = match node.matrix {
+        Some(matrix) => checked_affine(DMat4::from_cols_array(&matrix)).within(".matrix")?,
+        None => nodes.rows[index].parse::<Trs>()?.to_matrix(),
+    };
+    if let Some(visibility) = node.extensions.get(VISIBILITY) {
+        let Visibility { visible } = visibility.parse().within(format_args!(".extensions.{VISIBILITY}"))?;
+        placements[index].is_visible = visible.unwrap_or(true);
     }
-    Ok(placements)
+    for (place, child) in node.children.into_iter().enumerate() {
+        let child = orphan(child, Some(index), nodes, placements).within(format_args!(".children[{place}]"))?;
+        placements[child].parent = Some(index);
+    }
+    Ok(())
 }
 
 /// A file without scenes shows all its nodes.
@@ -73,37 +103,31 @@ fn mark_scene_roots(root: &Object, nodes: &Table, placements: &mut [Placement]) 
         placements.iter_mut().for_each(|node| node.is_in_scene = true);
         return Ok(());
     }
-    let scene = scenes.rows[root.optional("scene", |reference| scenes.index(reference))?.unwrap_or(0)];
-    for reference in scene.object()?.items("nodes")? {
-        let index = nodes.index(reference)?;
-        if let Some(parent) = placements[index].parent {
-            let parents = format!("the scene and node {parent}");
-            return Err(reference.malformed(not_a_tree(placements, index, parent, &parents)));
-        }
-        placements[index].is_in_scene = true;
+    let index = root.get("scene").map_or(Ok(0), |&scene| scenes.index(scene)).within("scene")?;
+    let (path, scene) = (scenes.path(index), scenes.rows[index].parse::<Scene>());
+    for (place, node) in scene.within(&path)?.nodes.into_iter().enumerate() {
+        let node = orphan(node, None, nodes, placements).within(format_args!("{path}.nodes[{place}]"))?;
+        placements[node].is_in_scene = true;
     }
     Ok(())
 }
 
-/// What is wrong with a node that is reached a second time.
-fn not_a_tree(placements: &[Placement], node: usize, parent: usize, parents: &str) -> String {
-    let ancestors = std::iter::successors(Some(parent), |&ancestor| placements[ancestor].parent);
-    if ancestors.take(placements.len()).any(|ancestor| ancestor == node) {
-        format!("node {node} is its own ancestor: the hierarchy has a cycle")
-    } else {
-        format!("node {node} has two parents, {parents}")
-    }
+/// The index of a node that `parent`, or else the scene, lists. No other node may have listed it.
+fn orphan(reference: Json, parent: Option<usize>, nodes: &Table, placements: &[Placement]) -> Result<usize> {
+    let node = nodes.index(reference)?;
+    let Some(first) = placements[node].parent else { return Ok(node) };
+    let ancestors = std::iter::successors(parent.or(Some(first)), |&ancestor| placements[ancestor].parent);
+    let is_cycle = ancestors.take(placements.len()).any(|ancestor| ancestor == node);
+    Err(Fault::malformed(match parent {
+        _ if is_cycle => format!("node {node} is its own ancestor: the hierarchy has a cycle"),
+        Some(second) => format!("node {node} has two parents, nodes {first} and {second}"),
+        None => format!("node {node} has two parents, the scene and node {first}"),
+    }))
 }
 
-fn local_transform(node: &Object) -> Result<DMat4> {
-    let Some(json) = node.get("matrix") else {
-        let (translation, scale) =
-            (node.optional("translation", Json::numbers)?, node.optional("scale", Json::numbers)?);
-        return Ok(compose(translation, node.optional("rotation", Json::numbers)?, scale));
-    };
-    let matrix = DMat4::from_cols_array(&json.numbers()?);
+fn checked_affine(matrix: DMat4) -> Result<DMat4> {
     if !matrix.row(3).abs_diff_eq(DVec4::W, 1e-3) && matrix != DMat4::ZERO {
-        return Err(json.malformed("the matrix is not affine: its last row must be 0, 0, 0, 1"));
+        return Err(Fault::malformed("the matrix is not affine: its last row must be 0, 0, 0, 1"));
     }
     Ok(affine(matrix))
 }
@@ -114,10 +138,12 @@ pub fn affine(matrix: DMat4) -> DMat4 {
     DMat4::from_cols(x_axis.with_w(0.0), y_axis.with_w(0.0), z_axis.with_w(0.0), w_axis.with_w(1.0))
 }
 
-pub fn compose(translation: Option<[f64; 3]>, rotation: Option<[f64; 4]>, scale: Option<[f64; 3]>) -> DMat4 {
-    DMat4::from_translation(translation.map_or(DVec3::ZERO, DVec3::from))
-        * DMat4::from_mat3(rotation.map_or(DMat3::IDENTITY, rotation_matrix))
-        * DMat4::from_scale(scale.map_or(DVec3::ONE, DVec3::from))
+impl Trs {
+    pub fn to_matrix(&self) -> DMat4 {
+        DMat4::from_translation(self.translation.map_or(DVec3::ZERO, DVec3::from))
+            * DMat4::from_mat3(self.rotation.map_or(DMat3::IDENTITY, rotation_matrix))
+            * DMat4::from_scale(self.scale.map_or(DVec3::ONE, DVec3::from))
+    }
 }
 
 /// Renderers take a rounded quaternion such as (0, 0.707, 0, 0.707) as it is, so its slight skew is kept.

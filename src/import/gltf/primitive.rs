@@ -1,6 +1,7 @@
 //! Adds a glTF primitive to a mesh, in its pose.
 
 use glam::{DMat4, DVec3};
+use serde::Deserialize;
 
 use super::accessor::Accessor;
 use super::draco::Draco;
@@ -8,11 +9,23 @@ use super::extensions::DRACO;
 use super::json::{Json, Object};
 use super::storage::Storage;
 use crate::import::ModelMesh;
-use crate::import::error::{Fault, Result};
+use crate::import::error::{Fault, Result, Within};
 use crate::import::limits::{Grow, try_collect};
 use crate::import::subset::Subset;
 
 const MAX_JOINT_SETS: usize = 256;
+
+#[derive(Deserialize)]
+struct Primitive<'a> {
+    #[serde(borrow)]
+    attributes: Object<'a>,
+    indices: Option<Json<'a>>,
+    mode: Option<usize>,
+    #[serde(default)]
+    targets: Vec<Json<'a>>,
+    #[serde(default)]
+    extensions: Object<'a>,
+}
 
 /// Morph targets apply first, then the skin.
 pub struct Pose<'a> {
@@ -27,17 +40,17 @@ pub struct Skin {
     pub unbound: DMat4,
 }
 
-pub fn append(mesh: &mut ModelMesh, primitive: &Object, pose: &Pose, storage: &mut Storage) -> Result<()> {
-    let attributes = primitive.need("attributes")?.object()?;
-    if attributes.get("POSITION").is_none() {
+pub fn append(mesh: &mut ModelMesh, primitive: Json, pose: &Pose, storage: &mut Storage) -> Result<()> {
+    let primitive: Primitive = primitive.parse()?;
+    if !primitive.attributes.contains_key("POSITION") {
         return Ok(());
     }
-    let draco = primitive.extension(DRACO)?.map(|extension| Draco::decode(&extension, storage)).transpose()?;
-    let mut source = Source { attributes, draco, storage };
+    let draco = primitive.extensions.get(DRACO).map(|&extension| Draco::decode(extension, storage)).transpose();
+    let mut source = Source { primitive, draco: draco.within(format_args!(".extensions.{DRACO}"))?, storage };
     let positions = source.attribute("POSITION", 3, 0)?;
-    let (mut corners, mode) = source.corners(primitive, positions.count)?;
+    let (mut corners, mode) = source.corners(positions.count)?;
     let used = Subset::renumber(&mut [&mut corners])?;
-    let morphs = source.morphs(primitive, pose.weights, positions.count)?;
+    let morphs = source.morphs(pose.weights, positions.count)?;
     let influences = if pose.skin.is_some() { source.influences(positions.count)? } else { Vec::new() };
 
     let count = used.vertices().len();
@@ -60,6 +73,7 @@ pub fn append(mesh: &mut ModelMesh, primitive: &Object, pose: &Pose, storage: &m
 }
 
 impl Skin {
+    /// Linear blend skinning. As in a shader, a negative weight counts as it is, and the sum is divided by its w.
     fn apply(&self, position: DVec3, influences: &[[Accessor; 2]], vertex: usize) -> Result<DVec3> {
         let Some([first_joints, _]) = influences.first() else { return Ok(self.unbound.transform_point3(position)) };
         let moved_by = |joint: f64| match self.joints.get(joint as usize) {
@@ -84,43 +98,47 @@ impl Skin {
 
 /// Where a primitive's data comes from.
 struct Source<'p, 's, 'a, 'm> {
-    attributes: Object<'p>,
+    primitive: Primitive<'p>,
     draco: Option<Draco<'p>>,
     storage: &'s mut Storage<'a, 'm>,
 }
 
 impl Source<'_, '_, '_, '_> {
     fn attribute(&mut self, name: &str, width: usize, least_count: usize) -> Result<Accessor> {
-        let reference = self.attributes.need(name)?;
-        let accessor = match self.draco.as_ref().filter(|draco| draco.holds(name)) {
-            Some(draco) => draco.attribute(name, width, reference, self.storage)?,
-            None => self.storage.accessor(reference, width)?,
+        let missing = || Fault::malformed(format!("\"{name}\" is missing"));
+        let &reference = self.primitive.attributes.get(name).ok_or_else(missing).within(".attributes")?;
+        let accessor = match self.draco.as_ref().and_then(|draco| Some((draco, draco.ids.get(name)?))) {
+            Some((draco, &id)) => draco.attribute(id, width, reference, self.storage),
+            None => self.storage.accessor(reference, width),
         };
-        covering(accessor, least_count, reference)
+        accessor.and_then(|accessor| covering(accessor, least_count)).within(format_args!(".attributes.{name}"))
     }
 
-    fn corners(&mut self, primitive: &Object, vertex_count: usize) -> Result<(Vec<u32>, Mode)> {
-        let mode = primitive.optional("mode", Mode::parse)?.unwrap_or(Mode::Triangles);
+    fn corners(&mut self, vertex_count: usize) -> Result<(Vec<u32>, Mode)> {
+        let mode = self.primitive.mode.map_or(Ok(Mode::Triangles), Mode::from_code).within(".mode")?;
         if let Some(draco) = &self.draco
             && let Some(corners) = draco.corners(vertex_count)?
         {
             return Ok((corners, Mode::Triangles));
         }
-        let Some(reference) = primitive.get("indices") else {
+        let Some(reference) = self.primitive.indices else {
             self.storage.budget.spend(vertex_count, 4)?;
             return Ok((try_collect(0..vertex_count as u32)?, mode));
         };
-        let indices = self.storage.accessor(reference, 1)?;
+        let indices = self.storage.accessor(reference, 1).within(".indices")?;
         self.storage.budget.spend(indices.count, 4)?;
-        Ok((indices.indices(vertex_count).map_err(|fault| reference.blame(fault))?, mode))
+        Ok((indices.indices(vertex_count).within(".indices")?, mode))
     }
 
     /// The targets that move vertices, with their weights.
-    fn morphs(&mut self, primitive: &Object, weights: &[f64], vertex_count: usize) -> Result<Vec<(f64, Accessor)>> {
+    fn morphs(&mut self, weights: &[f64], vertex_count: usize) -> Result<Vec<(f64, Accessor)>> {
         let mut morphs = Vec::new();
-        for (target, &weight) in primitive.items("targets")?.zip(weights).filter(|(_, weight)| **weight != 0.0) {
-            if let Some(reference) = target.object()?.get("POSITION") {
-                morphs.try_push((weight, covering(self.storage.accessor(reference, 3)?, vertex_count, reference)?))?;
+        let targets = self.primitive.targets.iter().zip(weights).enumerate();
+        for (index, (target, &weight)) in targets.filter(|(_, (_, weight))| **weight != 0.0) {
+            let target: Object = target.parse().within(format_args!(".targets[{index}]"))?;
+            if let Some(&reference) = target.get("POSITION") {
+                let offsets = self.storage.accessor(reference, 3).and_then(|found| covering(found, vertex_count));
+                morphs.try_push((weight, offsets.within(format_args!(".targets[{index}].POSITION"))?))?;
             }
         }
         Ok(morphs)
@@ -131,7 +149,7 @@ impl Source<'_, '_, '_, '_> {
         let mut sets = Vec::new();
         for set in 0..MAX_JOINT_SETS {
             let (joints, weights) = (format!("JOINTS_{set}"), format!("WEIGHTS_{set}"));
-            if self.attributes.get(&joints).is_none() {
+            if !self.primitive.attributes.contains_key(&joints) {
                 return Ok(sets);
             }
             sets.push([self.attribute(&joints, 4, vertex_count)?, self.attribute(&weights, 4, vertex_count)?]);
@@ -140,9 +158,10 @@ impl Source<'_, '_, '_, '_> {
     }
 }
 
-fn covering(accessor: Accessor, vertex_count: usize, reference: Json) -> Result<Accessor> {
+/// Checks that an accessor has an element for each vertex.
+fn covering(accessor: Accessor, vertex_count: usize) -> Result<Accessor> {
     if accessor.count < vertex_count {
-        return Err(reference.malformed(format!("it has {} elements for {vertex_count} vertices", accessor.count)));
+        return Err(Fault::malformed(format!("it has {} elements for {vertex_count} vertices", accessor.count)));
     }
     Ok(accessor)
 }
@@ -159,11 +178,10 @@ enum Mode {
 }
 
 impl Mode {
-    fn parse(json: Json) -> Result<Self> {
+    fn from_code(code: usize) -> Result<Self> {
         use Mode::*;
-        let code = json.whole()?;
         let mode = [Points, Lines, LineLoop, LineStrip, Triangles, TriangleStrip, TriangleFan].get(code).copied();
-        mode.ok_or_else(|| json.malformed(format!("{code} is not a primitive mode")))
+        mode.ok_or_else(|| Fault::malformed(format!("{code} is not a primitive mode")))
     }
 
     /// Corners left over at the end are dropped, as a GPU drops them.

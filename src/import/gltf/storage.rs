@@ -1,136 +1,182 @@
 //! Buffers, buffer views and accessors, each loaded once, when first needed.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::accessor::{Accessor, Layout};
-use super::container::Bytes;
+use bytes::Bytes;
+use serde::Deserialize;
+
+use super::accessor::{Accessor, Layout, part_of};
 use super::extensions::MESHOPT;
-use super::json::{Json, Object, Table};
-use super::{meshopt, uri};
-use crate::import::error::{Fault, Result};
+use super::json::{Json, Object};
+use super::meshopt::Meshopt;
+use super::table::Table;
+use super::uri;
+use crate::import::error::{Fault, Result, Within};
 use crate::import::limits::{Budget, zeroed_bytes};
 use crate::import::progress::Meter;
 
-#[derive(Clone)]
-pub struct View {
-    pub bytes: Bytes,
-    stride: Option<usize>,
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Buffer<'a> {
+    byte_length: usize,
+    #[serde(borrow, default)]
+    uri: Cow<'a, str>,
 }
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct BufferView<'a> {
+    byte_stride: usize,
+    #[serde(borrow)]
+    extensions: Object<'a>,
+}
+
+/// Where the bytes of a buffer view, or of its compressed form, lie.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct BufferRange<'a> {
+    #[serde(borrow)]
+    buffer: Json<'a>,
+    #[serde(default)]
+    byte_offset: usize,
+    byte_length: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Contents<'a> {
+    count: usize,
+    #[serde(borrow)]
+    buffer_view: Option<Json<'a>>,
+    sparse: Option<Sparse<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Sparse<'a> {
+    count: usize,
+    #[serde(borrow)]
+    indices: Json<'a>,
+    values: Json<'a>,
+}
+
+/// Where the elements of an accessor, or its sparse indices or values, start.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ViewOffset<'a> {
+    #[serde(borrow)]
+    buffer_view: Json<'a>,
+    #[serde(default)]
+    byte_offset: usize,
+}
+
+/// A table, and the rows of it that have been loaded.
+type Cache<'a, T> = (Table<'a>, HashMap<usize, T>);
 
 pub struct Storage<'a, 'm> {
     pub budget: Budget,
     binary_chunk: Option<Bytes>,
     folder: Option<&'a Path>,
     meter: &'a mut Meter<'m>,
-    buffers: (Table<'a>, HashMap<usize, Bytes>),
-    views: (Table<'a>, HashMap<usize, View>),
-    accessors: (Table<'a>, HashMap<usize, Accessor>),
+    buffers: Cache<'a, Bytes>,
+    views: Cache<'a, (Bytes, usize)>,
+    accessors: Cache<'a, Accessor>,
 }
 
 impl<'a, 'm> Storage<'a, 'm> {
     pub fn new(
         root: &Object<'a>,
+        budget: Budget,
         binary_chunk: Option<Bytes>,
         folder: Option<&'a Path>,
         meter: &'a mut Meter<'m>,
     ) -> Result<Self> {
-        let mut budget = Budget::for_unpacking();
-        budget.allow_for_file(root.json.text().len() + binary_chunk.as_ref().map_or(0, |chunk| chunk.len()));
-        Ok(Self {
-            budget,
-            binary_chunk,
-            folder,
-            meter,
-            buffers: (Table::new(root, "buffers")?, HashMap::new()),
-            views: (Table::new(root, "bufferViews")?, HashMap::new()),
-            accessors: (Table::new(root, "accessors")?, HashMap::new()),
-        })
+        let buffers = (Table::new(root, "buffers")?, HashMap::new());
+        let views = (Table::new(root, "bufferViews")?, HashMap::new());
+        let accessors = (Table::new(root, "accessors")?, HashMap::new());
+        Ok(Self { budget, binary_chunk, folder, meter, buffers, views, accessors })
     }
 
-    /// Opens an object that the file may refer to many times, and charges for the parsing.
-    pub fn open(&mut self, json: Json<'a>) -> Result<Object<'a>> {
-        self.budget.spend(json.text().len(), 4).map_err(|fault| json.blame(fault))?;
-        json.object()
+    /// Parses a row that the file may refer to many times, and charges the budget for it.
+    pub fn parse<T: Deserialize<'a>>(&mut self, row: Json<'a>) -> Result<T> {
+        self.budget.spend(row.text().len(), 4)?;
+        row.parse()
     }
 
     /// The accessor that `reference` names, which must have elements of `width` numbers.
     pub fn accessor(&mut self, reference: Json, width: usize) -> Result<Accessor> {
-        let index = self.accessors.0.index(reference)?;
-        if !self.accessors.1.contains_key(&index) {
-            let json = self.accessors.0.rows[index];
-            let accessor = self.load_accessor(&json.object()?).map_err(|fault| json.blame(fault))?;
-            self.accessors.1.insert(index, accessor);
-        }
-        let accessor = &self.accessors.1[&index];
-        let found = accessor.layout.width;
+        let accessor = self.cached(|storage| &mut storage.accessors, reference, Self::load_accessor)?;
+        let (index, found) = (reference.text(), accessor.layout.width);
         if found != width {
-            return Err(reference.malformed(format!("accessor {index} has {found} numbers an element, not {width}")));
+            return Err(Fault::malformed(format!("accessor {index} has {found} numbers an element, not {width}")));
         }
-        Ok(accessor.clone())
+        Ok(accessor)
     }
 
     /// An accessor's layout alone, for data that is stored elsewhere.
     pub fn layout(&mut self, reference: Json) -> Result<Layout> {
-        let json = self.accessors.0.rows[self.accessors.0.index(reference)?];
-        Layout::of(&self.open(json)?)
+        let index = self.accessors.0.index(reference)?;
+        self.parse(self.accessors.0.rows[index]).and_then(Layout::of).within(self.accessors.0.path(index))
     }
 
-    pub fn view(&mut self, reference: Json) -> Result<View> {
-        let index = self.views.0.index(reference)?;
-        if !self.views.1.contains_key(&index) {
-            let json = self.views.0.rows[index];
-            let view = self.load_view(&json.object()?).map_err(|fault| json.blame(fault))?;
-            self.views.1.insert(index, view);
+    /// A buffer view's bytes and its stride, which is 0 if its elements are packed.
+    pub fn view(&mut self, reference: Json) -> Result<(Bytes, usize)> {
+        self.cached(|storage| &mut storage.views, reference, Self::load_view).within(".bufferView")
+    }
+
+    fn cached<T: Clone>(
+        &mut self,
+        cache: fn(&mut Self) -> &mut Cache<'a, T>,
+        reference: Json,
+        load: impl FnOnce(&mut Self, Json<'a>) -> Result<T>,
+    ) -> Result<T> {
+        let (table, loaded) = cache(self);
+        let index = table.index(reference)?;
+        if !loaded.contains_key(&index) {
+            let (row, path) = (table.rows[index], table.path(index));
+            let value = load(self, row).within(path)?;
+            cache(self).1.insert(index, value);
         }
-        Ok(self.views.1[&index].clone())
+        Ok(cache(self).1[&index].clone())
     }
 
-    fn buffer(&mut self, reference: Json) -> Result<Bytes> {
-        let index = self.buffers.0.index(reference)?;
-        if !self.buffers.1.contains_key(&index) {
-            let json = self.buffers.0.rows[index];
-            let bytes = self.load_buffer(index, &json.object()?).map_err(|fault| json.blame(fault))?;
-            self.buffers.1.insert(index, bytes);
-        }
-        Ok(self.buffers.1[&index].clone())
-    }
-
-    fn load_buffer(&mut self, index: usize, buffer: &Object) -> Result<Bytes> {
-        let length = buffer.need("byteLength")?.whole()?;
-        let bytes = match (buffer.optional("uri", Json::string)?, &self.binary_chunk) {
-            (Some(uri), _) => {
-                let bytes = uri::read(&uri, length, self.folder, self.meter)?;
-                self.budget.allow_for_file(bytes.len());
-                Bytes::from(bytes)
-            }
-            (None, Some(chunk)) if index == 0 => chunk.clone(),
-            (None, _) => return Err(Fault::malformed("the buffer has no \"uri\", and no binary chunk stands for it")),
+    fn load_buffer(&mut self, buffer: Buffer, is_first: bool) -> Result<Bytes> {
+        let Buffer { byte_length: length, uri } = buffer;
+        let bytes = if uri.is_empty() {
+            let chunk = self.binary_chunk.clone().filter(|_| is_first);
+            chunk.ok_or_else(|| Fault::malformed("the buffer has no \"uri\", and no binary chunk stands for it"))?
+        } else {
+            let bytes = uri::read(&uri, length, self.folder, self.meter)?;
+            self.budget.allow_for_file(bytes.len());
+            bytes.into()
         };
         let short = || Fault::malformed(format!("the data is cut short: it has {} of {length} bytes", bytes.len()));
-        bytes.slice(0, length).ok_or_else(short)
+        part_of(&bytes, 0, length).ok_or_else(short)
     }
 
-    fn load_view(&mut self, view: &Object) -> Result<View> {
-        let bytes = match view.extension(MESHOPT[0])?.or(view.extension(MESHOPT[1])?) {
-            Some(packed) => meshopt::decode(&packed, &self.part_of_buffer(&packed)?, &mut self.budget)?.into(),
-            None => self.part_of_buffer(view)?,
+    fn load_view(&mut self, row: Json) -> Result<(Bytes, usize)> {
+        let BufferView { byte_stride, extensions } = row.parse()?;
+        let Some((name, &packed)) = MESHOPT.iter().find_map(|&name| extensions.get_key_value(name)) else {
+            return Ok((self.bytes_of(row)?, byte_stride));
         };
-        Ok(View { bytes, stride: view.optional("byteStride", Json::whole)?.filter(|&stride| stride > 0) })
+        let unpack = |bytes: Bytes, budget| packed.parse::<Meshopt>()?.decode(&bytes, budget);
+        let bytes = self.bytes_of(packed).and_then(|bytes| unpack(bytes, &mut self.budget));
+        Ok((bytes.within(format_args!(".extensions.{name}"))?.into(), byte_stride))
     }
 
-    fn part_of_buffer(&mut self, part: &Object) -> Result<Bytes> {
-        let buffer = self.buffer(part.need("buffer")?)?;
-        let (offset, length) = (part.whole_or("byteOffset", 0)?, part.need("byteLength")?.whole()?);
-        buffer.slice(offset, length).ok_or_else(|| {
+    fn bytes_of(&mut self, range: Json) -> Result<Bytes> {
+        let BufferRange { buffer, byte_offset: offset, byte_length: length } = range.parse()?;
+        let load = |storage: &mut Self, row: Json| storage.load_buffer(row.parse()?, buffer.parse::<usize>()? == 0);
+        let buffer = self.cached(|storage| &mut storage.buffers, buffer, load).within(".buffer")?;
+        part_of(&buffer, offset, length).ok_or_else(|| {
             Fault::malformed(format!("{length} bytes at offset {offset} do not fit in a buffer of {}", buffer.len()))
         })
     }
 
-    fn load_accessor(&mut self, accessor: &Object) -> Result<Accessor> {
-        let (layout, count) = (Layout::of(accessor)?, accessor.need("count")?.whole()?);
-        let stored = accessor.get("bufferView").map(|_| self.elements(accessor, layout, count)).transpose()?;
-        let sparse = accessor.optional("sparse", Json::object)?;
+    fn load_accessor(&mut self, row: Json) -> Result<Accessor> {
+        let (layout, Contents { count, buffer_view, sparse }) = (Layout::of(row)?, row.parse()?);
+        let stored = buffer_view.map(|_| self.elements(row, layout, count)).transpose()?;
         if let (Some(stored), None) = (&stored, &sparse) {
             return Ok(stored.clone());
         }
@@ -139,17 +185,13 @@ impl<'a, 'm> Storage<'a, 'm> {
         self.budget.spend(count, size)?;
         let mut bytes = zeroed_bytes(count.saturating_mul(size))?;
         if let Some(stored) = stored {
-            bytes
-                .chunks_exact_mut(size)
-                .enumerate()
-                .for_each(|(index, element)| element.copy_from_slice(stored.raw(index)));
+            (0..count).for_each(|index| bytes[index * size..][..size].copy_from_slice(stored.raw(index)));
         }
-        if let Some(sparse) = sparse {
-            let changes = sparse.need("count")?.whole()?;
+        if let Some(Sparse { count: changes, indices, values }) = sparse {
             self.budget.spend(changes, size)?;
-            let indices = sparse.need("indices")?.object()?;
-            let indices = self.elements(&indices, Layout::of_indices(&indices)?, changes)?.indices(count)?;
-            let values = self.elements(&sparse.need("values")?.object()?, layout, changes)?;
+            let read = |layout| self.elements(indices, layout, changes)?.indices(count);
+            let indices = Layout::of_indices(indices).and_then(read).within(".sparse.indices")?;
+            let values = self.elements(values, layout, changes).within(".sparse.values")?;
             for (change, index) in indices.into_iter().enumerate() {
                 bytes[index as usize * size..][..size].copy_from_slice(values.raw(change));
             }
@@ -157,10 +199,9 @@ impl<'a, 'm> Storage<'a, 'm> {
         Accessor::new(&bytes.into(), 0, size, count, layout)
     }
 
-    /// The elements that an object places with `bufferView` and `byteOffset`.
-    fn elements(&mut self, place: &Object, layout: Layout, count: usize) -> Result<Accessor> {
-        let view = self.view(place.need("bufferView")?)?;
-        let stride = view.stride.unwrap_or(layout.size());
-        Accessor::new(&view.bytes, place.whole_or("byteOffset", 0)?, stride, count, layout)
+    fn elements(&mut self, place: Json, layout: Layout, count: usize) -> Result<Accessor> {
+        let ViewOffset { buffer_view, byte_offset } = place.parse()?;
+        let (bytes, stride) = self.view(buffer_view)?;
+        Accessor::new(&bytes, byte_offset, if stride == 0 { layout.size() } else { stride }, count, layout)
     }
 }

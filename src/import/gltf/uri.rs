@@ -8,8 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use percent_encoding::percent_decode_str;
 
-use crate::import::ImportErrorKind;
-use crate::import::error::{Fault, Result, quote};
+use crate::import::error::{Fault, ImportErrorKind, Result, quote};
 use crate::import::format::refuse_lfs_pointer;
 use crate::import::limits::zeroed_bytes;
 use crate::import::progress::Meter;
@@ -37,7 +36,7 @@ pub fn read(uri: &str, length: usize, folder: Option<&Path>, meter: &mut Meter) 
 
     let mut start = Vec::new();
     file.by_ref().take(64).read_to_end(&mut start).map_err(unreadable)?;
-    refuse_lfs_pointer(&start).map_err(|fault| Fault::malformed(format!("{}: {}", quote(&decoded), fault.cause())))?;
+    refuse_lfs_pointer(&start).map_err(|fault| Fault::malformed(format!("{}: {fault}", quote(&decoded))))?;
     if size < length as u64 {
         return Err(Fault::malformed(format!("{} is cut short: it has {size} of {length} bytes", quote(&decoded))));
     }

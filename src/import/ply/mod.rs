@@ -19,7 +19,7 @@ use super::text::Lines;
 const RESTART: u32 = u32::MAX;
 
 pub fn read(source: impl Read, length: u64) -> Result<Model> {
-    let mut lines = Lines::new(source);
+    let mut lines = Lines::new(source)?;
     let header = Header::read(&mut lines, length)?;
     match header.encoding {
         Encoding::Ascii => read_body(&header, Ascii::new(lines)),

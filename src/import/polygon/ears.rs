@@ -2,16 +2,15 @@
 
 use std::collections::VecDeque;
 
-use super::Point;
-use super::tree::Tree;
+use super::tree::{Point, Tree};
 use crate::import::error::Result;
 use crate::import::limits::{Budget, try_collect};
 
-/// A corner this near to a line counts as on it, for as long as that leaves any ear. It is about 1/32,000 of the
+/// A corner this near to a line counts as on it, unless that leaves no ear at all. It is about 1/32,000 of the
 /// polygon's size, and covers a file's rounding of corners that are meant to touch a side.
 const MARGIN: i32 = 1 << 14;
 
-/// What following a link is charged, beside the one step of looking at a corner: it often misses the cache.
+/// The budget's cost of following a link, which often misses the cache. Testing a corner costs 1.
 const LINK_STEPS: usize = 8;
 
 /// Gives `emit` each triangle, as indices into `points`.
@@ -37,7 +36,7 @@ pub fn clip(points: &[Point], budget: &mut Budget, emit: impl FnMut([usize; 3]))
 struct Link {
     before: usize,
     after: usize,
-    /// How often a neighbour has been cut. It tells stale entries of the queue.
+    /// How often a neighbour has been cut. An entry in the queue with an older count is stale.
     changes: u32,
     cut: bool,
 }
@@ -106,7 +105,8 @@ impl<F: FnMut([usize; 3])> Outline<'_, F> {
                 return false;
             }
             *steps += LINK_STEPS;
-            // A corner on one of the two outer sides may belong to the far bank of a cut. Then it leads away.
+            // A corner on one of the ear's two outer sides may be the other side of a keyhole cut. It blocks the
+            // ear only if one of its edges points into it.
             let leads_inwards = |to: Point| (first > 0 || side(a, b, to) > 0) && (second > 0 || side(b, c, to) > 0);
             !self.links[other].cut && (diagonal == 0 || self.triangle_at(other).into_iter().any(leads_inwards))
         };

@@ -8,12 +8,10 @@ mod tree;
 
 use glam::DVec3;
 
+use self::tree::Point;
 use super::bounds::Bounds;
 use super::error::Result;
 use super::limits::{Budget, try_collect};
-
-/// A corner on a grid in the polygon's plane. Whole numbers make every test of a turn exact.
-type Point = [i32; 2];
 
 const GRID_BITS: f64 = 29.0;
 

@@ -1,8 +1,10 @@
-//! A k-d tree of a polygon's corners, kept as an order of one list.
+//! A k-d tree of a polygon's corners, stored in one list: each range has its splitting point in the middle.
 
-use super::Point;
 use crate::import::error::Result;
 use crate::import::limits::try_collect;
+
+/// A corner on a grid in the polygon's plane. Whole numbers make every orientation test exact.
+pub type Point = [i32; 2];
 
 const LEAF: usize = 16;
 

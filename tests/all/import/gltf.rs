@@ -159,6 +159,26 @@ fn a_skin_follows_its_morph_and_takes_only_its_handedness_from_the_node() {
     }
 }
 
+#[test]
+fn negative_weights_and_every_set_of_joints_count() {
+    // Joint j is at z = j, so a vertex rises by the weighted sum of its joints' numbers.
+    let mut file = GltfFile::triangle();
+    let sets = [
+        ([0u8, 1, 2, 3], [[0.0f32, 0.0, 1.0, -1.2e-7], [0.0, 1.5, 0.0, -0.5], [0.0, 0.25, 0.0, 0.0]]),
+        ([4, 5, 6, 7], [[0.0; 4], [0.0; 4], [0.0, 0.0, 0.0, 1.0]]),
+        ([8, 9, 10, 11], [[0.0; 4], [0.0; 4], [0.0, -0.5, 0.0, 0.25]]),
+    ];
+    for (set, (joints, weights)) in sets.into_iter().enumerate() {
+        let (joints, weights) = (file.accessor(&[joints; 3], U8, "VEC4", 3), file.accessor(&weights, F32, "VEC4", 3));
+        let attributes = &mut file.json["meshes"][0]["primitives"][0]["attributes"];
+        attributes[format!("JOINTS_{set}")] = json!(joints);
+        attributes[format!("WEIGHTS_{set}")] = json!(weights);
+    }
+    let joints: Vec<_> = (0..12).map(|z| file.push("nodes", json!({"translation": [0, 0, z]}))).collect();
+    let model = file.with("skins", json!([{"joints": joints}])).with("nodes/0/skin", json!(0)).read();
+    assert_near(&triangles(&model), &[[[0.0, 0.0, 2.0], [1.0, 0.0, 0.0], [0.0, 1.0, 5.5]]], 1e-6);
+}
+
 fn with_cameras() -> GltfFile {
     let mut file = GltfFile::triangle();
     file.push("cameras", json!({"type": "perspective", "name": "Front", "perspective": {"yfov": 0.5, "znear": 0.1}}));
@@ -210,4 +230,19 @@ fn what_does_not_affect_geometry_may_be_missing_or_unknown() {
         .with("extensionsUsed", json!(["ACME_bend"]))
         .with("extensionsRequired", json!(["KHR_texture_basisu", "KHR_materials_unlit", "ACME_glitter"]));
     assert_eq!(triangles(&file.read()), [UNIT]);
+}
+
+#[test]
+fn a_broken_value_that_geometry_does_not_use_is_no_fault() {
+    let mut file = GltfFile::triangle()
+        .with("scenes", json!([{"nodes": [0, 1]}, {"nodes": "none"}]))
+        .with("meshes/0/primitives/0/attributes/TEXCOORD_0", json!(-1))
+        .with("meshes/0/name", json!(7))
+        .with("nodes/0/extensions", json!([]))
+        .with("nodes/0/extras", json!("deep"));
+    file.push("nodes", json!({"skin": -1, "name": "half", "matrix": DMat4::IDENTITY.to_cols_array(), "scale": []}));
+    file.push("nodes", json!({"mesh": -1}));
+    file.push("accessors", json!({"count": "many"}));
+    let text = file.embedded().replace("\"deep\"", &("[".repeat(1000) + &"]".repeat(1000))).replace("half", "\\ud83d");
+    assert_eq!(triangles(&read("loose.gltf", text)), [UNIT]);
 }

@@ -1,4 +1,5 @@
 use raypick::import::ImportErrorKind::{Malformed, NothingToPick, TooLarge, Unsupported};
+use raypick::import::Model;
 use serde_json::json;
 
 use super::gltf_file::{F32, GltfFile};
@@ -94,5 +95,30 @@ fn a_scene_without_geometry_says_so() {
     let file = GltfFile::triangle();
     for empty in [file.with("scenes", json!([{}])), file.with("meshes/0/primitives/0/attributes", json!({}))] {
         assert_eq!(refused("empty.glb", empty.glb(), &["nothing to pick"]), NothingToPick);
+    }
+}
+
+#[test]
+fn a_fault_deep_in_a_row_has_its_whole_path() {
+    let sparse = json!({"count": 1, "indices": {"bufferView": 9, "componentType": 5121}, "values": {}});
+    for (path, value, place) in [
+        ("nodes/0/translation", json!([0, "1", 2]), "nodes[0].translation[1]"),
+        (
+            "nodes/0/extensions",
+            json!({"KHR_node_visibility": {"visible": 0}}),
+            "nodes[0].extensions.KHR_node_visibility.visible",
+        ),
+        ("nodes/0/weights", json!([null]), "nodes[0].weights[0]"),
+        ("meshes/0/weights", json!([0, true]), "meshes[0].weights[1]"),
+        ("meshes/0/primitives/0", json!([1]), "meshes[0].primitives[0]"),
+        ("accessors/0/type", json!("MAT2"), "accessors[0].type"),
+        ("accessors/0/sparse", json!({"count": 0.5}), "accessors[0].sparse.count"),
+        ("accessors/0/sparse", sparse, "accessors[0].sparse.indices.bufferView"),
+        ("bufferViews/1/buffer", json!(3), "bufferViews[1].buffer"),
+        ("scenes", json!([{"nodes": [0, 4]}]), "scenes[0].nodes[1]"),
+        ("skins", json!({}), "skins"),
+    ] {
+        let error = Model::from_bytes("bad.glb", &GltfFile::triangle().with(path, value).glb()).unwrap_err();
+        assert_eq!((error.place(), error.kind()), (Some(place), Malformed), "{error}");
     }
 }

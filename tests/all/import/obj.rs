@@ -81,3 +81,10 @@ fn control_points_are_not_mistaken_for_geometry() {
     refused("nurbs.obj", format!("{SQUARE}surf 0 1 0 1 1 2 3 4\nf 1 2 3\n"), &["line 5", "free-form surfaces"]);
     refused("nurbs.obj", format!("{SQUARE}curv 0 1 1 2 3 4\n"), &["line 5", "free-form curves"]);
 }
+
+#[test]
+fn a_byte_appended_to_utf_16_is_ignored() {
+    let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3";
+    let saved: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).chain(*b"\n").collect();
+    assert_eq!(read("odd.obj", saved), read("odd.obj", text));
+}

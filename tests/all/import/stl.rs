@@ -60,3 +60,23 @@ fn broken_text_is_refused_with_its_line() {
     refused("bad.stl", solid(&FACET.replace("2 0 0", "2 0 0 0")), &["line 5", "expected \"vertex\""]);
     refused("bad.stl", "A shopping list\n", &["line 1", "expected \"solid\""]);
 }
+
+#[test]
+fn the_space_after_a_keyword_may_be_missing() {
+    let facet = FACET.replace("vertex 2", "vertex -2");
+    let clean = format!("solid Part\n{facet}endsolid Part\nsolid Lid\n{facet}endsolid Lid\n");
+    for (from, to) in [
+        ("endsolid ", "endsolid"),
+        ("endsolid ", "END SOLID"),
+        ("solid ", "solid"),
+        ("facet normal ", "facetnormal"),
+        ("vertex ", "vertex"),
+        ("loop\n", "loop"),
+        ("endfacet\n", "endfacet"),
+    ] {
+        for name in ["joined.stl", "download"] {
+            assert_eq!(read(name, clean.replace(from, to)), read(name, &clean), "{to}");
+        }
+    }
+    assert_eq!(names(&read("noted.stl", format!("{clean}SolidWorks export\nfacets: 2\n"))), ["Part", "Lid"]);
+}
