@@ -2,20 +2,16 @@
 //!
 //! `cargo bench -- instances/pick/gpu` runs one. Beside `mesh/pick/gpu-flat`, it shows what culling saves.
 
-#[path = "../src/bin/raypick/bench/mod.rs"]
-#[allow(dead_code, reason = "only the scenes and the contestants are used")]
-mod bench;
-
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use bench::change::Animator;
-use bench::contestants::{self, Adapter, Contestant};
-use bench::scenes::BuiltIn;
-use bench::shots::{self, Grid};
-use bench::task::{Task, name_of};
-use bench::workload::Workload;
 use criterion::{BatchSize, Bencher, Criterion, SamplingMode};
+use raypick::bench::change::Animator;
+use raypick::bench::contestants::{self, Adapter, Contestant};
+use raypick::bench::scenes::BuiltIn;
+use raypick::bench::shots::{self, Grid};
+use raypick::bench::task::{Task, name_of};
+use raypick::bench::workload::Workload;
 
 const TASKS: [Task; 9] = {
     use Task::*;

@@ -67,6 +67,9 @@
 //! | `import` | The module `import`: glTF, OBJ, STL and PLY. |
 //! | `cli` (default) | The `raypick` command, with `wgpu-31` and all three above. |
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod bench;
 mod bvh;
 mod camera;
 mod cpu;

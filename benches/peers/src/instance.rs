@@ -3,10 +3,10 @@
 use glam::{Affine3A, Mat3A, Vec3A};
 use rayon::prelude::*;
 
-use crate::bench::found::Found;
-use crate::bench::shots::{Grid, Shot};
-use crate::bench::task::Task;
-use crate::bench::workload::{Placement, Workload};
+use raypick::bench::found::Found;
+use raypick::bench::shots::{Grid, Shot};
+use raypick::bench::task::Task;
+use raypick::bench::workload::{Placement, Workload};
 
 /// Whether the scene is one mesh that stays where it stands, and so needs no upper tree.
 pub fn is_bare_mesh(workload: &Workload) -> bool {

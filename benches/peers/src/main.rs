@@ -1,15 +1,16 @@
 //! `raypick bench`, with Embree, obvhs and parry as further contestants. `scripts/bench-peers` builds and runs it.
 
-#[path = "../../../src/bin/raypick/bench/mod.rs"]
-mod bench;
 mod embree;
 mod instance;
 mod obvhs;
 mod parry;
+mod targets;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use raypick::bench;
 
 /// Measures raypick beside Embree, obvhs and parry, on every built-in scene unless some are chosen
 #[derive(Parser)]
@@ -23,10 +24,15 @@ struct Command {
     json: bool,
 }
 
-fn main() -> ExitCode {
-    let Command { args, json } = Command::parse();
+fn run(Command { args, json }: Command) -> bench::Result<()> {
     let peers = [embree::entries(), obvhs::entries(), parry::entries()].into_iter().flatten().collect();
-    match bench::run_beside(peers, &args, json) {
+    let report = targets::report(&bench::run(peers, &args, json)?);
+    // With --json, standard output holds rows and nothing else.
+    Ok(if json { io::stderr().write_all(report.as_bytes()) } else { io::stdout().write_all(report.as_bytes()) }?)
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("bench-peers: {error}");

@@ -13,14 +13,14 @@ use obvhs::triangle::Triangle;
 use obvhs::{Boundable, BvhBuildParams};
 use rayon::prelude::*;
 
-use crate::bench::Result;
-use crate::bench::change::{Change, Edit};
-use crate::bench::contestants::{Contestant, Entry};
-use crate::bench::found::Found;
-use crate::bench::shots::{Grid, Shot};
-use crate::bench::task::Task::{self, *};
-use crate::bench::workload::{Geometry, Workload};
 use crate::instance::{Instance, in_parallel, is_bare_mesh};
+use raypick::bench::Result;
+use raypick::bench::change::{Change, Edit};
+use raypick::bench::contestants::{Contestant, Entry};
+use raypick::bench::found::Found;
+use raypick::bench::shots::{Grid, Shot};
+use raypick::bench::task::Task::{self, *};
+use raypick::bench::workload::{Geometry, Workload};
 
 /// Beyond this many triangles in the meshes themselves, the slow build takes a minute.
 const MOST_FOR_SLOW_BUILD: usize = 2_000_000;

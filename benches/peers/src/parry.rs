@@ -10,14 +10,14 @@ use parry3d::query::Ray;
 use parry3d::shape::{CompositeShapeRef, TriMesh};
 use rayon::prelude::*;
 
-use crate::bench::Result;
-use crate::bench::change::{Change, Edit};
-use crate::bench::contestants::{Contestant, Entry};
-use crate::bench::found::Found;
-use crate::bench::shots::{Grid, Shot};
-use crate::bench::task::Task::*;
-use crate::bench::workload::{Geometry, Workload};
 use crate::instance::{Instance, in_parallel, is_bare_mesh};
+use raypick::bench::Result;
+use raypick::bench::change::{Change, Edit};
+use raypick::bench::contestants::{Contestant, Entry};
+use raypick::bench::found::Found;
+use raypick::bench::shots::{Grid, Shot};
+use raypick::bench::task::Task::*;
+use raypick::bench::workload::{Geometry, Workload};
 
 pub fn entries() -> Vec<Entry> {
     let tasks = &[Pick, PickCold, Batch, Build, Memory, MoveFew, MoveAll, Refit];

@@ -3,9 +3,9 @@
 use raypick::import::printable;
 use raypick::wgpu31::HeadlessPicker;
 use raypick::wgpu31::wgpu::{AdapterInfo, DeviceType};
+use serde::Serialize;
 
 use crate::failure::Result;
-use crate::json;
 use crate::output::Output;
 use crate::terminal::notice;
 
@@ -16,6 +16,15 @@ pub const NO_ADAPTER_ADVICE: &str =
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  raypick adapters\n  WGPU_BACKEND=gl raypick adapters --json")]
 pub struct Args {}
+
+#[derive(Serialize)]
+struct Listing<'a> {
+    name: &'a str,
+    api: &'a str,
+    kind: &'a str,
+    driver: String,
+    chosen: bool,
+}
 
 pub fn run(_: Args, out: &mut Output) -> Result {
     let adapters = HeadlessPicker::adapters();
@@ -28,7 +37,8 @@ pub fn run(_: Args, out: &mut Output) -> Result {
     adapters.iter().enumerate().try_for_each(|(index, adapter)| {
         let is_chosen = Some(index) == chosen;
         if out.json {
-            out.line(to_json(adapter).field("chosen", is_chosen))
+            let (name, api) = (&adapter.name, adapter.backend.to_str());
+            out.json_line(&Listing { name, api, kind: kind(adapter), driver: driver(adapter), chosen: is_chosen })
         } else {
             let mark = if is_chosen { '*' } else { ' ' };
             out.line(format_args!("{mark} {}", printable(&describe(adapter))))
@@ -40,14 +50,6 @@ pub fn run(_: Args, out: &mut Output) -> Result {
 pub fn describe(adapter: &AdapterInfo) -> String {
     let details = [adapter.backend.to_str(), kind(adapter), &driver(adapter)].join(", ");
     format!("{} [{}]", adapter.name, details.trim_end_matches(", "))
-}
-
-fn to_json(adapter: &AdapterInfo) -> json::Object {
-    json::Object::new()
-        .field("name", &*adapter.name)
-        .field("api", adapter.backend.to_str())
-        .field("kind", kind(adapter))
-        .field("driver", driver(adapter))
 }
 
 fn kind(adapter: &AdapterInfo) -> &'static str {

@@ -1,4 +1,4 @@
-//! One face for the five back ends.
+//! Opens the back end that `--backend` names, and falls back where `auto` allows it.
 
 use clap::ValueEnum;
 use raypick::wgpu31::HeadlessPicker;
@@ -45,7 +45,7 @@ enum Atomics {
 
 pub struct Picker<'a> {
     scene: &'a Scene,
-    asked_for: Backend,
+    requested: Backend,
     engine: Engine,
 }
 
@@ -58,13 +58,13 @@ enum Engine {
 impl BackendArgs {
     pub fn open<'a>(&self, scene: &'a Scene) -> Result<Picker<'a>> {
         let engine = match self.backend {
-            Backend::Auto => self.open_gpu(Strategy::Tree).unwrap_or_else(|error| Engine::in_place_of_gpu(&error)),
+            Backend::Auto => self.open_gpu(Strategy::Tree).unwrap_or_else(|error| Engine::fallback(&error)),
             Backend::Gpu => self.open_gpu(Strategy::Tree).map_err(with_advice)?,
             Backend::GpuFlat => self.open_gpu(Strategy::Flat).map_err(with_advice)?,
             Backend::Cpu => Engine::Cpu(Box::default()),
             Backend::Reference => Engine::Reference,
         };
-        Ok(Picker { scene, asked_for: self.backend, engine })
+        Ok(Picker { scene, requested: self.backend, engine })
     }
 
     fn open_gpu(&self, strategy: Strategy) -> raypick::Result<Engine> {
@@ -80,7 +80,7 @@ impl BackendArgs {
 }
 
 impl Engine {
-    fn in_place_of_gpu(error: &Error) -> Self {
+    fn fallback(error: &Error) -> Self {
         notice(format_args!("{error}; falling back to the cpu back end"));
         Self::Cpu(Box::default())
     }
@@ -99,8 +99,8 @@ impl Picker<'_> {
             Engine::Cpu(cpu) => cpu.pick(self.scene, query),
             Engine::Reference => reference::pick(self.scene, query),
             Engine::Gpu(gpu) => match gpu.pick(self.scene, query.clone()) {
-                Err(error) if self.asked_for == Backend::Auto && !matches!(error, Error::Invalid { .. }) => {
-                    self.engine = Engine::in_place_of_gpu(&error);
+                Err(error) if self.requested == Backend::Auto && !matches!(error, Error::Invalid { .. }) => {
+                    self.engine = Engine::fallback(&error);
                     return self.pick(query);
                 }
                 answer => answer,
@@ -112,7 +112,7 @@ impl Picker<'_> {
     /// The back end that gave the last answer: never `auto`.
     pub fn name(&self) -> &'static str {
         match self.engine {
-            Engine::Gpu(_) if self.asked_for == Backend::GpuFlat => "gpu-flat",
+            Engine::Gpu(_) if self.requested == Backend::GpuFlat => "gpu-flat",
             Engine::Gpu(_) => "gpu",
             Engine::Cpu(_) => "cpu",
             Engine::Reference => "reference",
@@ -130,7 +130,7 @@ impl Picker<'_> {
 
     /// A picture takes millions of rays: too many for brute force, and slow on a software adapter.
     pub fn for_pictures(self) -> Self {
-        let is_slow = match self.asked_for {
+        let is_slow = match self.requested {
             Backend::Auto => matches!(&self.engine, Engine::Gpu(gpu) if gpu.is_software()),
             Backend::GpuFlat | Backend::Reference => true,
             Backend::Gpu | Backend::Cpu => false,

@@ -14,7 +14,7 @@ pub enum Failure {
     Failed(String),
     /// The arguments make no sense.
     Usage(String),
-    /// The reader of standard output has all that it wants.
+    /// Standard output was closed, as `head` does.
     ClosedPipe,
 }
 

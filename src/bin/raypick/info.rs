@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
+use indicatif::HumanCount;
+use raypick::import::Summary;
+use serde::Serialize;
+
 use crate::failure::Result;
-use crate::output::{Output, grouped, point, rounded};
+use crate::output::{Output, point, rounded};
 use crate::view::{Extent, camera_list};
-use crate::{json, load, terminal};
+use crate::{load, terminal};
 
 /// Count and measure a model
 #[derive(clap::Args)]
@@ -15,27 +19,31 @@ pub struct Args {
     file: Option<PathBuf>,
 }
 
+#[derive(Serialize)]
+struct Info {
+    objects: u64,
+    triangles: u64,
+    lines: u64,
+    points: u64,
+    area: f64,
+    triangle_bounds: Option<[[f64; 3]; 2]>,
+}
+
 pub fn run(args: Args, out: &mut Output) -> Result {
     let model = load::model(args.file.as_deref())?;
-    let summary = {
+    let Summary { objects, triangles, lines, points, area, triangle_bounds, .. } = {
         let _spinner = terminal::spinner("Measuring");
         model.summary()
     };
-    let counts = [
-        ("objects", summary.objects),
-        ("triangles", summary.triangles),
-        ("lines", summary.lines),
-        ("points", summary.points),
-    ];
     if out.json {
-        let counted = counts.into_iter().fold(json::Object::new(), |object, (key, count)| object.field(key, count));
-        return out.line(counted.field("area", summary.area).field("triangle_bounds", summary.triangle_bounds));
+        return out.json_line(&Info { objects, triangles, lines, points, area, triangle_bounds });
     }
 
-    let mut rows = counts.map(|(key, count)| (key, grouped(count))).to_vec();
-    if let Some(bounds) = summary.triangle_bounds {
+    let counts = [("objects", objects), ("triangles", triangles), ("lines", lines), ("points", points)];
+    let mut rows = counts.map(|(key, count)| (key, HumanCount(count).to_string())).to_vec();
+    if let Some(bounds) = triangle_bounds {
         let [min, max] = bounds.map(|corner| point(corner, Extent::between(bounds).diagonal()));
-        rows.extend([("area", rounded(summary.area, summary.area)), ("bounds", format!("{min} to {max}"))]);
+        rows.extend([("area", rounded(area, area)), ("bounds", format!("{min} to {max}"))]);
     }
     if !model.cameras.is_empty() {
         rows.push(("cameras", camera_list(&model)));

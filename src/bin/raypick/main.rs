@@ -2,16 +2,15 @@
 
 mod adapters;
 mod backend;
-mod bench;
 mod failure;
 mod image;
 mod info;
-mod json;
 mod load;
 mod output;
 mod pick;
 mod rays;
 mod select;
+mod session;
 mod setup;
 mod terminal;
 mod values;
@@ -23,6 +22,7 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use raypick::bench;
 
 use crate::failure::{Failure, Result};
 use crate::output::Output;
@@ -71,13 +71,13 @@ fn run(command: Option<Command>, out: &mut Output) -> Result {
         Some(Command::Pick(args)) => pick::run(args, out),
         Some(Command::Select(args)) => select::run(args, out),
         Some(Command::Info(args)) => info::run(args, out),
-        Some(Command::Bench(args)) => bench::run(&args, out.json).map_err(bench_failure),
+        Some(Command::Bench(args)) => bench::run(Vec::new(), &args, out.json).map(drop).map_err(bench_failure),
         Some(Command::Verify(args)) => verify::run(args, out),
         Some(Command::Adapters(args)) => adapters::run(args, out),
     }
 }
 
-/// The benchmark is built outside the command too, so it knows nothing of [`Failure`].
+/// The benchmark is a module of the library, so it knows nothing of [`Failure`].
 fn bench_failure(error: Box<dyn Error + Send + Sync>) -> Failure {
     match error.downcast_ref().map(io::Error::kind) {
         Some(io::ErrorKind::BrokenPipe) => Failure::ClosedPipe,

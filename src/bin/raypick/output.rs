@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 
+pub use raypick::bench::text::counted;
 use raypick::import::{Model, printable};
+use serde::Serialize;
 
 use crate::failure::{Failure, Result};
 
@@ -26,21 +28,51 @@ impl Output {
 
     pub fn line(&mut self, line: impl Display) -> Result {
         let written = writeln!(self.stdout, "{line}");
-        self.judge(written)
+        self.check(written)
+    }
+
+    /// One line of JSON. A number that is not finite becomes `null`.
+    pub fn json_line(&mut self, value: &impl Serialize) -> Result {
+        self.line(escape_controls(serde_json::to_string(value).map_err(|error| Failure::Failed(error.to_string()))?))
     }
 
     /// Shows the lines so far. Call it before a notice or a long wait.
     pub fn flush(&mut self) -> Result {
         let flushed = self.stdout.flush();
-        self.judge(flushed)
+        self.check(flushed)
     }
 
-    fn judge(&self, outcome: io::Result<()>) -> Result {
+    fn check(&self, outcome: io::Result<()>) -> Result {
         outcome.or_else(|error| match error.kind() {
             io::ErrorKind::BrokenPipe if self.outlives_reader => Ok(()),
             io::ErrorKind::BrokenPipe => Err(Failure::ClosedPipe),
             _ => Err(Failure::Failed(format!("standard output: {error}"))),
         })
+    }
+}
+
+/// JSON allows DEL, the C1 controls and the characters that reorder a line to stand raw. Terminals obey them.
+fn escape_controls(json: String) -> String {
+    if printable(&json) == json {
+        return json;
+    }
+    let escape = |c: char| match c.to_string() {
+        plain if printable(&plain) == plain => plain,
+        _ => format!("\\u{:04x}", u32::from(c)),
+    };
+    json.chars().map(escape).collect()
+}
+
+/// One of a model's objects, as JSON names it.
+#[derive(Serialize)]
+pub struct NamedObject<'a> {
+    object: u64,
+    name: &'a str,
+}
+
+impl<'a> NamedObject<'a> {
+    pub fn new(model: &'a Model, object: u64) -> Self {
+        Self { object, name: &model.objects[object as usize].name }
     }
 }
 
@@ -52,17 +84,7 @@ pub fn object_label(model: &Model, object: u64) -> String {
     }
 }
 
-/// `1,234,567`.
-pub fn grouped(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
-}
-
-/// `1 object`, `2,899 objects`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
-
-/// A number with the decimals that give `scale` six digits, so that survey coordinates keep theirs.
+/// Rounds to the decimal place of the sixth digit of `scale`, so that a small model far away keeps its detail.
 pub fn rounded(number: f64, scale: f64) -> String {
     let decimals = (5.0 - scale.log10().floor()).clamp(0.0, 40.0) as usize;
     let short: f64 = format!("{number:.decimals$}").parse().unwrap_or(number);

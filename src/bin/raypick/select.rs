@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use clap::{ArgGroup, ValueEnum};
 use glam::{DVec2, dvec2};
 use raypick::{ObjectId, Select, SelectMode, Selection};
+use serde::Serialize;
 
 use crate::backend::Picker;
 use crate::failure::Result;
-use crate::output::{Output, counted, object_label};
-use crate::setup::{Setup, SetupArgs};
+use crate::output::{NamedObject, Output, counted, object_label};
+use crate::session::SessionArgs;
+use crate::setup::Setup;
 use crate::view::View;
-use crate::{json, terminal, values};
+use crate::{terminal, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +36,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t = Mode::Touching)]
     mode: Mode,
     #[command(flatten)]
-    setup: SetupArgs,
+    session: SessionArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,7 +50,7 @@ enum Mode {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Result {
-    args.setup.run(out, |setup, picker, out, marks| {
+    args.session.run(out, |setup, picker, out, marks| {
         let camera = &setup.view.camera;
         let region = if let Some([x0, y0, x1, y1]) = args.rect {
             marks.region = vec![dvec2(x0, y0), dvec2(x1, y0), dvec2(x1, y1), dvec2(x0, y1)];
@@ -62,7 +64,7 @@ pub fn run(args: Args, out: &mut Output) -> Result {
     })
 }
 
-/// The selected objects of the model. Each is up to three *pieces* of the scene: triangles, lines and points.
+/// The selected objects of the model. Each is up to three objects of the scene: its triangles, lines and points.
 fn select(region: Select, mode: Mode, setup: &Setup, picker: &mut Picker<'_>) -> Result<BTreeSet<u64>> {
     let _spinner = terminal::spinner("Selecting");
     match mode {
@@ -72,30 +74,36 @@ fn select(region: Select, mode: Mode, setup: &Setup, picker: &mut Picker<'_>) ->
     }
 }
 
-fn objects_of(pieces: &Selection) -> BTreeSet<u64> {
-    pieces.targets.iter().map(|piece| piece.tag).collect()
+fn objects_of(selection: &Selection) -> BTreeSet<u64> {
+    selection.targets.iter().map(|selected| selected.tag).collect()
 }
 
-/// Drops each object with a piece that is not inside, unless that piece is all cut away or degenerate.
+/// Keeps the model objects whose scene objects are all inside. One that is cut away or degenerate does not count.
 fn wholly_inside(inside: &Selection, setup: &Setup, picker: &mut Picker<'_>) -> Result<BTreeSet<u64>> {
     let mut objects = objects_of(inside);
-    let inside: BTreeSet<ObjectId> = inside.targets.iter().map(|piece| piece.target.object()).collect();
-    if setup.scene.objects().any(|piece| objects.contains(&piece.tag()) && !inside.contains(&piece.id())) {
+    let inside: BTreeSet<ObjectId> = inside.targets.iter().map(|selected| selected.target.object()).collect();
+    if setup.scene.objects().any(|object| objects.contains(&object.tag()) && !inside.contains(&object.id())) {
         let all = View::framing(setup.extent)?;
         let everything = Select::rect(&all.camera, DVec2::ZERO, 2.0 * all.centre())?.filter(setup.filter.clone());
-        for piece in picker.pick(everything)?.targets {
-            if !inside.contains(&piece.target.object()) {
-                objects.remove(&piece.tag);
+        for selected in picker.pick(everything)?.targets {
+            if !inside.contains(&selected.target.object()) {
+                objects.remove(&selected.tag);
             }
         }
     }
     Ok(objects)
 }
 
+#[derive(Serialize)]
+struct Answer<'a> {
+    backend: &'a str,
+    objects: Vec<NamedObject<'a>>,
+}
+
 fn report(objects: &BTreeSet<u64>, setup: &Setup, backend: &str, out: &mut Output) -> Result {
     if out.json {
-        let objects = objects.iter().map(|&object| json::Object::naming(&setup.model, object));
-        return out.line(json::Object::new().field("backend", backend).objects("objects", objects));
+        let objects = objects.iter().map(|&object| NamedObject::new(&setup.model, object)).collect();
+        return out.json_line(&Answer { backend, objects });
     }
     if objects.is_empty() {
         return out.line("nothing selected");

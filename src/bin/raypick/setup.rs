@@ -1,38 +1,9 @@
-//! What `pick` and `select` share: the model, the camera, the filter, the back end and the picture.
-
-use std::path::PathBuf;
+//! A loaded model, and how it is looked at.
 
 use raypick::import::Model;
 use raypick::{Filter, Plane, Scene};
 
-use crate::backend::{BackendArgs, Picker};
-use crate::failure::Result;
-use crate::image::{self, Marks};
-use crate::output::{Output, counted};
-use crate::terminal::notice;
-use crate::view::{Extent, View, ViewArgs};
-use crate::{load, values};
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Filters")]
-pub struct SetupArgs {
-    /// A glTF, GLB, OBJ, STL or PLY file [default: a built-in scene]
-    #[arg(help_heading = None)]
-    file: Option<PathBuf>,
-    /// Keep only the side where Ax + By + Cz + D >= 0. Can be repeated
-    #[arg(long, value_name = "A,B,C,D", value_parser = values::plane, allow_hyphen_values = true)]
-    clip: Vec<Plane>,
-    /// Pass through the back sides of surfaces
-    #[arg(long)]
-    cull_back_faces: bool,
-    /// Draw the view, with the question marked and the answer highlighted
-    #[arg(long, value_name = "OUT.png", value_parser = values::png_path, help_heading = "Output")]
-    image: Option<PathBuf>,
-    #[command(flatten)]
-    view: ViewArgs,
-    #[command(flatten)]
-    backend: BackendArgs,
-}
+use crate::view::{Extent, View};
 
 pub struct Setup {
     pub model: Model,
@@ -41,41 +12,4 @@ pub struct Setup {
     pub view: View,
     pub filter: Filter,
     pub planes: Vec<Plane>,
-}
-
-impl SetupArgs {
-    /// Loads the model, lets `answer` question it and print, and draws what that marked.
-    pub fn run(
-        &self,
-        out: &mut Output,
-        answer: impl FnOnce(&Setup, &mut Picker<'_>, &mut Output, &mut Marks) -> Result,
-    ) -> Result {
-        if self.image.is_some() {
-            image::check_size(self.view.size())?;
-            out.outlive_reader();
-        }
-        let setup = self.load()?;
-        if self.file.is_none() && !out.json {
-            let objects = counted(setup.model.objects.len() as u64, "object");
-            notice(format_args!("no file was given, so this is the built-in scene of {objects}"));
-        }
-        let mut picker = self.backend.open(&setup.scene)?;
-        let mut marks = Marks::default();
-        answer(&setup, &mut picker, out, &mut marks)?;
-        out.flush()?;
-        if !out.json {
-            picker.announce();
-        }
-        self.image.as_ref().map_or(Ok(()), |path| image::draw(path, &setup, &mut picker.for_pictures(), &marks))
-    }
-
-    fn load(&self) -> Result<Setup> {
-        let model = load::model(self.file.as_deref())?;
-        let extent = Extent::of(&model);
-        let view = self.view.view(&model, extent)?;
-        let scene = load::scene(&model)?;
-        let filter = self.clip.iter().copied().fold(Filter::new(), Filter::section);
-        let filter = filter.cull_back_faces(self.cull_back_faces);
-        Ok(Setup { model, extent, scene, view, filter, planes: self.clip.clone() })
-    }
 }

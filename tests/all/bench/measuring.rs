@@ -52,3 +52,13 @@ fn bad_requests_are_refused_by_name() {
     assert_refused(&run("both.obj", SHAPES, "bench --scene mesh"), 2, "--scene");
     assert_refused(&run("broken.obj", "v 0 0 0\nf 1 2 3\n", "bench"), 1, "broken.obj");
 }
+
+#[test]
+fn far_more_threads_than_cores_are_refused() {
+    for threads in ["0", "20000", "99999999999999999999"] {
+        assert_refused(&run("threads.obj", SHAPES, &format!("bench --threads {threads}")), 2, "--threads");
+    }
+    let rows =
+        json_lines(&run("threads.obj", SHAPES, "bench --json --rounds 1 --task memory --contestant cpu --threads 3"));
+    assert_eq!(rows[0]["threads"], 3);
+}

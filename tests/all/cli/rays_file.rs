@@ -143,3 +143,41 @@ fn random_rays_read_back_in_every_dialect() {
     let files = dialects.map(|(separator, mark)| written(separator, mark).join("\n"));
     assert_reads_as(&written(",", ".").iter().map(String::as_str).collect::<Vec<_>>(), &files);
 }
+
+const TWO_RAYS: &[&str] = &["1,2,3,0,0,-1", "4,5,6,0,0,-1"];
+
+#[test]
+fn a_quoted_cell_may_hold_line_breaks() {
+    let files = [
+        "name,ox,oy,oz,dx,dy,dz\n\"first\nprobe\",1,2,3,0,0,-1\nsecond,4,5,6,0,0,-1\n",
+        "name;ox;oy;oz;dx;dy;dz\r\nfirst;1;2;3;0;0;-1\r\n\"a \"\"b\"\";\r\n\r\n#2\";4;5;6;0;0;-1",
+        "ox\toy\toz\tdx\tdy\tdz\tnote\r1\t2\t3\t0\t0\t-1\t\"probe\r2\"\r4\t5\t6\t0\t0\t-1\t\r",
+        "\"dx\n(m)\", dy, dz, id, ox, oy, oz\n0, 0, -1, \"a,\nb\", 1, 2, 3\n  # the \"last\n0, 0, -1, c, 4, 5, 6\n",
+    ];
+    assert_reads_as(TWO_RAYS, &files);
+    assert!(files.iter().all(|file| read(file).stderr.is_empty()));
+    read(files[0].replace("4,5,6", "4,x,6")).refused(1, "line 4: \"x\"");
+}
+
+#[test]
+fn a_stray_quote_swallows_no_ray() {
+    let with_notes = |note: &str| format!("ox,oy,oz,dx,dy,dz,note\n1,2,3,0,0,-1,{note}\n4,5,6,0,0,-1,{note}\n");
+    let (ditto, title) = (with_notes("\""), "\"Scan of the hall\n1,2,3,0,0,-1\n4,5,6,0,0,-1\n".to_owned());
+    let closed_later = "\"Scan\ndx,dy,dz,ox,oy,oz\n0,0,-1,1,2,3\n# 5\"\n0,0,-1,4,5,6\n".to_owned();
+    assert_reads_as(TWO_RAYS, &[&with_notes("5\" pipe"), &ditto, &title, &closed_later]);
+    read(ditto).says("line 2 leaves a quote open");
+    read(title).says("line 1 leaves a quote open");
+}
+
+#[test]
+fn a_line_with_a_ray_is_never_passed_over_in_silence() {
+    let named = |name: &str| format!("name,ox,oy,oz,dx,dy,dz\n{name},9,9,9,0,0,-1\nb,1,2,3,0,0,-1\nc,4,5,6,0,0,-1\n");
+    for (name, taken_as) in [("#1", "comment"), (" # a", "comment"), ("probe # 1", "title"), ("5\" pipe", "title")] {
+        assert_reads_as(TWO_RAYS, &[named(name)]);
+        read(named(name)).says(&format!("line 2 looks like a ray, and was taken as a {taken_as}"));
+    }
+    let quoted = read(named("\"#1\"") + "# 3 rays, of 2024-01-02 10:00\n");
+    assert_eq!((quoted.json().len(), &*quoted.stderr), (3, ""));
+    let many = read(named("#1") + &"#9 9 9 0 0 -1\n".repeat(50));
+    assert_eq!(many.says("and 50 more").stderr.lines().count(), 1);
+}

@@ -9,14 +9,14 @@ use std::sync::atomic::{AtomicIsize, Ordering};
 use ffi::*;
 use rayon::prelude::*;
 
-use crate::bench::Result;
-use crate::bench::change::{Change, Edit};
-use crate::bench::contestants::{Contestant, Entry};
-use crate::bench::found::Found;
-use crate::bench::shots::{Grid, Shot};
-use crate::bench::task::Task::{self, *};
-use crate::bench::workload::{Geometry, Workload};
 use crate::instance::{in_parallel, is_bare_mesh};
+use raypick::bench::Result;
+use raypick::bench::change::{Change, Edit};
+use raypick::bench::contestants::{Contestant, Entry};
+use raypick::bench::found::Found;
+use raypick::bench::shots::{Grid, Shot};
+use raypick::bench::task::Task::{self, *};
+use raypick::bench::workload::{Geometry, Workload};
 
 /// `build` and `memory` are for the default quality only.
 pub fn entries() -> Vec<Entry> {

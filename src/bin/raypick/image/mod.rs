@@ -1,44 +1,20 @@
 //! `--image`: the view as the picker's own rays see it, with the question and the answer marked.
 
 mod canvas;
+mod marks;
 mod overlay;
 mod surfaces;
 mod wires;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use glam::{DVec2, DVec3};
-use raypick::Hit;
+pub use marks::Marks;
 
 use crate::backend::Picker;
 use crate::failure::{Failure, Result};
 use crate::setup::Setup;
 
 const LONGEST_SIDE: u32 = 8192;
-/// More dots than this would only hide the scene.
-const MOST_DOTS: usize = 10_000;
-
-/// What was asked, and what was found.
-#[derive(Default)]
-pub struct Marks {
-    pub cursors: Vec<DVec2>,
-    pub radius: Option<f64>,
-    /// The corners of a rectangle or a lasso.
-    pub region: Vec<DVec2>,
-    /// The objects to highlight.
-    pub objects: BTreeSet<u64>,
-    positions: Vec<DVec3>,
-}
-
-impl Marks {
-    pub fn add(&mut self, hit: &Hit) {
-        self.objects.insert(hit.tag);
-        if self.positions.len() < MOST_DOTS {
-            self.positions.push(hit.position.into());
-        }
-    }
-}
 
 pub fn check_size(size: [u32; 2]) -> Result {
     if size.iter().any(|&side| side > LONGEST_SIDE) {

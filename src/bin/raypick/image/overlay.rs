@@ -1,10 +1,10 @@
-//! Marks cursors, regions and hits, in white with a dark rim that shows on any ground.
+//! Marks cursors, regions and hits, in white with a dark rim that shows on any background.
 
 use glam::DVec2;
 use raypick::Camera;
 
-use super::Marks;
 use super::canvas::{Canvas, Colour};
+use super::marks::Marks;
 
 /// Each pass's colour, opacity and half width. The rim comes first, so that it covers no other mark.
 const PASSES: [(Colour, f64, f64); 2] = [([10, 14, 22], 0.7, 2.2), ([255; 3], 1.0, 0.9)];

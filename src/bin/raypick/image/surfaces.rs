@@ -12,7 +12,7 @@ use crate::setup::Setup;
 use crate::terminal;
 
 const RAYS_A_BATCH: usize = 1 << 16;
-/// A turned grid, so that no two samples of a pixel share a row or a column.
+/// A rotated grid, so that no two samples of a pixel share a row or a column.
 const EDGE_SAMPLES: [DVec2; 4] =
     [dvec2(-0.125, -0.375), dvec2(0.375, -0.125), dvec2(0.125, 0.375), dvec2(-0.375, 0.125)];
 /// Neighbours whose colours differ by this much lie on an edge.

@@ -1,4 +1,4 @@
-//! Draws lines and points, which rays pass by.
+//! Draws lines and points, which no ray hits.
 
 use std::collections::BTreeSet;
 
@@ -69,7 +69,7 @@ impl Pen<'_> {
     }
 }
 
-/// What a plane leaves of a segment. It leaves nothing of one that is not finite.
+/// Clips a segment by a plane. A segment that is not finite is dropped.
 fn clip([a, b]: [DVec3; 2], plane: DVec4) -> Option<[DVec3; 2]> {
     let [at_a, at_b] = [a, b].map(|end| plane.dot(end.extend(1.0)));
     let crossing = || a.lerp(b, at_a / (at_a - at_b));

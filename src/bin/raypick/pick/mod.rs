@@ -5,13 +5,15 @@ mod report;
 
 use aims::{Aim, AimArgs};
 use glam::DVec2;
-use raypick::{AllHits, Hit, Hits, Nearest, NearestBatch, Radius, Snap};
+use raypick::{AllHits, Nearest, NearestBatch, Radius, Snap};
+use report::Answer;
 
 use crate::backend::Picker;
 use crate::failure::Result;
 use crate::image::Marks;
 use crate::output::Output;
-use crate::setup::{Setup, SetupArgs};
+use crate::session::SessionArgs;
+use crate::setup::Setup;
 use crate::terminal::{self, notice};
 use crate::values;
 
@@ -50,27 +52,12 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["ray", "rays"])]
     snap: bool,
     #[command(flatten)]
-    setup: SetupArgs,
-}
-
-/// What one pixel or ray found.
-enum Found {
-    One(Option<Hit>),
-    All(Hits),
-}
-
-impl Found {
-    fn hits(&self) -> &[Hit] {
-        match self {
-            Self::One(hit) => hit.as_slice(),
-            Self::All(all) => &all.hits,
-        }
-    }
+    session: SessionArgs,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Result {
     let mut aims = args.aims.read()?;
-    args.setup.run(out, |setup, picker, out, marks| {
+    args.session.run(out, |setup, picker, out, marks| {
         if aims.is_empty() {
             aims.push(Aim::Pixel(setup.view.centre()));
         }
@@ -101,37 +88,37 @@ impl Args {
         let bar = terminal::bar("Picking", aims.len());
         for aims in aims.chunks(if batched { LARGEST_BATCH } else { LEAST_BATCH }) {
             let answers = if batched {
-                ask_at_once(aims, setup, picker)?
+                pick_batch(aims, setup, picker)?
             } else {
-                aims.iter().map(|aim| self.ask(aim, setup, picker)).collect::<Result<_>>()?
+                aims.iter().map(|aim| self.pick_one(aim, setup, picker)).collect::<Result<_>>()?
             };
-            answers.iter().flat_map(Found::hits).for_each(|hit| marks.add(hit));
+            answers.iter().flat_map(Answer::hits).for_each(|hit| marks.add(hit));
             bar.inc(aims.len() as u64);
             bar.suspend(|| {
                 let mut lines = aims.iter().zip(&answers);
-                lines.try_for_each(|(aim, found)| report::print(aim, found, setup, picker.name(), out))?;
+                lines.try_for_each(|(aim, answer)| report::print(aim, answer, setup, picker.name(), out))?;
                 out.flush()
             })?;
         }
         Ok(())
     }
 
-    fn ask(&self, aim: &Aim, setup: &Setup, picker: &mut Picker) -> Result<Found> {
+    fn pick_one(&self, aim: &Aim, setup: &Setup, picker: &mut Picker) -> Result<Answer> {
         let (camera, filter) = (&setup.view.camera, setup.filter.clone());
         Ok(match aim.pixel().zip(self.radius()) {
             Some((pixel, radius)) if self.snap => {
-                Found::One(picker.pick(Snap::new(camera, pixel, radius)?.filter(filter))?)
+                Answer::One(picker.pick(Snap::new(camera, pixel, radius)?.filter(filter))?)
             }
-            Some((pixel, radius)) => Found::One(picker.pick(Radius::new(camera, pixel, radius)?.filter(filter))?),
+            Some((pixel, radius)) => Answer::One(picker.pick(Radius::new(camera, pixel, radius)?.filter(filter))?),
             None if self.all => {
-                Found::All(picker.pick(AllHits::new(aim.ray(camera)?).limit(self.limit).filter(filter))?)
+                Answer::All(picker.pick(AllHits::new(aim.ray(camera)?).limit(self.limit).filter(filter))?)
             }
-            None => Found::One(picker.pick(Nearest::new(aim.ray(camera)?).filter(filter))?),
+            None => Answer::One(picker.pick(Nearest::new(aim.ray(camera)?).filter(filter))?),
         })
     }
 }
 
-fn ask_at_once(aims: &[Aim], setup: &Setup, picker: &mut Picker) -> Result<Vec<Found>> {
+fn pick_batch(aims: &[Aim], setup: &Setup, picker: &mut Picker) -> Result<Vec<Answer>> {
     let rays = aims.iter().map(|aim| aim.ray(&setup.view.camera)).collect::<raypick::Result<Vec<_>>>()?;
-    Ok(picker.pick(NearestBatch::new(rays).filter(setup.filter.clone()))?.iter().map(Found::One).collect())
+    Ok(picker.pick(NearestBatch::new(rays).filter(setup.filter.clone()))?.iter().map(Answer::One).collect())
 }

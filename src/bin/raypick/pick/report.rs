@@ -1,25 +1,59 @@
 //! A pick's answer, as JSON or in words.
 
-use raypick::{Hit, Primitive, SnapKind};
+use raypick::{Hit, Hits, Primitive, SnapKind};
+use serde::Serialize;
 
-use super::{Aim, Found};
+use super::aims::Aim;
 use crate::failure::Result;
-use crate::json;
-use crate::output::{Output, counted, object_label, point, rounded};
+use crate::output::{NamedObject, Output, counted, object_label, point, rounded};
 use crate::setup::Setup;
 
-pub(super) fn print(aim: &Aim, found: &Found, setup: &Setup, backend: &str, out: &mut Output) -> Result {
-    if out.json {
-        let answer = json::Object::new().field("backend", backend);
-        let mut hits = found.hits().iter().map(|hit| to_json(hit, setup));
-        return out.line(match found {
-            Found::One(_) => answer.object("hit", hits.next()),
-            Found::All(all) => answer.objects("hits", hits).field("truncated", all.truncated),
-        });
+/// What one pixel or ray found.
+pub enum Answer {
+    One(Option<Hit>),
+    All(Hits),
+}
+
+impl Answer {
+    pub fn hits(&self) -> &[Hit] {
+        match self {
+            Self::One(hit) => hit.as_slice(),
+            Self::All(all) => &all.hits,
+        }
     }
-    match found {
-        Found::One(Some(hit)) => out.line(format_args!("{aim}: {}", in_words(hit, setup))),
-        Found::All(all) if all.truncated || !all.hits.is_empty() => {
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum AnswerJson<'a> {
+    One { backend: &'a str, hit: Option<HitJson<'a>> },
+    All { backend: &'a str, hits: Vec<HitJson<'a>>, truncated: bool },
+}
+
+#[derive(Serialize)]
+struct HitJson<'a> {
+    #[serde(flatten)]
+    object: NamedObject<'a>,
+    kind: &'a str,
+    index: u32,
+    distance: f64,
+    position: [f64; 3],
+    normal: [f64; 3],
+    barycentrics: [f64; 3],
+    front_face: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    snap: Option<&'a str>,
+}
+
+pub fn print(aim: &Aim, answer: &Answer, setup: &Setup, backend: &str, out: &mut Output) -> Result {
+    let mut hits = answer.hits().iter().map(|hit| to_json(hit, setup));
+    match answer {
+        Answer::One(_) if out.json => out.json_line(&AnswerJson::One { backend, hit: hits.next() }),
+        Answer::All(all) if out.json => {
+            out.json_line(&AnswerJson::All { backend, hits: hits.collect(), truncated: all.truncated })
+        }
+        Answer::One(Some(hit)) => out.line(format_args!("{aim}: {}", in_words(hit, setup))),
+        Answer::All(all) if all.truncated || !all.hits.is_empty() => {
             let more = if all.truncated { ", and more beyond --limit" } else { "" };
             out.line(format_args!("{aim}: {}{more}", counted(all.hits.len() as u64, "hit")))?;
             all.hits.iter().try_for_each(|hit| out.line(format_args!("  {}", in_words(hit, setup))))
@@ -28,19 +62,11 @@ pub(super) fn print(aim: &Aim, found: &Found, setup: &Setup, backend: &str, out:
     }
 }
 
-fn to_json(hit: &Hit, setup: &Setup) -> json::Object {
-    let fields = json::Object::naming(&setup.model, hit.tag)
-        .field("kind", kind(hit))
-        .field("index", hit.primitive.index())
-        .field("distance", hit.distance)
-        .field("position", hit.position)
-        .field("normal", hit.normal)
-        .field("barycentrics", barycentrics(hit))
-        .field("front_face", hit.front_face);
-    match hit.snap {
-        Some(snap) => fields.field("snap", snap_name(snap)),
-        None => fields,
-    }
+fn to_json<'a>(hit: &Hit, setup: &'a Setup) -> HitJson<'a> {
+    let Hit { distance, position, normal, front_face, .. } = *hit;
+    let (object, index) = (NamedObject::new(&setup.model, hit.tag), hit.primitive.index());
+    let (kind, barycentrics, snap) = (kind(hit), barycentrics(hit), hit.snap.map(snap_name));
+    HitJson { object, kind, index, distance, position, normal, barycentrics, front_face, snap }
 }
 
 fn in_words(hit: &Hit, setup: &Setup) -> String {

@@ -1,7 +1,7 @@
 //! Splits a line into cells.
 
+use super::message::quote;
 use super::number::{is_numeric, starts_like_a_number};
-use super::quote;
 
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
 const DOS_END_OF_FILE: char = '\u{1a}';
@@ -15,6 +15,11 @@ pub fn split_off_comment(line: &str) -> (&str, &str) {
         None if line.contains('"') => (line, ""),
         None => line.split_once(" # ").unwrap_or((line, "")),
     }
+}
+
+/// Whether a line has the six numbers of a ray somewhere, whatever quotes and comment signs it has.
+pub fn has_six_numbers(line: &str) -> bool {
+    line.split(|c| is_separator(c) || c == '"' || c == '#').filter(|word| is_numeric(word)).count() >= 6
 }
 
 pub struct Row<'a> {
@@ -68,7 +73,7 @@ impl<'a> Row<'a> {
             return Ok(cells);
         }
         // As in `0,0,5 0,0,-1` or `0 0 5; 0 0 -1`. But `0,5; 1,5; 2,5` is three numbers.
-        let has_decimal_comma = split(self.line, is_wide_gap).any(is_digits_around_one_comma);
+        let has_decimal_comma = split(self.line, is_separator_but_comma).any(is_digits_around_one_comma);
         if let Some(cells) = exactly_six(self.words()).filter(|_| !has_decimal_comma && !self.line.contains('"')) {
             return Ok(cells);
         }
@@ -82,7 +87,7 @@ impl<'a> Row<'a> {
     }
 
     fn words(&self) -> impl Iterator<Item = &'a str> {
-        split(self.line, |c| c == ',' || is_wide_gap(c)).filter(|word| !word.is_empty())
+        split(self.line, is_separator).filter(|word| !word.is_empty())
     }
 }
 
@@ -100,12 +105,16 @@ fn split(line: &str, is_separator: impl Fn(char) -> bool) -> impl Iterator<Item 
     line.split(separates).map(|cell| cell.trim().trim_matches('"').trim())
 }
 
-/// A no-break space groups digits, so it is none.
+/// A no-break space groups digits, so it does not count.
 fn is_space(c: char) -> bool {
     c.is_ascii_whitespace()
 }
 
-fn is_wide_gap(c: char) -> bool {
+pub fn is_separator(c: char) -> bool {
+    c == ',' || is_separator_but_comma(c)
+}
+
+fn is_separator_but_comma(c: char) -> bool {
     is_space(c) || c == ';' || c == '|'
 }
 

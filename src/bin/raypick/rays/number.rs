@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{Refusal, at_line, quote};
+use super::message::{at_line, quote};
 
 const MINUS_SIGNS: [char; 2] = ['\u{2212}', '\u{2013}'];
-/// What groups thousands, and does nothing else.
+/// Thousands separators that are never a decimal mark.
 const GROUPERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}'];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +33,7 @@ pub struct Number {
     doubt: Option<Mark>,
 }
 
-/// One number, and what it proves about its file.
+/// One number, and the marks that it shows to be a decimal mark or a thousands separator.
 #[derive(Default)]
 struct Reading {
     number: Number,
@@ -72,8 +72,8 @@ impl Spelling {
         Ok(reading.number)
     }
 
-    /// Decides the doubtful numbers from all the others.
-    pub fn settle(&self) -> Result<impl Fn(Number) -> f64, Refusal> {
+    /// Resolves the ambiguous numbers by how the rest of the file uses their mark.
+    pub fn settle(&self) -> Result<impl Fn(Number) -> f64, String> {
         for mark in Mark::BOTH {
             if let Some((line, cell)) = self.uses[mark as usize].first_doubt.as_ref().filter(|_| !self.is_clear(mark)) {
                 let [decimal, whole] = [".", ""].map(|instead| cell.replace(mark.character(), instead));

@@ -1,12 +1,13 @@
 //! What one check found, and how it is printed.
 
 use raypick::Ray;
+use serde::{Serialize, Serializer};
 
 use super::judge::Verdict;
 use super::subject::{Asking, Given, Subject};
-use crate::json;
 use crate::output::counted;
 
+#[derive(Serialize)]
 pub struct Finding {
     backend: &'static str,
     atomics: Option<u32>,
@@ -21,10 +22,22 @@ pub struct Finding {
     first_difference: Option<Difference>,
 }
 
+#[derive(Serialize)]
 pub struct Difference {
+    #[serde(serialize_with = "as_numbers")]
     pub ray: Ray,
+    #[serde(serialize_with = "as_words")]
     pub given: Given,
+    #[serde(serialize_with = "as_words")]
     pub expected: Given,
+}
+
+fn as_numbers<S: Serializer>(ray: &Ray, serializer: S) -> Result<S::Ok, S::Error> {
+    numbers(ray).serialize(serializer)
+}
+
+fn as_words<S: Serializer>(answer: &Given, serializer: S) -> Result<S::Ok, S::Error> {
+    describe(answer).serialize(serializer)
 }
 
 impl Finding {
@@ -55,25 +68,6 @@ impl Finding {
             self.differences += 1;
             self.first_difference.get_or_insert(difference);
         }
-    }
-
-    pub fn to_json(&self) -> json::Object {
-        let difference = self.first_difference.as_ref().map(|Difference { ray, given, expected }| {
-            json::Object::new()
-                .field("ray", numbers(ray))
-                .field("given", describe(given))
-                .field("expected", describe(expected))
-        });
-        json::Object::new()
-            .field("backend", self.backend)
-            .field("atomics", self.atomics)
-            .field("check", self.check)
-            .field("query", self.query)
-            .field("scale", self.scale)
-            .field("rays", self.rays)
-            .field("ties_and_grazes", self.ties_and_grazes)
-            .field("differences", self.differences)
-            .object("first_difference", difference)
     }
 
     pub fn to_text(&self) -> String {

@@ -73,3 +73,6 @@ impl<'a> Judge<'a> {
         Ok(Verdict::Different)
     }
 }
+
+#[cfg(test)]
+mod tests;

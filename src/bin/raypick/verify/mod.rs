@@ -137,7 +137,7 @@ impl Report<'_> {
     fn add(&mut self, finding: &Finding) -> Result {
         self.checks += 1;
         self.failures += u64::from(finding.differences > 0);
-        self.out.line(if self.out.json { finding.to_json().to_string() } else { finding.to_text() })?;
+        if self.out.json { self.out.json_line(finding) } else { self.out.line(finding.to_text()) }?;
         self.out.flush()
     }
 }

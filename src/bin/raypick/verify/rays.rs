@@ -2,10 +2,9 @@
 
 use fastrand::Rng;
 use glam::{DMat4, DVec3, Vec3};
+use raypick::bench::shapes::bumpy_ball;
 use raypick::import::Model;
 use raypick::{Mesh, Object, Ray, Result, Scene};
-
-use crate::bench::shapes::bumpy_ball;
 
 /// Rays from in and around a model's box. Most aim at a triangle, some at one of its corners, some along an axis.
 pub fn at_model(model: &Model, [min, max]: [DVec3; 2], count: usize) -> Vec<Ray> {

@@ -1,10 +1,10 @@
 //! The host's side of the GPU.
 
-use raypick::GpuOptions;
-use raypick::wgpu31::{HeadlessPicker, wgpu};
+use crate::GpuOptions;
+use crate::wgpu31::{HeadlessPicker, wgpu};
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
-use super::super::Result;
+use crate::bench::error::Result;
 
 /// The device that all GPU contestants share.
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    pub fn open() -> raypick::Result<Self> {
+    pub fn open() -> crate::Result<Self> {
         let headless = HeadlessPicker::with_options(GpuOptions::new().lazy_pipelines(true).timestamps(true))?;
         let info = headless.adapter_info();
         let description = format!("{}, {}, {}", info.name, info.backend, info.driver_info);

@@ -1,37 +1,38 @@
 //! `raypick bench`: the GPU picker against the CPU picker, and both against the plain ways.
 //!
-//! The peers' crate and the criterion benches include this folder, so it uses nothing else of the command.
+//! It is in the library so that the command, the peers' crate and the criterion benches can share it. It is not part of
+//! the API, and may change in any release.
 
 pub mod change;
 pub mod contestants;
+mod error;
 pub mod found;
-mod measure;
+pub mod measure;
 mod report;
 pub mod scenes;
 pub mod shapes;
 pub mod shots;
-mod tally;
 pub mod task;
+pub mod text;
+mod timings;
 mod trials;
 pub mod workload;
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::import::{Model, printable};
 use clap::ValueEnum;
 use contestants::{Adapter, Entry};
+pub use error::Result;
 use indicatif::{ProgressBar, ProgressFinish};
-use measure::{Plan, Sheet};
-use raypick::import::{Model, printable};
+use measure::{Plan, Results};
 use report::Machine;
 use scenes::BuiltIn;
 use task::Task;
 use workload::Workload;
-
-pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
 /// The powers of ten on the chart.
 const CHART_SIZES: std::ops::RangeInclusive<u32> = 3..=10;
@@ -53,7 +54,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     scene: Vec<BuiltIn>,
 
-    /// Measure every built-in scene, which takes some minutes and gigabytes, and compare with the project's targets
+    /// Measure every built-in scene, which takes some minutes and gigabytes
     #[arg(long, conflicts_with = "scene")]
     full: bool,
 
@@ -70,23 +71,23 @@ pub struct Args {
     rounds: u16,
 
     /// Threads for builds and CPU batches [default: one a core]
-    #[arg(long)]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=most_threads()))]
+    threads: Option<u32>,
 
     /// Also measure picks from 1e3 to 1e10 triangles, and draw them
     #[arg(long, value_name = "OUT.svg")]
     chart: Option<PathBuf>,
 }
 
-#[allow(dead_code, reason = "the peers' crate calls the other")]
-pub fn run(args: &Args, json: bool) -> Result<()> {
-    run_beside(Vec::new(), args, json)
+/// Idle threads search each other for work, so far more threads than cores take almost all the time.
+fn most_threads() -> i64 {
+    std::thread::available_parallelism().map_or(1, usize::from).saturating_mul(4).max(256) as i64
 }
 
-/// With peers, the default is every scene.
-pub fn run_beside(peers: Vec<Entry>, args: &Args, json: bool) -> Result<()> {
+/// Measures and prints. With peers, the default is every scene.
+pub fn run(peers: Vec<Entry>, args: &Args, json: bool) -> Result<Vec<Results>> {
     if let Some(threads) = args.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+        rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global()?;
     }
     let model = args.file.as_deref().map(load).transpose()?;
     // A bad path should not wait for the end of the run to show.
@@ -94,7 +95,7 @@ pub fn run_beside(peers: Vec<Entry>, args: &Args, json: bool) -> Result<()> {
         File::options().create(true).append(true).open(path).map_err(|cause| naming(path, cause))?;
     }
     let is_full = args.full || !peers.is_empty();
-    let (machine, entries) = enter(peers, &args.contestant)?;
+    let (machine, entries) = choose_contestants(peers, &args.contestant)?;
     let built_in = match args.scene.as_slice() {
         _ if model.is_some() => &[],
         [] if is_full => BuiltIn::value_variants(),
@@ -112,36 +113,33 @@ pub fn run_beside(peers: Vec<Entry>, args: &Args, json: bool) -> Result<()> {
     let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     progress.enable_steady_tick(Duration::from_millis(500));
     let plan = Plan { entries: &entries, tasks: &args.task, rounds: args.rounds.into(), progress: &progress };
-    let measure = |plan: &Plan, workload: Workload| -> Result<Sheet> {
-        let sheet = plan.measure(&workload)?;
-        let text = if json { report::json_lines(&sheet, &machine) } else { report::table(&sheet, &machine) };
+    let measure = |plan: &Plan, workload: Workload| -> Result<Results> {
+        let results = plan.measure(&workload)?;
+        let text = if json { report::json_lines(&results, &machine)? } else { report::table(&results, &machine) };
         progress.suspend(|| print(&text))?;
-        Ok(sheet)
+        Ok(results)
     };
 
-    let mut sheets = Vec::from_iter(model.map(|workload| measure(&plan, workload)).transpose()?);
+    let mut measured = Vec::from_iter(model.map(|workload| measure(&plan, workload)).transpose()?);
     for scene in built_in.iter().filter(|scene| scene.tasks().iter().any(|&task| plan.wants(task))) {
         progress.set_message(format!("{}: generating", task::name_of(*scene)));
-        sheets.push(measure(&plan, scene.generate()?)?);
+        measured.push(measure(&plan, scene.generate()?)?);
     }
     if let Some(path) = &args.chart {
         let plan = Plan { tasks: &[Task::Pick], ..plan };
         let sizes = CHART_SIZES.map(|power| measure(&plan, scenes::of_size(power)?)).collect::<Result<Vec<_>>>()?;
         std::fs::write(path, report::chart(&sizes, &machine)).map_err(|cause| naming(path, cause))?;
-    } else if sheets.iter().all(|sheet| sheet.rows.is_empty()) {
+    } else if measured.iter().all(|results| results.rows.is_empty()) {
         return Err("nothing to measure: none of those contestants has those tasks in those scenes".into());
     }
     progress.finish_and_clear();
 
-    say(&report::advice(&sheets, &machine))?;
-    if is_full && args.file.is_none() {
-        say(&report::ratios(&sheets))?;
-    }
-    Ok(())
+    say(&report::advice(&measured, &machine))?;
+    Ok(measured)
 }
 
 /// The contestants that were asked for, and the machine that they run on.
-fn enter(peers: Vec<Entry>, names: &[String]) -> Result<(Machine, Vec<Entry>)> {
+fn choose_contestants(peers: Vec<Entry>, names: &[String]) -> Result<(Machine, Vec<Entry>)> {
     let asks_for_gpu = names.iter().any(|name| contestants::ON_GPU.contains(&name.as_str()));
     let adapter = match (asks_for_gpu || names.is_empty()).then(Adapter::open).transpose() {
         Err(error) if !asks_for_gpu => {

@@ -1,16 +1,16 @@
-//! The floor under any GPU pick: upload a ray, make one trivial dispatch, and read back.
+//! The least that any GPU pick can cost: upload a ray, make one trivial dispatch, and read back.
 
 use std::time::Duration;
 
+use crate::wgpu31::wgpu::{self, BufferUsages};
 use cpu_time::ThreadTime;
-use raypick::wgpu31::wgpu::{self, BufferUsages};
 
-use super::super::Result;
-use super::super::found::Found;
-use super::super::shots::Shot;
-use super::super::workload::Workload;
+use super::contestant::{Clocks, Contestant};
 use super::device::{Adapter, Kernel};
-use super::{Clocks, Contestant};
+use crate::bench::error::Result;
+use crate::bench::found::Found;
+use crate::bench::shots::Shot;
+use crate::bench::workload::Workload;
 
 const ECHO: &str = "
     @group(0) @binding(0) var<uniform> ray: array<vec4f, 2>;

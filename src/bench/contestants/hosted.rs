@@ -1,14 +1,14 @@
 //! A workload that lives in the host's own GPU buffers, and the compute pass that moves it.
 
+use crate::wgpu31::GpuPicker;
+use crate::wgpu31::wgpu::{self, BufferUsages};
+use crate::{BufferId, HostInstances, HostMesh, IndexFormat, InstanceFormat, Mesh, Object, Scene};
 use glam::Mat4;
-use raypick::wgpu31::GpuPicker;
-use raypick::wgpu31::wgpu::{self, BufferUsages};
-use raypick::{BufferId, HostInstances, HostMesh, IndexFormat, InstanceFormat, Mesh, Object, Scene};
 
-use super::super::Result;
-use super::super::workload::{Placement, Residence, Workload};
 use super::device::{Adapter, Kernel};
-use super::staged;
+use super::loaded;
+use crate::bench::error::Result;
+use crate::bench::workload::{Placement, Residence, Workload};
 
 pub struct Hosted {
     frame: wgpu::Buffer,
@@ -64,7 +64,7 @@ fn rows(object: &Placement) -> [[f32; 4]; 3] {
 fn add_instances(scene: &mut Scene, workload: &Workload, transforms: BufferId) -> Result<()> {
     let mut first = 0;
     for run in workload.objects.chunk_by(|a, b| a.mesh == b.mesh) {
-        let mesh = scene.add_mesh(staged::mesh(&workload.meshes[run[0].mesh], workload.topology)?);
+        let mesh = scene.add_mesh(loaded::mesh(&workload.meshes[run[0].mesh], workload.topology)?);
         let instances = HostInstances::new(transforms, InstanceFormat::Rows3x4, run.len() as u32).offset(first * 48);
         scene.add_object(Object::new(mesh).instances(instances).tag(first))?;
         first += run.len() as u64;

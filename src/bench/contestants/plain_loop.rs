@@ -2,12 +2,12 @@
 
 use glam::Vec3A;
 
-use super::super::Result;
-use super::super::change::{Change, Edit};
-use super::super::found::Found;
-use super::super::shots::Shot;
-use super::super::workload::{Geometry, Placement, Workload};
-use super::Contestant;
+use super::contestant::Contestant;
+use crate::bench::change::{Change, Edit};
+use crate::bench::error::Result;
+use crate::bench::found::Found;
+use crate::bench::shots::Shot;
+use crate::bench::workload::{Geometry, Placement, Workload};
 
 #[derive(Default)]
 pub struct PlainLoop {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::super::contestants::Adapter;
+use crate::bench::contestants::Adapter;
 
 pub struct Machine {
     pub processor: String,

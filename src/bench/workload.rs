@@ -3,9 +3,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::{Camera, Depth, Topology, Viewport};
 use glam::dcamera::rh::{proj::directx, view};
 use glam::{Affine3A, DVec3};
-use raypick::{Camera, Depth, Topology, Viewport};
 
 use super::task::Task;
 
@@ -56,7 +56,7 @@ impl Workload {
         self.topology == Topology::Triangles && self.meshes.iter().all(|mesh| mesh.part_size.is_none())
     }
 
-    /// The work whose timing yields a task's figure. In a scene that never rests, a pick includes the change before it.
+    /// The task that is run to get this one's figure. In an animated scene, a pick includes the change before it.
     pub fn trial_of(&self, task: Task) -> Task {
         match (task, self.residence) {
             (Task::Pick | Task::HostTime | Task::GpuTime, Residence::DeformingHostMesh) => Task::Refit,
@@ -110,7 +110,7 @@ impl Deref for Vertices {
 }
 
 /// A camera that looks askew at a ball about the origin. At a `zoom` of 1 the ball just fits.
-pub fn camera_on(radius: f64, zoom: f64) -> raypick::Result<Camera> {
+pub fn camera_on(radius: f64, zoom: f64) -> crate::Result<Camera> {
     let eye = DVec3::new(0.45, 0.35, 1.0).normalize() * radius * 3.0;
     let half_height = (1.0_f64 / 3.0).asin().tan() / zoom;
     let clip_from_view = directx::perspective_infinite(2.0 * half_height.atan(), 1.0, radius / 10.0);

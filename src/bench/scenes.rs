@@ -1,12 +1,12 @@
 //! The built-in scenes, and a model file as a scene.
 
+use crate::Topology;
+use crate::import::{Model, ModelMesh};
 use clap::ValueEnum;
 use fastrand::Rng;
 use glam::{Affine3A, DMat4, DVec3, Vec3};
-use raypick::Topology;
-use raypick::import::{Model, ModelMesh};
 
-use super::Result;
+use super::error::Result;
 use super::shapes::{bumpy_ball, merged_parts, point_cloud, scattered};
 use super::task::Task::{self, *};
 use super::task::name_of;

@@ -3,12 +3,9 @@
 mod advice;
 mod chart;
 mod machine;
-mod ratios;
 mod rows;
-mod text;
 
 pub use advice::advice;
 pub use chart::chart;
 pub use machine::Machine;
-pub use ratios::ratios;
 pub use rows::{json_lines, table};

@@ -20,9 +20,7 @@ pub fn three_digits(value: f64) -> String {
 
 /// Such as "1 object" and "1,000 objects".
 pub fn counted(count: u64, noun: &str) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 /// Indented, with the first `labels` columns aligned to the left and the others to the right.

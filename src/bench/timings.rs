@@ -2,33 +2,33 @@
 
 use std::time::Instant;
 
-use super::Result;
 use super::contestants::Contestant;
+use super::error::Result;
 
-/// One contestant's timings of one kind of work, in seconds for each piece of it.
+/// One contestant's timings of one kind of work, in seconds an operation.
 #[derive(Default)]
-pub struct Tally {
-    /// Each round's mean: by the wall clock and, for those who use the GPU, by the host's and the GPU's own.
+pub struct Timings {
+    /// Each round's mean: wall time and, if it uses the GPU, host CPU time and GPU time.
     pub wall: Vec<f64>,
     pub host: Vec<f64>,
     pub gpu: Vec<f64>,
-    /// Pieces that were timed one at a time.
-    pub laps: Vec<f64>,
+    /// Operations that were timed one at a time.
+    pub latencies: Vec<f64>,
 }
 
-impl Tally {
-    /// Runs a round, which does `pieces` of work and returns the seconds that they took.
+impl Timings {
+    /// Runs a round, which does that many operations and returns the seconds that they took.
     pub fn round(
         &mut self,
         contestant: &mut dyn Contestant,
-        pieces: usize,
+        operations: usize,
         run: impl FnOnce(&mut dyn Contestant, &mut Vec<f64>) -> Result<f64>,
     ) -> Result<()> {
         let before = contestant.clocks();
-        self.wall.push(run(contestant, &mut self.laps)? / pieces as f64);
-        if let Some(spent) = contestant.clocks().zip(before).map(|(after, before)| after - before) {
-            self.host.push(spent.host.as_secs_f64() / pieces as f64);
-            self.gpu.push(spent.gpu.as_secs_f64() / pieces as f64);
+        self.wall.push(run(contestant, &mut self.latencies)? / operations as f64);
+        if let Some((after, before)) = contestant.clocks().zip(before) {
+            self.host.push((after.host - before.host).as_secs_f64() / operations as f64);
+            self.gpu.push((after.gpu - before.gpu).as_secs_f64() / operations as f64);
         }
         Ok(())
     }

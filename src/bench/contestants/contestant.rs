@@ -1,26 +1,14 @@
-//! Those who are measured, behind one interface.
+//! The one interface through which every picker and ray caster is measured.
 
-mod device;
-mod empty;
-mod gpu;
-mod hosted;
-mod picker;
-mod plain_loop;
-mod staged;
-
-use std::ops::Sub;
 use std::time::Duration;
 
-pub use device::Adapter;
-pub use picker::Cpu;
-use raypick::{Camera, Select, Selection};
-
-use super::Result;
-use super::change::Change;
-use super::found::Found;
-use super::shots::{Grid, Shot};
-use super::task::Task::{self, *};
-use super::workload::Workload;
+use crate::bench::change::Change;
+use crate::bench::error::Result;
+use crate::bench::found::Found;
+use crate::bench::shots::{Grid, Shot};
+use crate::bench::task::Task;
+use crate::bench::workload::Workload;
+use crate::{Camera, Select, Selection};
 
 /// A picker or a ray caster. It is asked only for the tasks of its [`Entry`].
 pub trait Contestant {
@@ -56,7 +44,7 @@ pub trait Contestant {
     /// In bytes, with the geometry.
     fn memory(&self) -> u64;
 
-    /// Running totals, from those who use the GPU.
+    /// The host and GPU time spent so far, if it uses the GPU.
     fn clocks(&self) -> Option<Clocks> {
         None
     }
@@ -68,21 +56,13 @@ pub struct Clocks {
     pub gpu: Duration,
 }
 
-impl Sub for Clocks {
-    type Output = Self;
-
-    fn sub(self, earlier: Self) -> Self {
-        Self { host: self.host - earlier.host, gpu: self.gpu - earlier.gpu }
-    }
-}
-
 /// A contestant at one setting. Of the entries that share a name, each task reports the best.
 pub struct Entry {
     pub name: &'static str,
     pub setting: &'static str,
     pub tasks: &'static [Task],
     pub suits: fn(&Workload) -> bool,
-    /// False for the floor, which finds nothing.
+    /// False for `empty`, whose answers are not checked.
     pub answers: bool,
     pub make: Box<dyn Fn() -> Result<Box<dyn Contestant>>>,
 }
@@ -97,17 +77,4 @@ impl Entry {
         let make = Box::new(move || Ok(Box::new(make()?) as Box<dyn Contestant>));
         Self { name, setting, tasks, suits: Workload::is_plain, answers: true, make }
     }
-}
-
-/// The contestants that need an adapter.
-pub const ON_GPU: [&str; 3] = ["gpu", "gpu-flat", "empty"];
-
-/// The contestants that use the GPU, if there is one, and then those that do not.
-pub fn ours(adapter: Option<&Adapter>) -> Vec<Entry> {
-    let cpu_tasks = &[Pick, PickCold, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll, Refit];
-    let loop_tasks = &[Pick, PickCold, Memory, MoveFew, MoveAll, Refit];
-    let mut entries = adapter.map(gpu::entries).unwrap_or_default();
-    entries.push(Entry { suits: |_| true, ..Entry::new("cpu", "", cpu_tasks, || Ok(Cpu::default())) });
-    entries.push(Entry::new("loop", "", loop_tasks, || Ok(plain_loop::PlainLoop::default())));
-    entries
 }

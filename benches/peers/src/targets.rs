@@ -1,9 +1,9 @@
 //! The project's targets, and how this run stands against them.
 
-use super::super::measure::Sheet;
-use super::super::task::Task::{self, *};
-use super::super::task::name_of;
-use super::text::{aligned, three_digits};
+use raypick::bench::measure::Results;
+use raypick::bench::task::Task::{self, *};
+use raypick::bench::task::name_of;
+use raypick::bench::text::{aligned, three_digits};
 
 /// A scene, a task and a contestant.
 type Figure = (&'static str, Task, &'static str);
@@ -46,8 +46,8 @@ fn targets() -> Vec<Target> {
     targets
 }
 
-pub fn ratios(sheets: &[Sheet]) -> String {
-    let value = |(scene, task, name): Figure| sheets.iter().find(|sheet| sheet.scene == scene)?.value(task, name);
+pub fn report(scenes: &[Results]) -> String {
+    let value = |(scene, task, name): Figure| scenes.iter().find(|results| results.scene == scene)?.value(task, name);
     let mut lines =
         vec![["ours", "task", "scene", "against", "at most", "measured", "holds"].map(String::from).to_vec()];
     let (targets, mut held) = (targets(), 0);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use raypick::{Hit, Selection};
+use crate::{Hit, Selection};
 
 /// Ray casters that are not watertight lose a ray now and then, and all may differ on a graze.
 const ANSWERS_PER_DIFFERENCE: usize = 500;
@@ -18,7 +18,7 @@ impl From<Hit> for Found {
     /// An object's tag is its index or, with host instances, that of the first of them.
     #[inline]
     fn from(hit: Hit) -> Self {
-        // The whole hit is worked out, though little of it is compared.
+        // Keep the optimiser from skipping the fields of the hit that are not compared.
         let hit = std::hint::black_box(&hit);
         let object = hit.tag as u32 + hit.target.instance().unwrap_or(0);
         Self { object, primitive: hit.primitive.index(), distance: hit.distance as f32 }
@@ -27,7 +27,7 @@ impl From<Hit> for Found {
 
 fn agree(a: Option<Found>, b: Option<Found>) -> bool {
     let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
-    // At a slant, rounding shows in the distance. At a tie, it shows in the primitive.
+    // On one primitive, a grazing ray's distance may differ a lot. Two primitives must be a near tie.
     let tolerance = if (a.object, a.primitive) == (b.object, b.primitive) { 1e-3 } else { 1e-5 };
     (a.distance - b.distance).abs() <= tolerance * b.distance
 }

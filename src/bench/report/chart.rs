@@ -1,8 +1,8 @@
 //! Pick time against scene size, as an SVG with two logarithmic axes.
 
-use super::super::measure::Sheet;
-use super::super::task::Task;
 use super::machine::Machine;
+use crate::bench::measure::Results;
+use crate::bench::task::Task;
 
 const WIDTH: f64 = 860.0;
 const HEIGHT: f64 = 520.0;
@@ -52,9 +52,9 @@ impl Axis {
     }
 }
 
-pub fn chart(sizes: &[Sheet], machine: &Machine) -> String {
+pub fn chart(sizes: &[Results], machine: &Machine) -> String {
     let all: Vec<Series> = COLORS.iter().filter_map(|&(name, color)| series(name, color, sizes, machine)).collect();
-    let x = Axis::around(sizes.iter().map(|sheet| (sheet.primitives as f64).log10()), LEFT, RIGHT);
+    let x = Axis::around(sizes.iter().map(|results| (results.primitives as f64).log10()), LEFT, RIGHT);
     let y = Axis::around(all.iter().flat_map(|series| &series.points).map(|point| point.1), BOTTOM, TOP);
 
     let mut parts = vec![
@@ -77,9 +77,9 @@ pub fn chart(sizes: &[Sheet], machine: &Machine) -> String {
     parts.join("\n") + "\n</svg>\n"
 }
 
-fn series(name: &str, color: &'static str, sizes: &[Sheet], machine: &Machine) -> Option<Series> {
+fn series(name: &str, color: &'static str, sizes: &[Results], machine: &Machine) -> Option<Series> {
     let rows: Vec<_> =
-        sizes.iter().filter_map(|sheet| Some((sheet.primitives, sheet.row(Task::Pick, name)?))).collect();
+        sizes.iter().filter_map(|results| Some((results.primitives, results.row(Task::Pick, name)?))).collect();
     let is_emulated = rows.first()?.1.uses_gpu && machine.is_software;
     let points = rows.iter().map(|(triangles, row)| ((*triangles as f64).log10(), row.value.log10())).collect();
     Some(Series { label: format!("{name}{}", if is_emulated { " (software)" } else { "" }), color, points })

@@ -1,20 +1,20 @@
 //! A workload as a raypick scene.
 
+use crate::{Mesh, MeshId, Object, ObjectId, Part, Result, Scene, Topology};
 use glam::Mat4;
 use rayon::prelude::*;
-use raypick::{Mesh, MeshId, Object, ObjectId, Part, Result, Scene, Topology};
 
-use super::super::change::Edit;
-use super::super::workload::{Geometry, Workload};
+use crate::bench::change::Edit;
+use crate::bench::workload::{Geometry, Workload};
 
 #[derive(Default)]
-pub struct Staged {
+pub struct LoadedScene {
     pub scene: Scene,
     meshes: Vec<MeshId>,
     objects: Vec<ObjectId>,
 }
 
-impl Staged {
+impl LoadedScene {
     pub fn new(workload: &Workload) -> Result<Self> {
         let mut scene = Scene::new();
         let meshes = workload.meshes.par_iter().map(|geometry| mesh(geometry, workload.topology));

@@ -1,10 +1,10 @@
-//! The cursors and rays that every contestant is asked.
+//! The cursors and rays that every contestant gets.
 
 use std::sync::Arc;
 
+use crate::{Camera, Ray, Select};
 use fastrand::Rng;
 use glam::{DVec3, Vec3A};
-use raypick::{Camera, Ray, Select};
 
 use super::workload::PIXELS;
 
@@ -23,7 +23,7 @@ pub struct Shot {
 }
 
 impl Shot {
-    fn new(camera: &Camera, cursor: [f64; 2]) -> raypick::Result<Self> {
+    fn new(camera: &Camera, cursor: [f64; 2]) -> crate::Result<Self> {
         let ray = camera.ray(cursor)?;
         let [origin, direction] = [ray.origin(), ray.direction()].map(|vector| DVec3::from(vector).as_vec3a());
         Ok(Self { cursor, ray, origin, direction })
@@ -31,7 +31,7 @@ impl Shot {
 }
 
 /// Endless, and the same on every run.
-pub fn random(camera: &Camera) -> impl Iterator<Item = raypick::Result<Shot>> {
+pub fn random(camera: &Camera) -> impl Iterator<Item = crate::Result<Shot>> {
     let mut rng = Rng::with_seed(3);
     std::iter::repeat_with(move || Shot::new(camera, [rng.f64() * PIXELS, rng.f64() * PIXELS]))
 }
@@ -43,7 +43,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn new(camera: &Camera) -> raypick::Result<Self> {
+    pub fn new(camera: &Camera) -> crate::Result<Self> {
         let cursor = |cell| [cell % GRID, cell / GRID].map(|index| (f64::from(index) + 0.5) * PIXELS / f64::from(GRID));
         let shots = (0..GRID * GRID).map(|cell| Shot::new(camera, cursor(cell))).collect::<Result<Vec<_>, _>>()?;
         Ok(Self { rays: shots.iter().map(|shot| shot.ray).collect(), shots })
@@ -51,6 +51,6 @@ impl Grid {
 }
 
 /// The top left quarter of the view, which takes in a quarter of the scene and some of its outline.
-pub fn quarter(camera: &Camera) -> raypick::Result<Select> {
+pub fn quarter(camera: &Camera) -> crate::Result<Select> {
     Select::rect(camera, [0.0, 0.0], [PIXELS / 2.0, PIXELS / 2.0])
 }

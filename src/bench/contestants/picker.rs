@@ -1,0 +1,91 @@
+//! raypick's two pickers as contestants.
+
+use super::contestant::{Clocks, Contestant};
+use super::gpu::Gpu;
+use super::loaded::LoadedScene;
+use crate::bench::change::Change;
+use crate::bench::error::Result;
+use crate::bench::found::Found;
+use crate::bench::shots::{Grid, RADIUS, Shot};
+use crate::bench::workload::Workload;
+use crate::{Camera, CpuPicker, Nearest, NearestBatch, Query, Radius, Select, Selection, Snap};
+
+pub enum Picker {
+    Cpu(Box<CpuPicker>, LoadedScene),
+    Gpu(Box<Gpu>),
+}
+
+impl Picker {
+    pub fn cpu() -> Self {
+        Self::Cpu(Box::default(), LoadedScene::default())
+    }
+
+    #[inline]
+    fn query<Q: Query>(&mut self, query: Q) -> Result<Q::Output> {
+        match self {
+            Self::Cpu(picker, loaded) => Ok(picker.pick(&loaded.scene, query)?.value),
+            Self::Gpu(gpu) => gpu.query(query),
+        }
+    }
+
+    fn set_scene(&mut self, workload: Option<&Workload>) -> Result<()> {
+        match self {
+            Self::Cpu(picker, loaded) => {
+                (**picker, *loaded) =
+                    (CpuPicker::new(), workload.map(LoadedScene::new).transpose()?.unwrap_or_default());
+                picker.update(&loaded.scene);
+                Ok(())
+            }
+            Self::Gpu(gpu) => gpu.set_scene(workload),
+        }
+    }
+}
+
+impl Contestant for Picker {
+    fn load(&mut self, workload: &Workload) -> Result<()> {
+        self.set_scene(Some(workload))
+    }
+
+    fn unload(&mut self) -> Result<()> {
+        self.set_scene(None)
+    }
+
+    fn pick(&mut self, shot: &Shot) -> Result<Option<Found>> {
+        Ok(self.query(Nearest::new(shot.ray))?.map(Found::from))
+    }
+
+    fn batch(&mut self, grid: &Grid) -> Result<Vec<Option<Found>>> {
+        Ok(self.query(NearestBatch::new(grid.rays.clone()))?.iter().map(|hit| hit.map(Found::from)).collect())
+    }
+
+    fn radius(&mut self, camera: &Camera, shot: &Shot) -> Result<Option<Found>> {
+        Ok(self.query(Radius::new(camera, shot.cursor, RADIUS)?)?.map(Found::from))
+    }
+
+    fn snap(&mut self, camera: &Camera, shot: &Shot) -> Result<Option<Found>> {
+        Ok(self.query(Snap::new(camera, shot.cursor, RADIUS)?)?.map(Found::from))
+    }
+
+    fn select(&mut self, region: &Select) -> Result<Selection> {
+        self.query(region.clone())
+    }
+
+    fn apply(&mut self, change: &Change) -> Result<()> {
+        match self {
+            Self::Cpu(_, loaded) => Ok(loaded.apply(&change.edit)?),
+            Self::Gpu(gpu) => gpu.apply(change),
+        }
+    }
+
+    fn memory(&self) -> u64 {
+        match self {
+            Self::Cpu(picker, loaded) => (loaded.scene.memory() + picker.memory()) as u64,
+            Self::Gpu(gpu) => gpu.picker.memory(),
+        }
+    }
+
+    fn clocks(&self) -> Option<Clocks> {
+        let Self::Gpu(gpu) = self else { return None };
+        Some(Clocks { host: gpu.host_time, gpu: gpu.picker.stats().gpu_time })
+    }
+}
