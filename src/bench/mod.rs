@@ -23,16 +23,18 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::import::{Model, printable};
 use clap::ValueEnum;
-use contestants::{Adapter, Entry};
-pub use error::Result;
 use indicatif::{ProgressBar, ProgressFinish};
-use measure::{Plan, Results};
-use report::Machine;
-use scenes::BuiltIn;
-use task::Task;
-use workload::Workload;
+
+use self::contestants::{Adapter, Entry};
+use self::measure::{Plan, Results};
+use self::report::Machine;
+use self::scenes::BuiltIn;
+use self::task::Task;
+use self::workload::Workload;
+use crate::import::{Model, printable};
+
+pub use error::Result;
 
 /// The powers of ten on the chart.
 const CHART_SIZES: std::ops::RangeInclusive<u32> = 3..=10;

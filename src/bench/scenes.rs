@@ -1,7 +1,5 @@
 //! The built-in scenes, and a model file as a scene.
 
-use crate::Topology;
-use crate::import::{Model, ModelMesh};
 use clap::ValueEnum;
 use fastrand::Rng;
 use glam::{Affine3A, DMat4, DVec3, Vec3};
@@ -11,6 +9,8 @@ use super::shapes::{bumpy_ball, merged_parts, point_cloud, scattered};
 use super::task::Task::{self, *};
 use super::task::name_of;
 use super::workload::{Geometry, Placement, Residence, Workload, camera_on};
+use crate::Topology;
+use crate::import::{Model, ModelMesh};
 
 const SEED: u64 = 1;
 

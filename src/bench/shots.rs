@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::{Camera, Ray, Select};
 use fastrand::Rng;
 use glam::{DVec3, Vec3A};
 
 use super::workload::PIXELS;
+use crate::{Camera, Ray, Select};
 
 /// The pixels of the `radius` and `snap` tasks.
 pub const RADIUS: f64 = 5.0;

@@ -2,8 +2,6 @@
 
 use std::hint::black_box;
 
-use crate::Camera;
-
 use super::change::Animator;
 use super::contestants::{Contestant, Entry, Picker};
 use super::error::Result;
@@ -12,6 +10,7 @@ use super::shots::{self, Grid, Shot};
 use super::task::Task;
 use super::timings::{Timings, timed};
 use super::workload::Workload;
+use crate::Camera;
 
 /// The seconds that a contestant gets in each round. One that is too slow for all the rays does the first of them.
 const TURN: f64 = 0.06;

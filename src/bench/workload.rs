@@ -3,11 +3,11 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::{Camera, Depth, Topology, Viewport};
 use glam::dcamera::rh::{proj::directx, view};
 use glam::{Affine3A, DVec3};
 
 use super::task::Task;
+use crate::{Camera, Depth, Topology, Viewport};
 
 /// The width and the height of every camera's viewport.
 pub const PIXELS: f64 = 1024.0;

@@ -6,9 +6,10 @@ use glam::{DMat4, DVec3};
 
 use super::error::{Result, quote};
 use super::limits::{Grow, check_objects, try_collect};
+use super::model::{Model, ModelMesh, ModelObject};
+use super::origin;
 use super::polygon::Splitter;
 use super::subset::Subset;
-use super::{Model, ModelMesh, ModelObject, origin};
 
 #[derive(Default)]
 pub struct Draft {

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::error::{Fault, Result};
+use super::error::{Fault, ImportError, ImportErrorKind, Result};
 use super::format::{Format, START};
 use super::limits::MAX_PIPED;
-use super::progress::Meter;
-use super::{ImportError, ImportErrorKind, Model, Progress, gltf, obj, ply, stl};
+use super::model::Model;
+use super::progress::{Meter, Progress};
+use super::{gltf, obj, ply, stl};
 
 impl Model {
     /// Reads a glTF, GLB, OBJ, STL or PLY file. A glTF file's buffers are looked for relative to it.

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::io::Read;
 
-use super::Model;
 use super::draft::{Draft, DraftObject};
 use super::error::{Fault, NO_BREAK_SPACE, Result, quote};
 use super::limits::{Grow, MAX_ITEMS};
+use super::model::Model;
 use super::text::{Lines, MAX_LINE};
 use super::words::{Words, trim};
 

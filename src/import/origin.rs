@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
-use super::ModelMesh;
 use super::bounds::Bounds;
+use super::model::ModelMesh;
 
 /// Geometry gets an offset when it lies this many times its own spread from the origin.
 const FAR: f64 = 16.0;

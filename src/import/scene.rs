@@ -1,6 +1,6 @@
 //! From a model to a scene that can be picked.
 
-use super::{Model, ModelMesh};
+use super::model::{Model, ModelMesh};
 use crate::{Error, Mesh, MeshId, Object, Result, Scene, Topology, parallel};
 
 impl Model {

@@ -7,9 +7,9 @@ use glam::DMat4;
 use super::draft::Draft;
 use super::error::{Fault, Result, quote};
 use super::limits::{Grow, try_collect};
+use super::model::{Model, ModelMesh, ModelObject};
 use super::text::Lines;
 use super::words::{Words, is, number, trim};
-use super::{Model, ModelMesh, ModelObject};
 
 pub const TITLE: usize = 80;
 const HEADER: u64 = 84;

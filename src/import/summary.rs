@@ -3,7 +3,7 @@
 use glam::{DMat3, DMat4, DVec3, Vec3};
 
 use super::bounds::Bounds;
-use super::{Model, ModelMesh};
+use super::model::{Model, ModelMesh};
 
 /// The totals of a [`Model`]. Every instance counts, and so does every degenerate triangle.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -1,10 +1,10 @@
 //! The host's side of the GPU.
 
-use crate::GpuOptions;
-use crate::wgpu31::{HeadlessPicker, wgpu};
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
+use crate::GpuOptions;
 use crate::bench::error::Result;
+use crate::wgpu31::{HeadlessPicker, wgpu};
 
 /// The device that all GPU contestants share.
 #[derive(Clone)]

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::wgpu31::wgpu::{self, BufferUsages};
 use cpu_time::ThreadTime;
 
 use super::contestant::{Clocks, Contestant};
@@ -11,6 +10,7 @@ use crate::bench::error::Result;
 use crate::bench::found::Found;
 use crate::bench::shots::Shot;
 use crate::bench::workload::Workload;
+use crate::wgpu31::wgpu::{self, BufferUsages};
 
 const ECHO: &str = "
     @group(0) @binding(0) var<uniform> ray: array<vec4f, 2>;

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use crate::wgpu31::{GpuPicker, wgpu};
-use crate::{GpuOptions, Mesh, Nearest, Object, Query, Ray};
 use cpu_time::ThreadTime;
 
 use super::device::Adapter;
@@ -12,6 +10,8 @@ use super::loaded::LoadedScene;
 use crate::bench::change::Change;
 use crate::bench::error::Result;
 use crate::bench::workload::{Residence, Workload};
+use crate::wgpu31::{GpuPicker, wgpu};
+use crate::{GpuOptions, Mesh, Nearest, Object, Query, Ray};
 
 pub struct Gpu {
     adapter: Adapter,

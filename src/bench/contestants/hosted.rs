@@ -1,14 +1,14 @@
 //! A workload that lives in the host's own GPU buffers, and the compute pass that moves it.
 
-use crate::wgpu31::GpuPicker;
-use crate::wgpu31::wgpu::{self, BufferUsages};
-use crate::{BufferId, HostInstances, HostMesh, IndexFormat, InstanceFormat, Mesh, Object, Scene};
 use glam::Mat4;
 
 use super::device::{Adapter, Kernel};
 use super::loaded;
 use crate::bench::error::Result;
 use crate::bench::workload::{Placement, Residence, Workload};
+use crate::wgpu31::GpuPicker;
+use crate::wgpu31::wgpu::{self, BufferUsages};
+use crate::{BufferId, HostInstances, HostMesh, IndexFormat, InstanceFormat, Mesh, Object, Scene};
 
 pub struct Hosted {
     frame: wgpu::Buffer,

@@ -1,11 +1,11 @@
 //! A workload as a raypick scene.
 
-use crate::{Mesh, MeshId, Object, ObjectId, Part, Result, Scene, Topology};
 use glam::Mat4;
 use rayon::prelude::*;
 
 use crate::bench::change::Edit;
 use crate::bench::workload::{Geometry, Workload};
+use crate::{Mesh, MeshId, Object, ObjectId, Part, Result, Scene, Topology};
 
 #[derive(Default)]
 pub struct LoadedScene {

@@ -9,16 +9,16 @@ mod loaded;
 mod picker;
 mod plain_loop;
 
-pub use contestant::{Clocks, Contestant, Entry};
-pub use device::Adapter;
-pub use picker::Picker;
-
 use self::empty::Empty;
 use self::gpu::Gpu;
 use super::task::Task::*;
 use super::workload::{Residence, Workload};
 use crate::wgpu31::wgpu;
 use crate::{GpuOptions, Strategy};
+
+pub use contestant::{Clocks, Contestant, Entry};
+pub use device::Adapter;
+pub use picker::Picker;
 
 /// Beyond this, one flat pick takes seconds on a software adapter, and may trip a real one's watchdog.
 const MOST_FLAT_TRIANGLES: u64 = 20_000_000;

@@ -6,7 +6,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use glam::{DMat4, DQuat, DVec3, Vec3, dvec3, vec3};
 
-use super::{Model, ModelMesh, ModelObject};
+use super::model::{Model, ModelMesh, ModelObject};
 
 const GROUND_RADIUS: f64 = 50.0;
 const GLOBE_HEIGHT: f64 = 11.0;

@@ -4,7 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec3, vec3};
 
-use crate::import::ModelMesh;
+use crate::import::model::ModelMesh;
 
 /// The cube [-1, 1]³.
 pub fn cube() -> ModelMesh {

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::DMat4;
 
 use super::json::Object;
-use crate::import::Lens;
+use crate::import::model::Lens;
 
 pub fn lens(camera: &Object) -> Option<Lens> {
     let kind: String = camera.get("type")?.parse().ok()?;

@@ -120,7 +120,8 @@ impl<'a> Deserializer<'a> for Json<'a> {
     }
 
     serde::forward_to_deserialize_any! {
-        <W: Visitor<'a>> i8 i16 i32 i64 u8 u16 u32 f32 char bytes byte_buf unit unit_struct tuple_struct map struct enum identifier
+        <W: Visitor<'a>>
+        i8 i16 i32 i64 u8 u16 u32 f32 char bytes byte_buf unit unit_struct tuple_struct map struct enum identifier
     }
 }
 

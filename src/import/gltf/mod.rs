@@ -29,8 +29,8 @@ use self::storage::Storage;
 use self::table::Table;
 use super::error::{Fault, Result, Within};
 use super::limits::{Budget, Grow, check_objects};
+use super::model::{Model, ModelCamera, ModelMesh, ModelObject};
 use super::progress::Meter;
-use super::{Model, ModelCamera, ModelMesh, ModelObject};
 
 /// What a node of the scene places there.
 #[derive(Default, Deserialize)]

@@ -8,9 +8,9 @@ use super::draco::Draco;
 use super::extensions::DRACO;
 use super::json::{Json, Object};
 use super::storage::Storage;
-use crate::import::ModelMesh;
 use crate::import::error::{Fault, Result, Within};
 use crate::import::limits::{Grow, try_collect};
+use crate::import::model::ModelMesh;
 use crate::import::subset::Subset;
 
 const MAX_JOINT_SETS: usize = 256;

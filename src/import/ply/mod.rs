@@ -9,10 +9,10 @@ use glam::DVec3;
 
 use self::header::{Element, Encoding, Header, Kind, Role};
 use self::values::{Ascii, Binary, Values};
-use super::Model;
 use super::draft::{Draft, DraftObject};
 use super::error::{Fault, Result, quote};
 use super::limits::Grow;
+use super::model::Model;
 use super::text::Lines;
 
 /// Ends a triangle strip. It is -1 in the file.

@@ -94,7 +94,7 @@ impl<R: Read> Values for Ascii<R> {
     }
 
     fn end_record(&mut self) -> Result<()> {
-        // A record may be wrapped, but one that ends halfway through a later line was short, and took values of the next.
+        // A record may be wrapped. But if it ends halfway through a later line, it has taken values of the next.
         if self.lines_in_record > 1 && Words::new(&self.lines.line()[self.taken..]).next().is_some() {
             return Err(Fault::malformed("the line before has fewer values than the header declares"));
         }
