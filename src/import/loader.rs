@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::error::{Fault, Result};
+use super::error::{Fault, ImportError, ImportErrorKind, Result};
 use super::format::{Format, START};
 use super::limits::MAX_PIPED;
-use super::progress::Meter;
-use super::{ImportError, ImportErrorKind, Model, Progress, gltf, obj, ply, stl};
+use super::model::Model;
+use super::progress::{Meter, Progress};
+use super::{gltf, obj, ply, stl};
 
 impl Model {
     /// Reads a glTF, GLB, OBJ, STL or PLY file. A glTF file's buffers are looked for relative to it.
@@ -78,10 +79,8 @@ impl<'a> Loader<'a> {
         }
         let mut bytes = Vec::new();
         if (&file).take(MAX_PIPED).read_to_end(&mut bytes)? as u64 == MAX_PIPED {
-            return Err(Fault::too_large(format!(
-                "a pipe may carry less than {} GiB: save it as a file",
-                MAX_PIPED >> 30
-            )));
+            let cause = format!("a pipe may carry less than {} GiB: save it as a file", MAX_PIPED >> 30);
+            return Err(Fault::too_large(cause));
         }
         self.read(path, path.parent(), &mut &bytes[..], bytes.len() as u64)
     }
