@@ -8,6 +8,7 @@ use bevy::render::renderer::{RenderDevice, RenderQueue};
 use raypick::Layers;
 
 use crate::eligible::takes_part;
+use crate::enabled::Enabled;
 use crate::gpu::Link;
 use crate::mirror::{Geometry, Mirror, Placement};
 use crate::pose::Poses;
@@ -106,6 +107,7 @@ pub fn follow(
     mut trees: ResMut<Trees>,
     mut link: ResMut<Link>,
     mut changes: Changes,
+    mut enabled: Enabled,
     mut poses: Poses,
     mut asset_events: MessageReader<AssetEvent<Mesh>>,
     assets: Res<Assets<Mesh>>,
@@ -120,7 +122,9 @@ pub fn follow(
     }
 
     let mut changed = changes.list(settings.is_changed());
-    poses.list_changed(&mut changed);
+    let enabled = enabled.read();
+    changed.extend(enabled.iter());
+    poses.list_changed(&enabled, &mut changed);
     let unreadable_size = link.unreadable_size();
     let mut reshaped: Vec<_> =
         asset_events.read().filter_map(|&event| trees.note(event, &assets, unreadable_size)).collect();

@@ -18,6 +18,7 @@
 
 mod convert;
 mod eligible;
+mod enabled;
 mod follow;
 mod gpu;
 mod mirror;

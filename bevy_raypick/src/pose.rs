@@ -1,5 +1,7 @@
 //! Reads an entity's joints and morph weights as Bevy's vertex shader gets them.
 
+use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
@@ -14,7 +16,8 @@ type Posable =
 #[derive(SystemParam)]
 pub struct Poses<'w, 's> {
     posable: Query<'w, 's, Posable>,
-    joints: Query<'w, 's, Ref<'static, GlobalTransform>>,
+    /// Bevy goes on drawing with the last matrix of a disabled joint.
+    joints: Query<'w, 's, Ref<'static, GlobalTransform>, Allow<Disabled>>,
     shared_weights: Query<'w, 's, Ref<'static, MorphWeights>>,
     bind_poses: Res<'w, Assets<SkinnedMeshInverseBindposes>>,
     rebound: Query<'w, 's, Entity, AssetChanged<SkinnedMesh>>,
@@ -24,13 +27,15 @@ pub struct Poses<'w, 's> {
 
 impl Poses<'_, '_> {
     /// Adds the entities whose pose has changed. One that no camera sees waits until it comes into view.
-    pub fn list_changed(&mut self, changed: &mut Vec<Entity>) {
+    ///
+    /// A joint or an owner of weights that was just `enabled` counts as changed.
+    pub fn list_changed(&mut self, enabled: &EntityHashSet, changed: &mut Vec<Entity>) {
         changed.extend(self.unskinned.read().chain(self.unmorphed.read()).chain(&self.rebound));
         for (entity, view, (skin, weights)) in &self.posable {
             let is_changed = || {
                 view.is_changed()
-                    || skin.is_some_and(|skin| self.has_moved(&skin))
-                    || weights.is_some_and(|weights| self.has_morphed(&weights))
+                    || skin.is_some_and(|skin| self.has_moved(&skin, enabled))
+                    || weights.is_some_and(|weights| self.has_morphed(&weights, enabled))
             };
             if view.get() && is_changed() {
                 changed.push(entity);
@@ -55,13 +60,17 @@ impl Poses<'_, '_> {
         (world_from_local, pose)
     }
 
-    fn has_moved(&self, skin: &Ref<SkinnedMesh>) -> bool {
-        skin.is_changed() || self.joints.iter_many(&skin.joints).any(|joint| joint.is_changed())
+    fn has_moved(&self, skin: &Ref<SkinnedMesh>, enabled: &EntityHashSet) -> bool {
+        skin.is_changed()
+            || skin.joints.iter().any(|joint| enabled.contains(joint))
+            || self.joints.iter_many(&skin.joints).any(|joint| joint.is_changed())
     }
 
-    fn has_morphed(&self, weights: &Ref<MeshMorphWeights>) -> bool {
+    fn has_morphed(&self, weights: &Ref<MeshMorphWeights>, enabled: &EntityHashSet) -> bool {
         let MeshMorphWeights::Reference(owner) = **weights else { return weights.is_changed() };
-        weights.is_changed() || self.shared_weights.get(owner).is_ok_and(|shared| shared.is_changed())
+        weights.is_changed()
+            || enabled.contains(&owner)
+            || self.shared_weights.get(owner).is_ok_and(|shared| shared.is_changed())
     }
 
     fn weights<'a>(&'a self, weights: &'a MeshMorphWeights) -> &'a [f32] {

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod changes;
+mod disabled;
 mod filters;
 mod poses;
 mod presses;
