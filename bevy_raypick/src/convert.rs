@@ -25,6 +25,15 @@ pub struct Rig {
     pub morph_targets: usize,
 }
 
+/// The least sizes in bytes that the GPU picker cannot read in Bevy's buffers. By default it can read nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SlabLimits {
+    /// Of a mesh's vertices, and of its indices.
+    pub data: u64,
+    /// Of the vertices of an indexed mesh, which must all fit in one storage binding.
+    pub indexed_vertices: u64,
+}
+
 /// The triangles of a mesh whose data is still in the main world.
 pub struct Triangles<'a> {
     mesh: &'a Mesh,
@@ -49,17 +58,18 @@ impl<'a> Triangles<'a> {
         Rig { has_skin: self.skin().is_some(), morph_targets }
     }
 
-    /// Whether the GPU picker can read the mesh where Bevy puts it, if Bevy gives no buffer of this size or more the
-    /// storage usage.
-    pub fn is_readable_in_place(&self, unreadable_size: u64) -> bool {
+    /// Whether the GPU picker can read the mesh where Bevy puts it.
+    pub fn is_readable_in_place(&self, limits: SlabLimits) -> bool {
         let index_bytes = self.mesh.get_index_buffer_bytes().map(<[u8]>::len);
-        let largest = index_bytes.unwrap_or(0).max(self.mesh.get_vertex_buffer_size());
+        let vertex_bytes = self.mesh.get_vertex_buffer_size();
+        let largest = index_bytes.unwrap_or(0).max(vertex_bytes);
         let is_indexed_strip = self.topology == Topology::TriangleStrip && index_bytes.is_some();
         self.rig() == Rig::default()
             && !is_indexed_strip
             && self.mesh.get_vertex_size().is_multiple_of(4)
             // A slab rounds sizes up to whole words.
-            && (largest as u64).next_multiple_of(4) < unreadable_size
+            && (largest as u64).next_multiple_of(4) < limits.data
+            && (index_bytes.is_none() || (vertex_bytes as u64) < limits.indexed_vertices)
     }
 
     pub fn copy(&self) -> MeshBuilder {

@@ -4,7 +4,7 @@ use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bevy::render::renderer::{RenderAdapter, RenderDevice, RenderQueue};
 use raypick::Layers;
 
 use crate::eligible::takes_part;
@@ -17,8 +17,8 @@ use crate::trees::Trees;
 
 /// The layer of the objects that the CPU picks in every frame.
 pub const ALWAYS: Layers = Layers::DEFAULT;
-/// The layer of those that it picks only under a press, and otherwise leaves to the GPU.
-const UNDER_A_PRESS: Layers = Layers::from_bits(0b10);
+/// The layer of those that it picks only under a press or while the GPU fails, and otherwise leaves to the GPU.
+const IN_RESERVE: Layers = Layers::from_bits(0b10);
 /// Above this, posing a mesh in every frame is too much work for the main thread.
 const MOST_POSED_TRIANGLES: u32 = 8192;
 
@@ -56,7 +56,7 @@ impl Followed {
             Some(posed @ Placement { geometry: Geometry::Tree(mesh), pose: Some(_), .. })
                 if link.has_picker() && mesh.primitive_count() > MOST_POSED_TRIANGLES =>
             {
-                (Some(Placement { layers: UNDER_A_PRESS, ..posed.clone() }), placement)
+                (Some(Placement { layers: IN_RESERVE, ..posed.clone() }), placement)
             }
             _ => (placement, None),
         };
@@ -101,6 +101,8 @@ impl Changes<'_, '_> {
     }
 }
 
+type Renderer<'w> = (Option<Res<'w, RenderAdapter>>, Option<Res<'w, RenderDevice>>, Option<Res<'w, RenderQueue>>);
+
 #[expect(clippy::too_many_arguments, reason = "a system")]
 pub fn follow(
     mut followed: ResMut<Followed>,
@@ -113,21 +115,20 @@ pub fn follow(
     assets: Res<Assets<Mesh>>,
     entities: Query<MeshEntity>,
     settings: Res<RaypickSettings>,
-    renderer: (Option<Res<RenderDevice>>, Option<Res<RenderQueue>>),
+    renderer: Renderer,
 ) {
-    if let (Some(device), Some(queue)) = renderer
+    if let (Some(adapter), Some(device), Some(queue)) = renderer
         && device.is_changed()
     {
-        link.open_picker(&device, &queue);
+        link.open_picker(&adapter, &device, &queue);
     }
 
     let mut changed = changes.list(settings.is_changed());
     let enabled = enabled.read();
     changed.extend(enabled.iter());
     poses.list_changed(&enabled, &mut changed);
-    let unreadable_size = link.unreadable_size();
-    let mut reshaped: Vec<_> =
-        asset_events.read().filter_map(|&event| trees.note(event, &assets, unreadable_size)).collect();
+    let limits = link.slab_limits();
+    let mut reshaped: Vec<_> = asset_events.read().filter_map(|&event| trees.note(event, &assets, limits)).collect();
     reshaped.extend(trees.advance(&assets));
     changed.extend(reshaped.iter().filter_map(|asset| followed.users.get(asset)).flatten());
     changed.sort_unstable();

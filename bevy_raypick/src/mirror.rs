@@ -71,9 +71,9 @@ impl Mirror {
         }
     }
 
-    /// Whether an object takes this mesh from Bevy's buffers.
-    pub fn uses_slab_of(&self, asset: AssetId<Mesh>) -> bool {
-        self.meshes.contains_key(&Key::Slab(asset))
+    /// Whether an object has this geometry.
+    pub fn uses(&self, geometry: &Geometry) -> bool {
+        self.meshes.contains_key(&geometry.key())
     }
 
     pub fn slab_meshes(&self) -> impl Iterator<Item = AssetId<Mesh>> {

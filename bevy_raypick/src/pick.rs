@@ -64,10 +64,10 @@ impl Track {
     /// Keeps the newest hit of each entity, nearest first.
     ///
     /// An entity that has passed from the CPU to the GPU keeps its hit until the GPU has caught up, or it would seem
-    /// to leave the pointer for a few frames.
+    /// to leave the pointer for a few frames. A failing GPU may never catch up.
     fn merge(&mut self, from_cpu: Vec<Hit>, link: &Link) {
         let replied = self.reply.as_ref().map(|reply| reply.frame);
-        self.hits.retain(|&(frame, _)| Some(frame) > replied);
+        self.hits.retain(|&(frame, _)| Some(frame) > replied && !link.is_failing());
         self.hits.extend(self.reply.iter().flat_map(|reply| reply.hits.iter().map(|&hit| (reply.frame, hit))));
         self.hits.retain(|(_, hit)| link.holds(Entity::from_bits(hit.tag)));
         self.hits.extend(from_cpu.into_iter().map(|hit| (link.frame(), hit)));
@@ -111,7 +111,7 @@ pub fn pick(
         let track = tracks.entry(id).or_insert_with(|| Track::new(link.frame()));
         track.consult_gpu(id, ray, is_pressed.then_some(settings.press_timeout), &mut link);
 
-        let filter = Filter::new().layers(if is_pressed { Layers::ALL } else { ALWAYS });
+        let filter = Filter::new().layers(if is_pressed || link.is_failing() { Layers::ALL } else { ALWAYS });
         let answer = picker.pick(followed.cpu.scene(), entities_along(ray).filter(filter));
         let answer = answer.inspect_err(|error| warn_once!("a pick on the CPU failed: {error}"));
         track.merge(answer.map(|answer| answer.value.hits).unwrap_or_default(), &link);

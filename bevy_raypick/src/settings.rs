@@ -11,7 +11,8 @@ use bevy::prelude::*;
 pub struct RaypickSettings {
     /// Picks only entities with a [`Pickable`], and only through cameras with a [`RaypickCamera`]. Off by default.
     pub require_markers: bool,
-    /// How long a press may wait for the render thread, so that the GPU can say what lies under it at once.
+    /// How long a press may wait to hand its pick to the GPU, which can then say at once what lies under it. That
+    /// covers the render thread and shader compiles, but not the time that the GPU takes.
     ///
     /// 100 ms by default. With zero, and always in a browser, a press never waits: it then finds a mesh that only the
     /// GPU can read only if the pointer already hovers over it.

@@ -12,7 +12,7 @@ use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task};
 use raypick::MeshBuilder;
 
-use crate::convert::{Rig, Triangles};
+use crate::convert::{Rig, SlabLimits, Triangles};
 use crate::mirror::Geometry;
 
 /// The triangles that one frame may put into trees, of meshes for which the GPU could stand in.
@@ -52,17 +52,15 @@ enum Build {
 
 impl Trees {
     /// Takes note of a change to an asset, and names the asset if its users need placing again.
-    ///
-    /// `unreadable_size` is as [`Link::unreadable_size`](crate::gpu::Link::unreadable_size) gives it.
     pub fn note(
         &mut self,
         event: AssetEvent<Mesh>,
         assets: &Assets<Mesh>,
-        unreadable_size: u64,
+        limits: SlabLimits,
     ) -> Option<AssetId<Mesh>> {
         let (id, source) = match event {
             AssetEvent::Added { id } | AssetEvent::Modified { id } => {
-                (id, assets.get(id).and_then(|mesh| Source::new(mesh, unreadable_size)))
+                (id, assets.get(id).and_then(|mesh| Source::new(mesh, limits)))
             }
             // Bevy goes on drawing a removed mesh for as long as a handle to it is left.
             AssetEvent::Removed { id } if self.sources.get(&id)?.is_drawn => return None,
@@ -128,10 +126,10 @@ impl Trees {
 }
 
 impl Source {
-    fn new(mesh: &Mesh, unreadable_size: u64) -> Option<Self> {
+    fn new(mesh: &Mesh, limits: SlabLimits) -> Option<Self> {
         let triangles = Triangles::of(mesh)?;
         let is_drawn = mesh.asset_usage.contains(RenderAssetUsages::RENDER_WORLD);
-        let is_in_slab = is_drawn && triangles.is_readable_in_place(unreadable_size);
+        let is_in_slab = is_drawn && triangles.is_readable_in_place(limits);
         let tree = match (mesh.asset_usage == RenderAssetUsages::RENDER_WORLD, is_in_slab) {
             (false, _) => Tree::Unbuilt,
             (true, false) => Tree::Copied(Box::new(triangles.copy())),

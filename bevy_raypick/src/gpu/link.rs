@@ -1,42 +1,30 @@
 //! The main world's end of the GPU picker.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bevy::ecs::entity::EntityHashSet;
 use bevy::picking::backend::ray::RayId;
 use bevy::prelude::*;
-use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bevy::render::render_resource::DownlevelFlags;
+use bevy::render::renderer::{RenderAdapter, RenderDevice, RenderQueue};
 use raypick::Ray;
 
-use super::worker::{Orders, Question, Reply, Worker};
+use super::press;
+use super::session::{Question, Reply};
+use super::worker::{Orders, SharedWorker};
+use crate::convert::SlabLimits;
 use crate::mirror::Placement;
-
-#[derive(Resource, Clone, Default)]
-pub struct SharedWorker(Arc<(Mutex<Worker>, Condvar)>);
-
-impl SharedWorker {
-    pub fn lock(&self) -> MutexGuard<'_, Worker> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn announce_progress(&self) {
-        self.0.1.notify_all();
-    }
-
-    /// Waits for the render thread to carry out its orders. From then until the next extraction, Bevy's buffers hold
-    /// what the worker's scene says.
-    fn lock_when_settled(&self, timeout: Duration) -> Option<MutexGuard<'_, Worker>> {
-        let (worker, wait) = self.0.1.wait_timeout_while(self.lock(), timeout, |worker| worker.has_orders()).ok()?;
-        (!wait.timed_out()).then_some(worker)
-    }
-}
 
 #[derive(Resource, Default)]
 pub struct Link {
     worker: SharedWorker,
     has_picker: bool,
-    unreadable_size: u64,
+    is_failing: bool,
+    /// Whether Bevy packs vertices into shared buffers. Only those get the storage usage.
+    shares_vertex_buffers: bool,
+    limits: SlabLimits,
+    /// Whether a press has timed out in this frame.
+    is_late: bool,
     /// The entities that the GPU picks.
     held: EntityHashSet,
     /// The last frame that changed one of them.
@@ -51,23 +39,35 @@ impl Link {
     }
 
     /// Starts over on a new device.
-    pub fn open_picker(&mut self, device: &RenderDevice, queue: &RenderQueue) {
+    pub fn open_picker(&mut self, adapter: &RenderAdapter, device: &RenderDevice, queue: &RenderQueue) {
         let opened = self.worker.lock().open_picker(device.wgpu_device(), queue);
         self.has_picker = opened.inspect_err(|error| info!("every mesh will be picked on the CPU: {error}")).is_ok();
+        self.is_failing = false;
         self.changed_at = self.frame();
+        self.shares_vertex_buffers = adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::BASE_VERTEX);
+        // A binding starts at an aligned offset before the vertices. The picker addresses at most 2 GiB of it.
+        let limits = device.limits();
+        let lead = u64::from(limits.min_storage_buffer_offset_alignment);
+        self.limits.indexed_vertices = limits.max_storage_buffer_binding_size.min(1 << 31).saturating_sub(lead);
     }
 
     pub fn has_picker(&self) -> bool {
         self.has_picker
     }
 
-    pub fn set_unreadable_size(&mut self, bytes: u64) {
-        self.unreadable_size = bytes;
+    /// Whether the GPU's picks end in errors. The CPU then picks all that it can.
+    pub fn is_failing(&self) -> bool {
+        self.is_failing
     }
 
-    /// The least size of vertex or index data that the GPU picker cannot read in Bevy's buffers: 0 without a picker.
-    pub fn unreadable_size(&self) -> u64 {
-        if self.has_picker { self.unreadable_size } else { 0 }
+    /// Sets the size from which Bevy gives a mesh's vertices or indices a buffer of their own.
+    pub fn set_unshared_size(&mut self, bytes: u64) {
+        self.limits.data = bytes;
+    }
+
+    /// Which of the meshes that are added or edited now may be left to the GPU.
+    pub fn slab_limits(&self) -> SlabLimits {
+        if self.has_picker && self.shares_vertex_buffers && !self.is_failing { self.limits } else { default() }
     }
 
     /// Counts extractions.
@@ -106,24 +106,29 @@ impl Link {
 
     /// Whether asking along this ray now would only give this reply again.
     pub fn is_current(&self, reply: &Reply, ray: Ray) -> bool {
-        reply.ray == ray && reply.frame > self.changed_at
+        reply.ray == ray && reply.frame > self.changed_at && !self.is_failing
     }
 
     /// Picks in the world as the last frame left it, and blocks until the GPU has answered.
-    pub fn pick_now(&self, ray: Ray, timeout: Duration) -> Option<Reply> {
-        if timeout.is_zero() || cfg!(target_family = "wasm") {
+    ///
+    /// After one press has timed out, the frame's other presses do not wait again.
+    pub fn pick_now(&mut self, ray: Ray, timeout: Duration) -> Option<Reply> {
+        if timeout.is_zero() || self.is_late || cfg!(target_family = "wasm") {
             return None;
         }
-        let hits = self.worker.lock_when_settled(timeout)?.pick_blocking(ray)?;
-        Some(Reply { frame: self.frame(), ray, hits })
+        let hits = press::pick(self.worker(), ray, timeout);
+        self.is_late = hits.is_none();
+        Some(Reply { frame: self.frame(), ray, hits: hits? })
     }
 
     /// Ends a frame: hands over its orders and fetches the replies. True if that calls for another frame.
     pub fn exchange(&mut self) -> bool {
         let next = Orders { frame: self.frame() + 1, ..default() };
         let orders = std::mem::replace(&mut self.orders, next);
+        // This also waits for a press that timed out, which must not submit once the next frame is being rendered.
         let mut worker = self.worker.lock();
         self.replies = worker.take_replies();
+        (self.is_failing, self.is_late) = (worker.is_failing(), false);
         let is_busy = worker.order(orders);
         is_busy || !self.replies.is_empty()
     }

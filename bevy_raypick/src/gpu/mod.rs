@@ -1,10 +1,15 @@
 //! Picking on the GPU, across Bevy's two worlds.
 //!
 //! The main world gathers a frame's placements and rays in the [`Link`]. While Bevy extracts, and the render thread is
-//! idle, they go to the [`Worker`] and its replies come back. The render thread then brings the worker's scene up to
-//! date and submits the picks. At no other time does the main thread touch the worker, except under a press.
+//! idle, they go to the [`worker`] and its replies come back. The render thread then brings the worker's scene up to
+//! date and submits the picks. A [`press`] cannot wait for that, and submits a pick of its own.
+//!
+//! wgpu forbids a submit while another thread configures a surface. Bevy configures them during `PrepareViews`, last in
+//! `prepare_windows`. So the render thread's picks go before that set, and a press's after that system.
 
 mod link;
+mod press;
+mod session;
 mod slabs;
 mod worker;
 
@@ -13,15 +18,15 @@ use bevy::render::mesh::RenderMesh;
 use bevy::render::mesh::allocator::{MeshAllocator, MeshAllocatorSettings};
 use bevy::render::render_asset::prepare_assets;
 use bevy::render::render_resource::BufferUsages;
-use bevy::render::renderer::RenderDevice;
+use bevy::render::view::prepare_windows;
 use bevy::render::{MainWorld, Render, RenderApp, RenderStartup, RenderSystems, init_gpu_resource};
 use bevy::window::RequestRedraw;
 
 use crate::settings::RaypickSystems;
 pub use link::Link;
-use link::SharedWorker;
+pub use session::{Question, Reply};
 use slabs::RenderMeshes;
-pub use worker::{Question, Reply};
+use worker::SharedWorker;
 
 pub fn add_render_systems(app: &mut App) {
     let worker = app.world().resource::<Link>().worker();
@@ -31,12 +36,18 @@ pub fn add_render_systems(app: &mut App) {
         .insert_resource(worker)
         .add_systems(RenderStartup, make_slabs_readable.before(init_gpu_resource::<MeshAllocator>))
         .add_systems(ExtractSchedule, exchange.in_set(RaypickSystems))
-        .add_systems(Render, after_meshes.in_set(RaypickSystems));
+        .add_systems(Render, after_meshes.in_set(RaypickSystems))
+        // Not in `RaypickSystems`, so that an app's systems can follow that set and still come before the views.
+        .add_systems(Render, settle.in_set(RenderSystems::PrepareViews).after(prepare_windows));
 
-    // A mesh this large gets a buffer of its own, to which Bevy adds none of the extra usages.
-    let slabs = render_app.world().resource::<MeshAllocatorSettings>();
-    let unreadable_size = slabs.large_threshold.min(slabs.max_slab_size);
-    app.world_mut().resource_mut::<Link>().set_unreadable_size(unreadable_size);
+    // The first frame's meshes are read before the first extraction.
+    let size = unshared_size(render_app.world().resource());
+    app.world_mut().resource_mut::<Link>().set_unshared_size(size);
+}
+
+/// A mesh this large gets a buffer of its own, to which Bevy adds none of the extra usages.
+fn unshared_size(allocator: &MeshAllocatorSettings) -> u64 {
+    allocator.large_threshold.min(allocator.max_slab_size)
 }
 
 fn make_slabs_readable(worker: Res<SharedWorker>, mut settings: ResMut<MeshAllocatorSettings>) {
@@ -45,14 +56,18 @@ fn make_slabs_readable(worker: Res<SharedWorker>, mut settings: ResMut<MeshAlloc
     }
 }
 
-fn exchange(mut main_world: ResMut<MainWorld>) {
+fn exchange(mut main_world: ResMut<MainWorld>, allocator: Res<MeshAllocatorSettings>) {
+    main_world.resource_mut::<Link>().set_unshared_size(unshared_size(&allocator));
     // An app that draws only on input would otherwise sleep on the replies.
     if main_world.resource_mut::<Link>().exchange() {
         main_world.write_message(RequestRedraw);
     }
 }
 
-fn work(worker: Res<SharedWorker>, meshes: RenderMeshes, device: Res<RenderDevice>) {
-    worker.lock().work(&meshes, device.wgpu_device());
-    worker.announce_progress();
+fn work(worker: Res<SharedWorker>, meshes: RenderMeshes) {
+    worker.lock().work(&meshes);
+}
+
+fn settle(worker: Res<SharedWorker>) {
+    worker.settle();
 }

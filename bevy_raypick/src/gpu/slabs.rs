@@ -12,7 +12,7 @@ use raypick::wgpu29::GpuPicker;
 use raypick::{BufferId, HostMesh};
 
 use crate::convert::{drawn_count, topology};
-use crate::mirror::Mirror;
+use crate::mirror::{Geometry, Mirror};
 
 #[derive(SystemParam)]
 pub struct RenderMeshes<'w> {
@@ -35,8 +35,9 @@ impl Slabs {
         self.sought.insert(asset);
     }
 
-    /// Tells the scene where its meshes now lie, and the picker which buffers those are.
-    pub fn update(&mut self, meshes: &RenderMeshes, mirror: &mut Mirror, picker: &mut GpuPicker) {
+    /// Tells the scene where its meshes now lie, and the picker which buffers those are. True if a mesh whose
+    /// upload was put off has now arrived.
+    pub fn update(&mut self, meshes: &RenderMeshes, mirror: &mut Mirror, picker: &mut GpuPicker) -> bool {
         self.bound.retain(|&slab, &mut id| {
             let is_bound =
                 meshes.allocator.buffer_for_slab(slab).is_some_and(|slab| picker.bind_buffer(id, slab).is_ok());
@@ -48,8 +49,9 @@ impl Slabs {
 
         self.sought.extend(meshes.extracted.added.iter().chain(&meshes.extracted.modified));
         let sought = std::mem::take(&mut self.sought);
+        let mut has_arrived = false;
         for &asset in sought.union(&std::mem::take(&mut self.absent)) {
-            if !mirror.uses_slab_of(asset) {
+            if !mirror.uses(&Geometry::Slab(asset)) {
                 continue;
             }
             let found =
@@ -58,10 +60,12 @@ impl Slabs {
                 self.absent.insert(asset);
             }
             let found = found.ok().flatten();
+            has_arrived |= found.is_some() && !sought.contains(&asset);
             if found.is_some() || sought.contains(&asset) {
                 mirror.locate(asset, found);
             }
         }
+        has_arrived
     }
 
     fn find(

@@ -2,11 +2,14 @@
 
 mod agreement;
 mod changes;
+mod devices;
 mod disabled;
+mod failures;
 mod filters;
 mod poses;
 mod presses;
 mod renderer;
 mod shapes;
 mod stage;
+mod threads;
 mod views;
