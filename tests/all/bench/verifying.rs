@@ -11,6 +11,8 @@ fn every_picker_is_checked_for_agreement_and_leaks() {
         let own = findings.iter().filter(|found| found["backend"] == backend && found["atomics"].as_u64() == atomics);
         let count = |check: &str| own.clone().filter(|finding| finding["check"] == check).count();
         assert_eq!((count("agreement"), count("leaks")), (3, 6), "{backend}");
+        let others = ["restarts", "interleaved", "posed", "host"].map(count);
+        assert_eq!(others, [1, 1, 1, usize::from(backend != "cpu")], "{backend}");
     }
 }
 

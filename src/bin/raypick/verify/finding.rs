@@ -4,14 +4,14 @@ use raypick::Ray;
 use serde::{Serialize, Serializer};
 
 use super::judge::Verdict;
-use super::subject::{Asking, Given, Subject};
+use super::subject::{Given, Subject};
 use crate::output::counted;
 
 #[derive(Serialize)]
 pub struct Finding {
     backend: &'static str,
     atomics: Option<u32>,
-    /// `agreement` or `leaks`.
+    /// Such as `agreement` or `leaks`.
     check: &'static str,
     query: &'static str,
     /// Of the closed mesh, for leaks.
@@ -41,12 +41,7 @@ fn as_words<S: Serializer>(answer: &Given, serializer: S) -> Result<S::Ok, S::Er
 }
 
 impl Finding {
-    pub fn new(subject: &Subject, check: &'static str, asking: Asking, scale: Option<f64>) -> Self {
-        let query = match asking {
-            Asking::Nearest => "nearest",
-            Asking::Batch => "batch",
-            Asking::AnyHit => "any-hit",
-        };
+    pub fn new(subject: &Subject, check: &'static str, query: &'static str, scale: Option<f64>) -> Self {
         let Subject { backend, atomics, .. } = *subject;
         Self {
             backend,
@@ -70,12 +65,18 @@ impl Finding {
         }
     }
 
+    /// Counts a ray that is known to hit, or to miss.
+    pub fn count_known(&mut self, ray: Ray, given: Given, hits: bool) {
+        let verdict = if given.is_hit() == hits { Verdict::Same } else { Verdict::Different };
+        self.count(verdict, Difference { ray, given, expected: Given::AnyHit(hits) });
+    }
+
     pub fn to_text(&self) -> String {
         let mark = if self.differences == 0 { "ok" } else { "FAILED" };
         let picker = self.atomics.map_or(self.backend.to_owned(), |bits| format!("{}, {bits}-bit", self.backend));
         let check = self.scale.map_or(self.check.to_owned(), |scale| format!("{} at scale {scale:e}", self.check));
         let mut text =
-            format!("{mark:6}  {picker:16}  {check:19}  {:7}  {:>12}", self.query, counted(self.rays, "ray"));
+            format!("{mark:6}  {picker:16}  {check:23}  {:7}  {:>12}", self.query, counted(self.rays, "ray"));
         if self.ties_and_grazes > 0 {
             text += &format!(", {} on a tie or a graze", self.ties_and_grazes);
         }
@@ -92,6 +93,9 @@ fn describe(answer: &Given) -> String {
     match answer {
         Given::Nearest(Some(hit)) => {
             format!("triangle {} of object {} at {}", hit.primitive.index(), hit.tag, hit.distance)
+        }
+        Given::Objects(set) => {
+            format!("the objects {:?}", (0..64).filter(|tag| set >> tag & 1 == 1).collect::<Vec<_>>())
         }
         Given::AnyHit(true) => "a hit".to_owned(),
         Given::Nearest(None) | Given::AnyHit(false) => "a miss".to_owned(),

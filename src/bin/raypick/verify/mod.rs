@@ -1,18 +1,21 @@
 //! `raypick verify`: this machine's GPU and driver against the reference.
 
 mod finding;
+mod interleaved;
 mod judge;
 mod rays;
+mod rows;
 mod subject;
 
 use std::path::PathBuf;
 
 use finding::{Difference, Finding};
 use glam::DVec3;
-use judge::{Judge, Verdict};
+use judge::Judge;
 use raypick::import::Model;
 use raypick::wgpu31::HeadlessPicker;
-use raypick::{Error, GpuOptions, NearestBatch, Reduction, reference};
+use raypick::{Error, GpuOptions, NearestBatch, Ray, Reduction, reference};
+use rows::Row;
 use subject::{Asking, Given, Subject};
 
 use crate::adapters::{self, NO_ADAPTER_ADVICE};
@@ -22,6 +25,10 @@ use crate::output::{Output, counted};
 use crate::terminal::{notice, spinner};
 
 const LEAK_SCALES: [f64; 3] = [1.0, 1e-4, 1e5];
+const RESTART_OFFSET: f64 = 1e7;
+
+/// Each of these waits for its own round trip, so there are no more than this.
+const MOST_INTERLEAVED: usize = 200;
 
 /// A batch of rays that must hit needs no reference, so it can be this many times larger.
 const LEAK_BATCH_FACTOR: usize = 100;
@@ -29,8 +36,9 @@ const LEAK_BATCH_FACTOR: usize = 100;
 /// Check this machine's GPU and driver against the f64 reference
 #[derive(clap::Args)]
 #[command(after_help = "\
-Each picker, with each width of atomics, must agree with the reference on the model, and must lose no ray that is aimed
-at an edge or a vertex from inside a closed mesh. A difference is printed with its ray, and makes the exit code 1.
+Each picker, with each width of atomics, must agree with the reference on the model, and on plain, posed and host geometry
+with other queries between its picks. It must lose no ray that is aimed at an edge or a vertex from inside a closed mesh,
+nor find the surface that a ray starts on. A difference is printed with its ray, and makes the exit code 1.
 
 Examples:
   raypick verify
@@ -66,6 +74,18 @@ pub fn run(args: Args, out: &mut Output) -> Result {
     for scale in LEAK_SCALES {
         check_leaks(scale, args.rays.into(), &mut subjects, &mut report)?;
     }
+    check_restarts(args.rays.into(), &mut subjects, &mut report)?;
+    for row in Row::all(&host)? {
+        for subject in &mut subjects {
+            match (&row.buffer, subject.gpu_picker()) {
+                (Some(_), None) => continue,
+                (Some((id, buffer)), Some(picker)) => picker.bind_buffer(*id, buffer)?,
+                (None, _) => {}
+            }
+            let _spinner = spinner(&format!("Asking {}", subject.backend));
+            report.add(&interleaved::check(&row, MOST_INTERLEAVED.min(args.rays.into()), subject)?)?;
+        }
+    }
     match report {
         Report { failures: 0, out, .. } if out.json => Ok(()),
         Report { failures: 0, out, checks } => out.line(format_args!("All {checks} checks pass.")),
@@ -96,12 +116,12 @@ fn check_agreement(model: &Model, count: usize, subjects: &mut [Subject], report
             continue;
         }
         for query in [Asking::Nearest, Asking::Batch, Asking::AnyHit] {
-            let mut finding = Finding::new(subject, "agreement", query, None);
+            let mut finding = Finding::new(subject, "agreement", query.name(), None);
             let answers = subject.answer(query, &scene, rays)?;
             for ((&ray, given), &expected) in rays.iter().zip(answers).zip(&expected) {
                 let verdict = match given {
                     Given::Nearest(hit) => judge.nearest(ray, hit, expected)?,
-                    Given::AnyHit(hit) => judge.any_hit(ray, hit, expected.is_some())?,
+                    other => judge.any_hit(ray, other.is_hit(), expected.is_some())?,
                 };
                 finding.count(verdict, Difference { ray, given, expected: Given::Nearest(expected) });
             }
@@ -116,13 +136,34 @@ fn check_leaks(scale: f64, count: usize, subjects: &mut [Subject], report: &mut 
     for subject in subjects {
         for (query, rays) in [(Asking::Nearest, &rays[..count]), (Asking::Batch, &rays[..])] {
             let (mut finding, rays) =
-                (Finding::new(subject, "leaks", query, Some(scale)), subject.share_of(rays, triangles));
+                (Finding::new(subject, "leaks", query.name(), Some(scale)), subject.share_of(rays, triangles));
             for (&ray, given) in rays.iter().zip(subject.answer(query, &scene, rays)?) {
-                let verdict = if matches!(given, Given::Nearest(Some(_))) { Verdict::Same } else { Verdict::Different };
-                finding.count(verdict, Difference { ray, given, expected: Given::AnyHit(true) });
+                finding.count_known(ray, given, true);
             }
             report.add(&finding)?;
         }
+    }
+    Ok(())
+}
+
+/// A ray that leaves a convex solid from a hit must miss it, and one that ends at the hit must find it.
+fn check_restarts(count: usize, subjects: &mut [Subject], report: &mut Report) -> Result {
+    let (scene, rays) = rays::at_solid(RESTART_OFFSET, count)?;
+    for subject in subjects {
+        let mut finding = Finding::new(subject, "restarts", "mixed", None);
+        let (mut leaving, mut arriving) = (Vec::new(), Vec::new());
+        for (&ray, hit) in rays.iter().zip(subject.pick(&scene, NearestBatch::new(&rays[..]))?.iter()) {
+            finding.count_known(ray, Given::Nearest(hit), true);
+            leaving.extend(hit.map(|hit| Ray::new(hit.position, hit.normal)).transpose()?);
+            arriving.extend(hit.map(|hit| Ray::between(ray.origin(), hit.position)).transpose()?);
+        }
+        for (rays, hits) in [(leaving, false), (arriving, true)] {
+            for asking in [Asking::Nearest, Asking::AnyHit] {
+                let answers = subject.answer(asking, &scene, &rays)?;
+                rays.iter().zip(answers).for_each(|(&ray, given)| finding.count_known(ray, given, hits));
+            }
+        }
+        report.add(&finding)?;
     }
     Ok(())
 }

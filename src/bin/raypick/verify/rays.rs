@@ -51,6 +51,19 @@ pub fn from_inside(scale: f64, count: usize) -> Result<(Scene, u64, Vec<Ray>)> {
     Ok((scene, ball.triangles().len() as u64, (0..count).map(ray).collect::<Result<_>>()?))
 }
 
+/// A convex solid this far from the origin, and rays from outside that all hit it.
+pub fn at_solid(offset: f64, count: usize) -> Result<(Scene, Vec<Ray>)> {
+    let (rng, centre, mut scene) = (&mut Rng::with_seed(3), DVec3::splat(offset), Scene::new());
+    let corners = [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]];
+    let mesh = scene.add_mesh(Mesh::new(corners, [0_u16, 1, 2, 0, 3, 1, 0, 2, 3, 1, 3, 2])?);
+    scene.add_object(Object::new(mesh).translation(centre))?;
+    let ray = |_| {
+        let eye = centre + centered(rng).normalize() * 5.0;
+        Ray::new(eye, centre + centered(rng) * 0.5 - eye)
+    };
+    Ok((scene, (0..count).map(ray).collect::<Result<_>>()?))
+}
+
 fn centered(rng: &mut Rng) -> DVec3 {
     DVec3::new(rng.f64(), rng.f64(), rng.f64()) - 0.5
 }

@@ -22,11 +22,29 @@ pub enum Asking {
     AnyHit,
 }
 
-/// The answer for one ray.
+impl Asking {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nearest => "nearest",
+            Self::Batch => "batch",
+            Self::AnyHit => "any-hit",
+        }
+    }
+}
+
+/// The answer for one ray or cursor.
 #[derive(Clone, Copy)]
 pub enum Given {
     Nearest(Option<Hit>),
     AnyHit(bool),
+    /// A bit for the tag of each object that a cone or a region found.
+    Objects(u64),
+}
+
+impl Given {
+    pub fn is_hit(self) -> bool {
+        !matches!(self, Self::Nearest(None) | Self::AnyHit(false) | Self::Objects(0))
+    }
 }
 
 pub struct Subject<'a> {
@@ -79,7 +97,15 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn pick<Q: Query>(&mut self, scene: &Scene, query: Q) -> Result<Q::Output> {
+    /// `None` for the CPU picker.
+    pub fn gpu_picker(&mut self) -> Option<&mut GpuPicker> {
+        match &mut self.engine {
+            Engine::Gpu { picker, .. } => Some(picker),
+            Engine::Cpu(_) => None,
+        }
+    }
+
+    pub fn pick<Q: Query>(&mut self, scene: &Scene, query: Q) -> Result<Q::Output> {
         let answer = match &mut self.engine {
             Engine::Gpu { picker, .. } => picker.pick_blocking(scene, query),
             Engine::Cpu(picker) => picker.pick(scene, query),
