@@ -7,15 +7,19 @@ mod device;
 pub use ::wgpu29 as wgpu;
 pub use device::*;
 
-/// The views of a mapped buffer, or `None` if its device is lost. This major would panic, so it must ask first.
-struct Mapped;
+/// What differs between the majors.
+struct Major;
 
-impl Mapped {
-    fn read(slice: wgpu::BufferSlice<'_>, is_lost: impl Fn() -> bool) -> Option<wgpu::BufferView> {
+impl Major {
+    /// Whether it can read an internal error from a browser without a panic.
+    const READS_INTERNAL_ERRORS: bool = false;
+
+    /// `None` if the device is lost. This major would panic, so it must ask first.
+    fn read_mapped(slice: wgpu::BufferSlice<'_>, is_lost: impl Fn() -> bool) -> Option<wgpu::BufferView> {
         (!is_lost()).then(|| slice.get_mapped_range())
     }
 
-    fn write(slice: wgpu::BufferSlice<'_>, is_lost: impl Fn() -> bool) -> Option<wgpu::BufferViewMut> {
+    fn write_mapped(slice: wgpu::BufferSlice<'_>, is_lost: impl Fn() -> bool) -> Option<wgpu::BufferViewMut> {
         (!is_lost()).then(|| slice.get_mapped_range_mut())
     }
 }

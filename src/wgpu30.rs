@@ -7,15 +7,19 @@ mod device;
 pub use ::wgpu30 as wgpu;
 pub use device::*;
 
-/// The views of a mapped buffer, or `None` if its device is lost.
-struct Mapped;
+/// What differs between the majors.
+struct Major;
 
-impl Mapped {
-    fn read(slice: wgpu::BufferSlice<'_>, _: impl Fn() -> bool) -> Option<wgpu::BufferView> {
+impl Major {
+    /// Whether it can read an internal error from a browser without a panic.
+    const READS_INTERNAL_ERRORS: bool = false;
+
+    /// `None` if the device is lost.
+    fn read_mapped(slice: wgpu::BufferSlice<'_>, _: impl Fn() -> bool) -> Option<wgpu::BufferView> {
         slice.get_mapped_range().ok()
     }
 
-    fn write(slice: wgpu::BufferSlice<'_>, _: impl Fn() -> bool) -> Option<wgpu::BufferViewMut> {
+    fn write_mapped(slice: wgpu::BufferSlice<'_>, _: impl Fn() -> bool) -> Option<wgpu::BufferViewMut> {
         slice.get_mapped_range_mut().ok()
     }
 }

@@ -1,4 +1,4 @@
-//! Culls boxes against a volume of planes on the CPU, in f32. It errs towards keeping, and decides nothing.
+//! The exact planes of a frustum, and an f32 test of boxes against them that errs towards "it may be either".
 
 mod culler;
 mod frustum;

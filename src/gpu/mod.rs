@@ -9,8 +9,8 @@
 //! 4. Once the host has submitted it, `completion` has `readback` check and decode what came back. `queries` judges the
 //!    records by the exact rules, and the request is answered or waits for another encode.
 //!
-//! `encode` holds the plain values that these stages hand on. Each module uses only those before it in this order:
-//! `shader`, `encode`, `readback`, `mirror`, `queries`, `requests`, `completion`, `plan`, `device`.
+//! `encode` holds the plain values that these stages hand on. Each module uses only those after it in this order:
+//! `device`, `plan`, `completion`, `requests`, `queries`, `mirror`, `readback`, `encode`, `shader`.
 //!
 //! # Glossary
 //!
@@ -19,12 +19,15 @@
 //! | encode | One call of `GpuPicker::encode`, and all that it records. |
 //! | request | A query that was asked and not yet answered. It may take several encodes. |
 //! | probe | What the shaders make of a query: a ray, a batch of rays, a cone or a region. |
+//! | volume | A cone or a region. |
+//! | relay | One dispatch that runs the culling and the testing in a single workgroup. |
 //! | lens | A probe, moved into the space of one tree. |
 //! | reach | The pixels from the cursor within which a cone gathers everything. |
 //! | item | A box in a queue, which a probe has still to look into. |
 //! | candidate | A primitive that culling kept. |
 //! | record | What comes back for a candidate, or for a box that settles a region. |
 //! | mirror | The CPU's account of the GPU's copy of the scene. An *epoch* is one such copy. |
+//! | serial | The number of encodes whose edits a copy has had. A *sequence* number names one encode. |
 //! | page | One of our storage buffers. It fits one binding. |
 //! | piece, group | A subtree of a mesh, or of the instances, that fits one page. |
 //! | source | The pages and host buffers that must be bound to read a piece. |

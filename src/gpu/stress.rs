@@ -1,4 +1,4 @@
-//! Makes a kind driver behave like an unkind one.
+//! Options that make a software adapter misbehave as real drivers may.
 
 /// For raypick's own tests and for `raypick verify`. It is no part of the stable API.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -9,6 +9,8 @@ pub struct Stress {
     pub noise: bool,
     /// Makes wgpu refuse each buffer that would take the picker past this many bytes.
     pub memory_limit: Option<u64>,
+    /// Past that limit, a storage buffer is made all the same, but takes no copies, as on GL.
+    pub fails_silently: bool,
     /// Replaces the first text by the second in every shader.
     pub shader_patch: Option<[&'static str; 2]>,
 }

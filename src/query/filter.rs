@@ -73,7 +73,7 @@ impl Filter {
     /// Sees only what lies in this range of distances, such as `..=50.0`.
     ///
     /// For a radius or a snap, distance is measured along the cursor's ray; for a selection, straight ahead from the
-    /// near plane. An excluded bound leaves out a surface that lies on it to within rounding, so
+    /// near plane. An excluded bound leaves out a surface that lies on it to within rounding, so along a ray
     /// `(Excluded(hit.distance), Unbounded)` finds the next hit. A NaN makes the pick fail.
     #[must_use]
     pub fn distance(self, range: impl RangeBounds<f64>) -> Self {

@@ -1,7 +1,8 @@
 //! The exact meaning of each query, in f64, written once.
 //!
 //! The CPU and GPU pickers only cull, in f32, and always err towards keeping. What they keep is decided here, which is
-//! why they give the same answers to the last bit.
+//! why they give the same answers to the last bit. Where a rule must search a sphere or a region's boxes, it culls
+//! in the same way.
 
 mod around;
 mod candidate;

@@ -4,6 +4,13 @@ use glam::{Affine3A, DAffine3, DVec3};
 
 use crate::math::{Matrix, matrix};
 
+/// Beyond this many times a joint's own scale from zero, f32 starts to blur what the joint moves.
+pub(super) const FAR: f64 = 16.0;
+
+pub(super) fn is_far(point: DVec3, joint: &DAffine3) -> bool {
+    point.length() > FAR * (joint.matrix3.abs() * DVec3::ONE).max_element()
+}
+
 /// How one object bends its mesh: morph targets first, then joints, and then the object's transform.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pose {
@@ -30,6 +37,15 @@ impl Pose {
     #[must_use]
     pub fn morph_weights(self, weights: impl IntoIterator<Item = f32>) -> Self {
         Self { morph_weights: weights.into_iter().collect(), ..self }
+    }
+
+    /// A point amid the joints that lie far from zero, or zero if none does. It depends on no mesh, so that meshes under
+    /// one skeleton round their common vertices alike, and no ray passes between them.
+    pub(super) fn far_point(&self) -> DVec3 {
+        let far = self.joints.iter().filter(|joint| is_far(joint.translation, joint));
+        let mut points: Vec<DVec3> = far.map(|joint| joint.translation).collect();
+        points.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+        points.get(points.len() / 2).copied().unwrap_or_default()
     }
 }
 

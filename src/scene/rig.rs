@@ -3,7 +3,7 @@
 use glam::{Affine3A, DVec3, Vec3, Vec4};
 
 use super::input::Positions;
-use super::pose::{Palette, Pose};
+use super::pose::{FAR, Palette, Pose, is_far};
 use crate::error::{Result, ensure};
 use crate::math::{Aabb, ROUNDING_32, Transform};
 
@@ -72,7 +72,7 @@ impl Rig {
             ensure!(morph.iter().all(|step| step.is_finite()), "morph target", "number {index} is not finite");
         }
         Ok(Self {
-            joint_count: pulls(&influences).map(|(joint, _)| joint + 1).max().unwrap_or(0),
+            joint_count: weighted_joints(&influences).map(|(joint, _)| joint + 1).max().unwrap_or(0),
             morph_extents: morphs.iter().map(|morph| morph.iter().fold(Vec3::ZERO, |a, b| a.max(b.abs()))).collect(),
             influences,
             joint_sets,
@@ -105,7 +105,7 @@ impl Rig {
     pub fn joint_boxes(&self, positions: &[Vec3]) -> Vec<Aabb> {
         let mut boxes = vec![Aabb::EMPTY; self.joint_count + 1];
         for (vertex, &position) in positions.iter().enumerate().filter(|(_, position)| position.is_finite()) {
-            let mut joints = pulls(self.influences_on(vertex)).map(|(joint, _)| joint);
+            let mut joints = weighted_joints(self.influences_on(vertex)).map(|(joint, _)| joint);
             for joint in [joints.next().unwrap_or(self.joint_count)].into_iter().chain(joints) {
                 boxes[joint] = boxes[joint].union(Aabb::point(position));
             }
@@ -113,19 +113,14 @@ impl Rig {
         boxes
     }
 
-    /// The point that a pose's vertices should count from: their middle, if that lies far off for their size.
+    /// The point that a pose's vertices should count from: the pose's own, unless that would blur this mesh.
     pub fn origin_for(&self, joint_boxes: &[Aabb], pose: &Pose) -> DVec3 {
-        let (mut min, mut max) = (DVec3::MAX, DVec3::MIN);
-        for (rest, joint) in joint_boxes.iter().zip(&pose.joints).filter(|(rest, _)| !rest.is_empty()) {
-            let (centre, half) = rest.centre_and_half();
-            let (centre, half) = (joint.transform_point3(centre), joint.matrix3.abs() * half);
-            (min, max) = (min.min(centre - half), max.max(centre + half));
-        }
+        let origin = pose.far_point();
+        let mut used = joint_boxes.iter().zip(&pose.joints).filter(|(rest, _)| !rest.is_empty());
+        let stays_behind =
+            used.any(|(_, joint)| is_far(origin, joint) && origin.length() > FAR * joint.translation.length());
         // A vertex that no joint moves keeps its rest position, which counts from zero.
-        let all_move = !pose.joints.is_empty() && self.is_all_skinned;
-        let middle = min.midpoint(max);
-        let is_far = middle.abs().max_element() > 8.0 * (max - min).max_element();
-        if all_move && is_far { middle } else { DVec3::ZERO }
+        if self.is_all_skinned && !stays_behind { origin } else { DVec3::ZERO }
     }
 
     /// A box around the posed mesh, found without posing it: each vertex is a blend of points in its joints' boxes.
@@ -155,7 +150,8 @@ impl Rig {
         let morphs = self.morphs.iter().zip(&palette.pose.morph_weights);
         let morphed = morphs.fold(rest, |position, (morph, weight)| position + morph[vertex] * *weight);
         let influences = if palette.joints.is_empty() { &[] } else { self.influences_on(vertex) };
-        let moved = pulls(influences).map(|(joint, weight)| palette.joints[joint].transform_point3(morphed) * weight);
+        let moved =
+            weighted_joints(influences).map(|(joint, weight)| palette.joints[joint].transform_point3(morphed) * weight);
         moved.reduce(|a, b| a + b).unwrap_or(morphed)
     }
 
@@ -165,7 +161,7 @@ impl Rig {
 }
 
 /// Each joint that has a weight, with it.
-fn pulls(influences: &[Influences]) -> impl Iterator<Item = (usize, f32)> {
-    let pulls = influences.iter().flat_map(|set| set.joints.map(usize::from).into_iter().zip(set.weights));
-    pulls.filter(|&(_, weight)| weight != 0.0)
+fn weighted_joints(influences: &[Influences]) -> impl Iterator<Item = (usize, f32)> {
+    let pairs = influences.iter().flat_map(|set| set.joints.map(usize::from).into_iter().zip(set.weights));
+    pairs.filter(|&(_, weight)| weight != 0.0)
 }

@@ -5,7 +5,8 @@ use triomphe::Arc;
 
 const CHUNK: usize = 32;
 
-/// Clones share their items in chunks. An edit copies the one chunk that it touches, if a clone still holds it.
+/// Clones share their items in chunks. While a clone lives, the first edit copies the table of chunks, and each
+/// edit the chunk that it touches.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SharedVec<T> {
     /// Each chunk, with the latest of its stamps.

@@ -165,6 +165,22 @@ fn picking_goes_on_once_the_scene_fits_again() {
 }
 
 #[test]
+fn a_page_that_silently_has_no_storage_is_an_error_too() {
+    let stress = Stress { memory_limit: Some(2 << 20), fails_silently: true, ..Stress::default() };
+    let Some(renderer) = &mut Renderer::new(GpuOptions::new().stress(stress)) else { return };
+    let mut scene = Scene::new();
+    let large = add(&mut scene, Triangles::grid(200).mesh(), |large| large);
+    // The second encode makes no page, and is on its way before the first comes back.
+    let [(first, one), (second, two)] = [(); 2].map(|()| (renderer.ask(0.2, 0.3), renderer.encode(&scene)));
+    renderer.submit([one, two]);
+    renderer.settle(&scene);
+    assert!([first, second].map(outcome).iter().all(|outcome| matches!(outcome, Err(Error::OutOfMemory(_)))));
+
+    scene.replace_mesh(scene.object(large).unwrap().mesh(), Triangles::square().mesh()).unwrap();
+    assert_hit("once it fits", renderer.under(&scene, 0.2, 0.3), large, 5.0);
+}
+
+#[test]
 fn a_scene_that_fits_is_picked_even_if_its_pages_cannot_grow_in_place() {
     let mut scene = Scene::new();
     add(&mut scene, Triangles::grid(100).mesh(), |floor| floor);

@@ -70,6 +70,31 @@ fn s1_far_joints_outlast_edits_of_their_object_and_mesh() {
 }
 
 #[test]
+fn s1_a_mesh_is_not_blurred_by_far_joints_that_it_does_not_use() {
+    let joints = [joint(0.2), joint(5e6), joint(5e6)];
+    assert_square_at(&posed(square_with([1.0, 0.0, 0.0, 0.0]), joints), 0.2);
+}
+
+#[test]
+fn no_ray_passes_between_two_meshes_under_one_far_skeleton() {
+    for offset in OFFSETS {
+        let (mut scene, seam) = (Scene::new(), 0.1_f32);
+        for [left, right] in [[-1.0, seam], [seam, 3.0]] {
+            let half = Triangles::square().map(|corner| corner.with_x(if corner.x < 0.0 { left } else { right }));
+            let mesh = half.builder().skin(&[[0, 1, 0, 0]; 4], &[[0.7, 0.3, 0.0, 0.0]; 4]).build().unwrap();
+            let joints = [offset + 0.3, offset - 0.7].map(|x| placed([1.0; 3], [x, 0.0, 0.0]));
+            add(&mut scene, mesh, |object| object.pose(Pose::new().joints(joints)));
+        }
+        let across = (-100..100).map(|step| offset + f64::from(seam) + 2e-9 * f64::from(step));
+        let rays: Vec<_> = across.map(|x| Ray::new([x, 0.3, 5.0], DVec3::NEG_Z).unwrap()).collect();
+        for mut picker in pickers_and_reference() {
+            let hits = picker.pick(&scene, NearestBatch::new(&rays[..]));
+            assert!(hits.iter().all(|hit| hit.is_some()), "{picker} at {offset}");
+        }
+    }
+}
+
+#[test]
 fn s2_negative_weights_pose_as_a_shader_would() {
     for offset in OFFSETS {
         let joints = [joint(offset + 2.0), joint(offset)];

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use super::allocator::{Allocator, bytes};
 use super::errors::{Guarded, Making};
-use super::{Mapped, wgpu};
+use super::{Major, wgpu};
 use crate::error::{Error, Result};
 use crate::gpu::completion::Completion;
 use crate::gpu::plan::Plan;
+use crate::gpu::shader::records::Header;
 use wgpu::BufferUsages as Usage;
 
 /// Two timestamps follow the results in the readback.
@@ -91,6 +92,12 @@ impl BufferSet {
         allocator.write(&self.atomics, plan.completion.encode.layout.results().start, &plan.initial_results[..])
     }
 
+    /// Ends the allocations. The header's `allocated` keeps the sequence number only if all new buffers work.
+    pub fn prove(&self, allocator: &mut Allocator<'_>, plan: &Plan) -> Result<()> {
+        let address = plan.completion.encode.layout.header() + std::mem::offset_of!(Header, allocated) as u32 / 4;
+        allocator.finish(&self.atomics, address)
+    }
+
     pub fn begin_pass<'e>(&self, encoder: &'e mut wgpu::CommandEncoder, plan: &Plan) -> wgpu::ComputePass<'e> {
         let marks = plan.completion.encode.layout.marks();
         if !marks.is_empty() {
@@ -105,13 +112,7 @@ impl BufferSet {
     }
 
     /// Has the results mapped when the host submits, and handed to the completion. No later call is owed.
-    pub fn read_back(
-        &self,
-        guarded: &Arc<Guarded>,
-        queue: &wgpu::Queue,
-        encoder: &mut wgpu::CommandEncoder,
-        completion: Completion,
-    ) {
+    pub fn read_back(&self, guarded: &Arc<Guarded>, encoder: &mut wgpu::CommandEncoder, completion: Completion) {
         let layout = &completion.encode.layout;
         let (results, size) = (bytes(layout.results().len() as u32), bytes(layout.readback_words()));
         encoder.copy_buffer_to_buffer(&self.atomics, bytes(layout.results().start), &self.readback, 0, results);
@@ -120,12 +121,13 @@ impl BufferSet {
         if let Some((query_set, resolved)) = &self.timer {
             encoder.resolve_query_set(query_set, 0..2, resolved, 0);
             encoder.copy_buffer_to_buffer(resolved, 0, &self.readback, size, TIMESTAMP_BYTES);
-            nanoseconds_a_tick = f64::from(queue.get_timestamp_period());
+            nanoseconds_a_tick = f64::from(guarded.queue.get_timestamp_period());
         }
+        let known_errors = guarded.late_count();
         // A callback that held the device would keep it, and so itself, alive for good once the host stops polling.
         let (readback, guarded, end) = (self.readback.clone(), Arc::downgrade(guarded), size + TIMESTAMP_BYTES);
         encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, ..end, move |mapped| {
-            match view_of(mapped.is_ok().then(|| readback.slice(..end)), &guarded) {
+            match view_of(mapped.is_ok().then(|| readback.slice(..end)), &guarded, known_errors) {
                 Ok(view) => {
                     let completion = read(completion, &view, nanoseconds_a_tick);
                     // The drop frees this set for another encode.
@@ -139,10 +141,14 @@ impl BufferSet {
     }
 }
 
-fn view_of(mapped: Option<wgpu::BufferSlice<'_>>, guarded: &Weak<Guarded>) -> Result<wgpu::BufferView> {
+fn view_of(
+    mapped: Option<wgpu::BufferSlice<'_>>,
+    guarded: &Weak<Guarded>,
+    known_errors: u64,
+) -> Result<wgpu::BufferView> {
     let guarded = guarded.upgrade().ok_or(Error::PickerDropped)?;
-    guarded.late_error().map_or(Ok(()), Err)?;
-    mapped.and_then(|slice| Mapped::read(slice, || guarded.is_lost())).ok_or(Error::DeviceLost)
+    guarded.check_late(known_errors)?;
+    mapped.and_then(|slice| Major::read_mapped(slice, || guarded.is_lost())).ok_or(Error::DeviceLost)
 }
 
 fn read(mut completion: Completion, mapped: &[u8], nanoseconds_a_tick: f64) -> Completion {

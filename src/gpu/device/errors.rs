@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
-use super::wgpu;
+use super::{Major, wgpu};
 use crate::error::{Error, Result};
 use crate::gpu::shader::Kernel;
 use crate::sync::lock;
@@ -34,48 +34,55 @@ impl<F: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend> PoppedScope fo
 #[derive(Default)]
 struct Late {
     scopes: Vec<(Pin<Box<dyn PoppedScope>>, Making)>,
+    /// How many errors there have been, and the last.
+    count: u64,
     error: Option<Error>,
 }
 
 /// A device whose errors are caught.
 pub(super) struct Guarded {
     pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
     late: Mutex<Late>,
 }
 
 impl Guarded {
     #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
-    pub fn new(device: &wgpu::Device) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), late: Mutex::default() })
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Arc<Self> {
+        Arc::new(Self { device: device.clone(), queue: queue.clone(), late: Mutex::default() })
     }
 
     pub fn make<T>(&self, making: Making, make: impl FnOnce(&wgpu::Device) -> T) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes = [OutOfMemory, Validation, Internal].map(|filter| self.device.push_error_scope(filter));
+        let scopes = [OutOfMemory, Validation, Internal].map(|filter| (filter, self.device.push_error_scope(filter)));
         let (made, mut cause) = (make(&self.device), None);
-        for mut scope in scopes.into_iter().rev().map(|scope| Box::pin(scope.pop())) {
+        for (filter, mut scope) in scopes.into_iter().rev().map(|(filter, scope)| (filter, Box::pin(scope.pop()))) {
             match poll(scope.as_mut()) {
                 Poll::Ready(error) => cause = error.or(cause),
+                Poll::Pending if filter == Internal && !Major::READS_INTERNAL_ERRORS => {}
                 Poll::Pending => lock(&self.late).scopes.push((scope, making)),
             }
         }
         cause.map_or(Ok(made), |cause| Err(if self.is_lost() { Error::DeviceLost } else { making.failed(&cause) }))
     }
 
-    /// What a browser has since reported. Its object is in use, so the picker must drop all that it has.
-    pub fn late_error(&self) -> Option<Error> {
-        let Late { scopes, error } = &mut *lock(&self.late);
+    /// Fails if a browser has reported more than `known` errors. Whatever failed is in use, and is invalid.
+    pub fn check_late(&self, known: u64) -> Result<()> {
+        let Late { scopes, count, error } = &mut *lock(&self.late);
         scopes.retain_mut(|(scope, making)| {
             let Poll::Ready(cause) = poll(scope.as_mut()) else { return true };
-            *error = error.take().or(cause.map(|cause| making.failed(&cause)));
+            // A bind group fails only because its buffer did.
+            if let Some(cause) = cause.filter(|_| *count == known || !matches!(making, Making::BindGroup)) {
+                (*count, *error) = (*count + 1, Some(making.failed(&cause)));
+            }
             false
         });
-        error.clone()
+        // A shader that does not compile stays that way.
+        error.clone().filter(|error| *count > known || matches!(error, Error::Unsupported(_))).map_or(Ok(()), Err)
     }
 
-    /// A shader that does not compile stays that way.
-    pub fn forget_late_error(&self) {
-        lock(&self.late).error.take_if(|error| !matches!(error, Error::Unsupported(_)));
+    pub fn late_count(&self) -> u64 {
+        lock(&self.late).count
     }
 
     /// wgpu tells of a loss only through a handler, which is the host's to set. But a lost device raises no errors, so

@@ -1,5 +1,5 @@
 //! The thin layer that touches wgpu. The crate root includes it once for each major, beside that major's `wgpu` and
-//! its `Mapped`.
+//! its `Major`.
 
 mod allocator;
 mod buffer_set;
@@ -14,4 +14,4 @@ mod pipelines;
 pub use headless::HeadlessPicker;
 pub use picker::GpuPicker;
 
-use super::{Mapped, wgpu};
+use super::{Major, wgpu};

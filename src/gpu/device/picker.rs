@@ -13,7 +13,7 @@ use crate::error::{Error, Result, ensure};
 use crate::gpu::encode::Limits;
 use crate::gpu::plan::{Plan, Planner};
 use crate::gpu::shader::{Build, GROUP_SIZE, Kernel, Threading};
-use crate::gpu::{GpuOptions, Reduction, Strategy, Ticket};
+use crate::gpu::{GpuOptions, Reduction, Strategy, Stress, Ticket};
 use crate::hover::Hover;
 use crate::id::BufferId;
 use crate::query::Query;
@@ -31,7 +31,8 @@ const ATOMICS_64: wgpu::Features = wgpu::Features::SHADER_INT64.union(wgpu::Feat
 pub struct GpuPicker {
     planner: Planner,
     guarded: Arc<Guarded>,
-    queue: wgpu::Queue,
+    /// The late errors that the picker has recovered from.
+    known_errors: u64,
     pipelines: Pipelines,
     pages: Pages,
     buffer_sets: BTreeMap<usize, BufferSet>,
@@ -64,13 +65,13 @@ impl GpuPicker {
         };
         let build = Build { reduction, count_work: options.count_work, threading: limits.threading };
         let (guarded, mut pipelines) =
-            (Guarded::new(device), Pipelines::new(device, build, options.stress.shader_patch));
+            (Guarded::new(device, queue), Pipelines::new(device, build, options.stress.shader_patch));
         let is_needed = |kernel: &Kernel| options.strategy == Strategy::Flat || !matches!(kernel, Kernel::Flat(_));
         for kernel in Kernel::all().filter(is_needed).filter(|_| !options.lazy_pipelines) {
             pipelines.get(&guarded, kernel)?;
         }
         let (planner, pages) = (Planner::new(options, reduction, limits), Pages::new(limits.window_bytes));
-        Ok(Self { planner, guarded, queue: queue.clone(), pipelines, pages, buffer_sets: BTreeMap::new() })
+        Ok(Self { planner, guarded, known_errors: 0, pipelines, pages, buffer_sets: BTreeMap::new() })
     }
 
     /// The features that the picker uses if the device has them: ask for `adapter.features() & this`. None is needed.
@@ -163,7 +164,7 @@ impl GpuPicker {
                     .device
                     .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("raypick") });
                 self.record(plan, &mut encoder)?;
-                self.queue.submit([encoder.finish()]);
+                self.guarded.queue.submit([encoder.finish()]);
                 last_submit = std::time::Instant::now();
             }
             let _ = self.guarded.device.poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(PATIENCE) });
@@ -197,30 +198,34 @@ impl GpuPicker {
         let error = match self.record_passes(&plan, encoder) {
             Ok(buffers) => {
                 let place = plan.completion.encode.buffer_set;
-                buffers.read_back(&self.guarded, &self.queue, encoder, plan.completion);
+                buffers.read_back(&self.guarded, encoder, plan.completion);
                 self.buffer_sets.insert(place, buffers);
                 return Ok(());
             }
             Err(error) => error,
         };
-        self.pages.clear();
-        self.buffer_sets.clear();
-        self.guarded.forget_late_error();
+        self.release();
+        self.known_errors = self.guarded.late_count();
         self.planner.abandon(plan, error.clone(), had_memory);
         if error == Error::DeviceLost { Err(error) } else { Ok(()) }
     }
 
+    fn release(&mut self) {
+        self.pages.clear();
+        self.buffer_sets.clear();
+    }
+
     /// Records nothing unless all that the plan needs could be made.
     fn record_passes(&mut self, plan: &Plan, encoder: &mut wgpu::CommandEncoder) -> Result<BufferSet> {
-        self.guarded.late_error().map_or(Ok(()), Err)?;
+        self.guarded.check_late(self.known_errors)?;
         if plan.transfers.afresh {
-            self.pages.clear();
+            self.release();
         }
         let (encode, &GpuOptions { stress, timestamps, .. }) = (&plan.completion.encode, &self.planner.options);
-        let bytes_left = stress.memory_limit.map_or(u64::MAX, |limit| limit.saturating_sub(self.memory()));
+        let stress =
+            Stress { memory_limit: stress.memory_limit.map(|limit| limit.saturating_sub(self.memory())), ..stress };
         let Self { guarded, pipelines, pages, buffer_sets, .. } = self;
-        let noise_seed = stress.noise.then_some(encode.sequence);
-        let mut allocator = Allocator::new(guarded, plan.commands.limits.page_words, bytes_left, noise_seed);
+        let mut allocator = Allocator::new(guarded, plan.commands.limits.page_words, stress, encode.sequence);
 
         let is_timed = timestamps && guarded.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let old = buffer_sets.remove(&encode.buffer_set);
@@ -233,7 +238,7 @@ impl GpuPicker {
             let kernels = plan.commands.dispatches.iter().map(|dispatch| pipelines.get(guarded, dispatch.kernel));
             let kernels = kernels.collect::<Result<Vec<_>>>()?;
             // On a lost device all of the above is invalid, with no error. This last step finds that out.
-            allocator.stage().map(|()| kernels.into_iter().zip(scenes))
+            buffers.prove(&mut allocator, plan).map(|()| kernels.into_iter().zip(scenes))
         };
         let bound = match prepare() {
             // The host's frame goes on as usual, and the readback reports the loss.

@@ -38,8 +38,8 @@ impl Commands {
         address
     }
 
-    /// Runs `threads` threads' worth of a kernel, each real thread taking up to `strides` turns, in as many dispatches
-    /// as the device's limit makes necessary.
+    /// Runs a kernel for so many thread indices. Each real thread takes up to `strides` of them, and the device's limit
+    /// on workgroups may split them over several dispatches.
     pub fn dispatch(&mut self, kernel: Kernel, bindings: Bindings, params: Params, threads: u32, strides: u32) {
         let (group_size, mut first) = (kernel.group_size(self.limits.threading), 0);
         while first < threads {

@@ -5,7 +5,8 @@
 //! work      records | horizons | queues of items | candidates
 //! ```
 //!
-//! The best hits in use, the header, the states and the records are read back, in that order.
+//! The best hits in use, the header, the states and the records are read back, in that order. A *mark* is what a region
+//! knows of an instance, and a *horizon* is the distance of the nearest sure hit that a batch's ray has so far.
 
 use std::ops::Range;
 
@@ -111,6 +112,10 @@ impl WorkLayout {
     /// The words of the atomics that are written before the first pass, and read back after the last.
     pub fn results(&self) -> Range<u32> {
         BEST_WORDS - 2 * self.fixed.probes..BEST_WORDS + Header::WORDS + self.fixed.probes * STATE_WORDS
+    }
+
+    pub fn header(&self) -> u32 {
+        self.results().start + 2 * self.fixed.probes
     }
 
     /// The words of the atomics that are cleared. They end the buffer.

@@ -1,6 +1,6 @@
 //! Chooses the requests of an encode, and the sizes of its queues.
 //!
-//! Requests go in order, as many as the budgets allow. The queues get what these requests are known to need, and twice
+//! Requests go oldest first, each that the budgets allow. The queues get what these requests are known to need, and twice
 //! what like ones lately used, as far as one storage binding has room. If even their needs do not fit, the requests are
 //! put back to go one at a time, and then in smaller shares. One that cannot shrink any more is too large.
 

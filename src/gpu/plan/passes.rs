@@ -47,8 +47,8 @@ pub(super) struct Passes<'a> {
     pub mirror: &'a Mirror,
     pub layout: WorkLayout,
     pub reduction: Reduction,
-    /// After a try in which the driver cut a loop short, each thread takes one turn.
-    pub cautious: bool,
+    /// Once the driver has cut a loop short, each thread takes one turn, and there are no relays.
+    pub cuts_loops: bool,
 }
 
 impl Passes<'_> {
@@ -93,7 +93,7 @@ impl Passes<'_> {
     }
 
     fn strides(&self) -> u32 {
-        if self.cautious { 1 } else { self.commands.limits.threading.strides }
+        if self.cuts_loops { 1 } else { self.commands.limits.threading.strides }
     }
 
     fn reading(&self, queue: usize, threads_an_entry: u32, params: Params) -> Pass {
@@ -120,7 +120,7 @@ impl Passes<'_> {
     }
 
     fn suits_relay(&self, passes: &[Pass], variant: Variant) -> bool {
-        let is_light = !self.cautious && passes.iter().all(|&(_, threads)| threads <= RELAY_ITEMS * WIDTH);
+        let is_light = !self.cuts_loops && passes.iter().all(|&(_, threads)| threads <= RELAY_ITEMS * WIDTH);
         let pages_allow = match variant {
             Variant::Rays => true,
             // A cone's reach can grow until the instances of all pages are culled.

@@ -170,8 +170,8 @@ impl Planner {
             has_edits,
         };
         let completion = Completion::begin(&self.shared, encode, requests);
-        let (reduction, cautious) = (self.reduction, lock(&self.shared).in_flight.cautious);
-        Passes { commands: &mut commands, mirror: &self.mirror, layout, reduction, cautious }
+        let (reduction, cuts_loops) = (self.reduction, lock(&self.shared).in_flight.cuts_loops);
+        Passes { commands: &mut commands, mirror: &self.mirror, layout, reduction, cuts_loops }
             .plan(&probes, flat.as_ref());
 
         let fits = commands.upload.len() <= self.limits.page_words as usize;

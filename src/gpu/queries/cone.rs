@@ -1,7 +1,7 @@
 //! `Radius` and `Snap`: one probe that gathers within a reach, sent again with a wider one until the choice is sure.
 
 use super::gpu_query::{GpuQuery, Progress};
-use super::probes::{ProbeWriter, bounded};
+use super::probes::{ProbeWriter, to_finite};
 use super::volume::volume;
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::Variant;
@@ -26,7 +26,7 @@ impl GpuQuery<Option<Hit>> for ConeSearch {
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
         let cone = &self.cone;
         let probe = volume(probes, &cone.frustum, cone.cursor, if cone.is_snap() { SNAP } else { 0 });
-        let (radius, least_reach) = (bounded(cone.full_reach()).next_up(), bounded(self.least_reach));
+        let (radius, least_reach) = (to_finite(cone.full_reach()).next_up(), to_finite(self.least_reach));
         let variant = if probe.section_count == 0 { Variant::Cones } else { Variant::General };
         probes.push(ProbeKind::Cone, variant, Probe { radius, least_reach, ..probe });
         true

@@ -16,7 +16,8 @@ pub(crate) enum Progress<T> {
 pub(crate) trait GpuQuery<T>: Send {
     /// There is room for one probe. False if this encode cannot take the query all the same.
     ///
-    /// An encode may be planned again or lost, so this can be called many times before `judge` is.
+    /// An encode may be planned again or lost, so this can be called many times before `judge` is. Each probe must
+    /// tell [`ProbeWriter::unposed`] where it goes, or the posed objects there are missed.
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool;
 
     /// Takes one reply for each probe that was last written.

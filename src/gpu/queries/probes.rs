@@ -85,7 +85,7 @@ impl<'a> ProbeWriter<'a> {
         let ahead = ray.direction.dot(centre - ray.origin) - ray.direction.abs().dot(half);
         let start = if ahead > 0.0 { ahead.min(FARTHEST) } else { 0.0 };
         let (cell, offset) = split(ray.origin + ray.direction * start);
-        // It covers the f64 rounding here, and the tolerances of the exact rules, which come to under 3 of these 4.
+        // The rounding here and the tolerances of the exact rules total under 3 `ROUNDING_64`, so 4 leaves a margin.
         let slack = 4.0 * ROUNDING_64 * (ray.origin.abs().element_sum() + start);
         (Origin { cell, offset, slack: slack as f32 }, start)
     }
@@ -94,7 +94,7 @@ impl<'a> ProbeWriter<'a> {
     pub(super) fn filtered(&mut self, filter: &Filter, flags: u32) -> Probe {
         let anchor = cell_origin(self.mirror.anchor);
         let sections = filter.sections().iter().map(|section| {
-            let plane = section.plane.truncate().as_vec3().extend(bounded(plane_at(section.plane, anchor)));
+            let plane = section.plane.truncate().as_vec3().extend(to_finite(plane_at(section.plane, anchor)));
             Section { plane: plane.to_array(), layers: layer_words(section.layers) }
         });
         let live = filter.ignored().iter().filter(|target| self.scene.object(target.object()).is_ok());
@@ -117,6 +117,6 @@ impl<'a> ProbeWriter<'a> {
 
 /// A distance for a shader, which must not meet an infinity. Whatever it is compared with is far under `ENDLESS`.
 #[inline]
-pub(super) fn bounded(distance: f64) -> f32 {
+pub(super) fn to_finite(distance: f64) -> f32 {
     (distance as f32).clamp(-ENDLESS, ENDLESS)
 }

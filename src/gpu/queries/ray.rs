@@ -1,7 +1,7 @@
 //! `Nearest` and `AllHits`: one probe, whose candidates the exact rule judges.
 
 use super::gpu_query::{GpuQuery, Progress};
-use super::probes::{ProbeWriter, bounded};
+use super::probes::{ProbeWriter, to_finite};
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{ALL_HITS, ProbeKind};
@@ -50,6 +50,6 @@ pub(super) fn write_rays(probes: &mut ProbeWriter<'_>, rays: &[Ray], filter: &Fi
 #[inline]
 pub(super) fn pack(probes: &ProbeWriter<'_>, ray: &Ray, filter: &Filter) -> BatchRay {
     let (origin, start) = probes.advance(ray);
-    let range = [filter.min_distance.max(0.0), ray.length.min(filter.max_distance)].map(|end| bounded(end - start));
+    let range = [filter.min_distance.max(0.0), ray.length.min(filter.max_distance)].map(|end| to_finite(end - start));
     BatchRay { origin, direction: ray.direction.as_vec3().to_array(), range }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec4};
 
-use super::probes::{ProbeWriter, bounded};
+use super::probes::{ProbeWriter, to_finite};
 use crate::cull::Frustum;
 use crate::gpu::shader::constants::VAST;
 use crate::gpu::shader::records::Probe;
@@ -24,9 +24,9 @@ pub(super) fn volume(probes: &mut ProbeWriter<'_>, frustum: &Frustum, centre: DV
     let size_of = |plane: DVec4| plane.with_w(plane.w / f64::from(VAST)).abs().max_element();
     let clip_size = size_of(x).max(size_of(y)).max(size_of(w) * max.max(-min).max_element().max(1.0));
     let [clip_x, clip_y, clip_w, depth, far] = [x / clip_size, y / clip_size, w / clip_size, near, far / size_of(far)]
-        .map(|plane| plane.to_array().map(bounded));
+        .map(|plane| plane.to_array().map(to_finite));
 
     probes.unposed.touch_frustum(frustum);
-    let rectangle = [min.x, min.y, max.x, max.y].map(bounded);
+    let rectangle = [min.x, min.y, max.x, max.y].map(to_finite);
     Probe { clip_x, clip_y, clip_w, depth, far, origin, rectangle, ..probes.filtered(&frustum.filter, flags) }
 }

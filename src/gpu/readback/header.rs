@@ -16,7 +16,7 @@ pub(crate) enum RetryCause {
     /// With the sizes that the queues were asked to hold.
     Overflow(QueueSizes),
     WinnerMissing,
-    /// A buffer could not be had, but memory is about to be freed.
+    /// A buffer could not be had, but a new copy of the scene may yet fit.
     Allocation(Error),
 }
 
@@ -38,7 +38,7 @@ impl RetryCause {
 /// What [`WorkLayout::results`] holds before the first pass: no best hit, no counts, and each reach at its radius.
 pub(crate) fn initial_results(probes: &[Probe], sequence: u32) -> Vec<u32> {
     let mut words = vec![NONE; 2 * probes.len()];
-    words.extend(bytemuck::cast_slice::<_, u32>(&[Header { sequence, ..Header::default() }]));
+    words.extend(bytemuck::cast_slice::<_, u32>(&[Header { sequence, allocated: sequence, ..Header::default() }]));
     words.extend(probes.iter().flat_map(|probe| [probe.radius, probe.radius, probe.radius, 0.0].map(f32::to_bits)));
     words
 }

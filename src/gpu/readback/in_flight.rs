@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::header::{Results, RetryCause};
+use crate::error::Error;
 use crate::gpu::encode::{QueueSizes, WorkLayout};
 use crate::scene::Snapshot;
 
@@ -34,10 +35,10 @@ pub(crate) struct InFlight {
     recent: BTreeMap<u32, QueueSizes>,
     /// The last copy of the scene that is known to have missed an edit.
     pub broken_epoch: u32,
-    /// The last copy in which an encode ran out of turn. An earlier one may run after it, and see its edits.
+    /// The last copy in which an encode ran out of turn, or on a page with no storage. No result from it can be trusted.
     tainted_epoch: u32,
-    /// The driver has cut a loop short.
-    pub cautious: bool,
+    /// The driver has cut a loop short. It stays set.
+    pub cuts_loops: bool,
 }
 
 impl InFlight {
@@ -78,12 +79,14 @@ impl InFlight {
             self.skip(encode);
             return Err(RetryCause::NeverRan);
         }
-        if results.header.serial != encode.serial {
+        let is_allocated = results.header.allocated == encode.sequence;
+        if results.header.serial != encode.serial || !is_allocated {
             self.tainted_epoch = self.tainted_epoch.max(encode.epoch);
         }
         if encode.epoch <= self.tainted_epoch {
             self.broken_epoch = self.broken_epoch.max(encode.epoch);
-            return Err(RetryCause::MissedUpload);
+            let full = || RetryCause::Allocation(Error::OutOfMemory("the scene's buffers".into()));
+            return Err(if is_allocated { RetryCause::MissedUpload } else { full() });
         }
         Ok(())
     }
@@ -94,7 +97,7 @@ impl InFlight {
         let recent = self.recent.entry(encode.kinds).or_default();
         *recent = recent.scaled(0.95).max(counts.extrapolated(capacities));
         if results.header.loops_cut.0 != 0 {
-            self.cautious = true;
+            self.cuts_loops = true;
             return Err(RetryCause::LoopCut);
         }
         if counts.max(capacities) == capacities { Ok(()) } else { Err(RetryCause::Overflow(counts)) }

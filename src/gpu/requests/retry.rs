@@ -20,10 +20,11 @@ pub(crate) struct Retry {
 impl Retry {
     /// Returns an error once the request should be given up.
     pub fn fail(&mut self, cause: &RetryCause) -> Result<()> {
-        if self.failures == MOST_FAILURES {
+        if self.failures >= MOST_FAILURES {
             return Err(cause.to_error());
         }
-        self.failures += 1;
+        // Each such try uploads the whole scene.
+        self.failures += if matches!(cause, RetryCause::Allocation(_)) { 8 } else { 1 };
         if let RetryCause::Overflow(counts) = cause {
             self.needs = self.needs.max(*counts);
         }

@@ -2,7 +2,7 @@
 
 use super::generate::constants;
 
-/// What a probe is. The shaders know each kind as the constant of its name.
+/// What a probe is. Each kind has a constant below, for the shaders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ProbeKind {
     Ray,
@@ -14,6 +14,8 @@ pub(crate) enum ProbeKind {
 constants! {
     NONE: u32 = u32::MAX;
     EPSILON: f32 = f32::EPSILON;
+    /// `VAST` < `ENDLESS` < the shaders' `HUGE`.
+    ///
     /// The largest coordinate, offset or stretch that the shaders compute with: ten times the farthest world position.
     VAST: f32 = 10.0 * crate::math::FARTHEST as f32;
     /// Stands for "no end". It lies far beyond all that is made of `VAST` numbers, and a few can still be summed.

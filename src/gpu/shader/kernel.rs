@@ -6,7 +6,7 @@ use super::assembly::assemble;
 use super::threading::{GROUP_SIZE, Threading};
 use crate::gpu::options::Reduction;
 
-/// The passes that update the GPU's scene stand first, in the order in which they run.
+/// The passes that update the GPU's scene stand first, which [`updates`](Self::updates) relies on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kernel {
     Scatter,

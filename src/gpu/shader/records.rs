@@ -41,7 +41,7 @@ records! {
         end: u32,
         threads: u32,
         flags: u32,
-        /// The number 2, where no compiler can see it.
+        /// The bound of the loop in `loops_were_cut`, given at run time so that no compiler folds it.
         two: u32,
         /// The cell that the boxes of instances and the sections count from.
         anchor: [i32; 3],
@@ -97,6 +97,8 @@ records! {
     struct Header {
         /// Echoes the encode's own number, unless it never ran.
         sequence: u32,
+        /// The same, unless one of its new buffers has no storage.
+        allocated: u32,
         /// Echoes `TABLE_SERIAL`.
         serial: u32,
         loops_cut: Atomic,
@@ -114,7 +116,7 @@ records! {
         slack: f32,
     }
 
-    /// A volume to cull with, and what to collect in it. `shaders/probe/lens.wgsl` explains its planes.
+    /// A ray, a batch, a cone or a region. `shaders/probe/lens.wgsl` explains its planes.
     struct Probe {
         clip_x: [f32; 4],
         clip_y: [f32; 4],

@@ -8,7 +8,8 @@ use raypick::wgpu31::{GpuPicker, wgpu};
 use raypick::{Answer, GpuOptions, Query, Reduction, Result, Snapshot, Strategy, Stress};
 
 /// A real GPU's workgroup sizes, and noise in every word that a shader was not given.
-pub const UNKIND: Stress = Stress { hardware_threading: true, noise: true, memory_limit: None, shader_patch: None };
+pub const UNKIND: Stress =
+    Stress { hardware_threading: true, noise: true, memory_limit: None, fails_silently: false, shader_patch: None };
 
 #[derive(Clone)]
 pub struct Gpu {
