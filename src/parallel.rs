@@ -3,11 +3,11 @@
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
 
-pub(crate) fn join(a: impl FnOnce() + Send, b: impl FnOnce() + Send) {
+pub(crate) fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
     #[cfg(feature = "parallel")]
-    rayon::join(a, b);
+    return rayon::join(a, b);
     #[cfg(not(feature = "parallel"))]
-    let ((), ()) = (a(), b());
+    (a(), b())
 }
 
 /// `(0..count).map(each).collect()`, where a thread's share is worth having from `grain` items on.

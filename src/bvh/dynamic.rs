@@ -7,18 +7,16 @@
 
 use std::hint::black_box;
 
-use super::{Item, Tree, WIDTH, height_for, sort};
+use super::order::{Item, sort};
+use super::{CompleteTree, Tree, VACANT, WIDTH};
 use crate::math::Aabb;
-
-/// No item at this position, or no position for this item.
-pub(crate) const VACANT: u32 = u32::MAX;
 
 /// The leaves whose memory is fetched together.
 const READ_AHEAD: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(crate) struct DynamicTree {
-    tree: Tree,
+    tree: CompleteTree,
     capacity: usize,
     /// The item at each position.
     items: Vec<u32>,
@@ -38,7 +36,7 @@ impl DynamicTree {
     pub fn build(leaves: &[(u32, Aabb)]) -> Self {
         let capacity = (leaves.len() + leaves.len() / 4 + 1).next_multiple_of(WIDTH);
         let mut this = Self {
-            tree: Tree::new(capacity),
+            tree: CompleteTree::new(capacity),
             capacity,
             items: Vec::with_capacity(capacity),
             positions: vec![VACANT; leaves.iter().map(|leaf| leaf.0 as usize + 1).max().unwrap_or(0)],
@@ -51,17 +49,21 @@ impl DynamicTree {
         };
         this.append_sorted(leaves);
         this.tree.refit();
+        this.tree.root_over(this.items.len());
         this.changed.fill(0);
         this
     }
 
+    /// Its leaves are the positions.
+    #[inline]
     pub fn tree(&self) -> &Tree {
-        &self.tree
+        self.tree.tree()
     }
 
-    /// The levels that the positions in use need, which may be fewer than the tree has room for.
-    pub fn height(&self) -> usize {
-        height_for(self.items.len())
+    /// The box of the item at a position.
+    #[cfg(gpu)]
+    pub fn bounds_at(&self, position: u32) -> Aabb {
+        self.tree.leaf(position as usize)
     }
 
     /// The item at each position in use, or [`VACANT`].
@@ -80,7 +82,7 @@ impl DynamicTree {
             // Read in a loop with nothing else to wait for, the cache misses overlap.
             for position in changes.iter().filter_map(|change| self.position(item_and_box(change).0)) {
                 let node = position as usize / WIDTH;
-                let sides = &self.tree.node(0, node).sides;
+                let sides = &self.tree.leaf_boxes(node).sides;
                 black_box(self.homes[node].min.x + self.homes[node].max.z + sides[0][0] + sides[2][0] + sides[4][0]);
             }
             changes.iter().map(&item_and_box).for_each(|(item, bounds)| self.set(item, bounds));
@@ -127,6 +129,7 @@ impl DynamicTree {
         let mut nodes: Vec<u32> = positions.iter().map(|position| position / WIDTH as u32).collect();
         nodes.dedup();
         self.tree.refit_above(&mut nodes);
+        self.tree.root_over(self.items.len());
         positions
     }
 
@@ -147,14 +150,14 @@ impl DynamicTree {
     fn append_sorted(&mut self, leaves: &[(u32, Aabb)]) {
         let first = self.items.len();
         let mut order: Vec<Item> =
-            leaves.iter().zip(0..).map(|(leaf, id)| Item { centre: leaf.1.centre().into(), id }).collect();
+            leaves.iter().zip(0..).map(|(leaf, id)| Item::new(id, leaf.1)).collect();
         sort(&mut order, first);
         for Item { id, .. } in order {
             self.append(leaves[id as usize].0, leaves[id as usize].1);
         }
         self.sorted = self.items.len();
         for node in first / WIDTH..self.sorted.div_ceil(WIDTH) {
-            let (centre, half) = self.tree.node(0, node).bounds().centre_and_half();
+            let (centre, half) = self.tree.leaf_boxes(node).bounds().centre_and_half();
             self.homes[node] = Aabb::enclosing(centre, half + half.max_element());
         }
     }
@@ -177,6 +180,6 @@ impl DynamicTree {
 
     pub fn memory(&self) -> usize {
         let words = self.items.capacity() + self.positions.capacity();
-        self.tree.memory() + size_of::<u32>() * words + size_of_val(self.homes.as_slice())
+        self.tree().memory() + size_of::<u32>() * words + size_of_val(self.homes.as_slice())
     }
 }

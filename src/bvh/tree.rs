@@ -1,146 +1,150 @@
-//! The boxes of a complete tree, level by level.
+//! The one form of tree that every walk reads, on the CPU and on the GPU.
+
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec4};
 
+use super::{Boxes, WIDTH};
 use crate::math::Aabb;
 
-/// Boxes to a node, and primitives to a leaf.
-pub(crate) const WIDTH: usize = 8;
+/// The most nodes on a path from a root to a leaf. It bounds stacks and passes, and is enough for 2³⁰ leaves.
+pub(crate) const MOST_HEIGHT: usize = 10;
 
-/// Enough levels for 2³⁰ leaves.
-const MOST_LEVELS: usize = 10;
+/// What a box holds: a node, or a leaf.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Link(u32);
 
-/// Eight sibling boxes, one lane each.
+impl Link {
+    /// The bit that marks a leaf. The others are its index.
+    pub const LEAF: u32 = 1 << 31;
+    /// Fills the lanes after a node's last child, whose boxes are empty.
+    pub const UNUSED: Self = Self(u32::MAX);
+
+    pub(super) fn to_node(node: usize) -> Self {
+        Self(node as u32)
+    }
+
+    pub(super) fn to_leaf(leaf: usize) -> Self {
+        Self(leaf as u32 | Self::LEAF)
+    }
+
+    #[inline(always)]
+    fn is_leaf(self) -> bool {
+        self.0 & Self::LEAF != 0
+    }
+
+    #[inline(always)]
+    fn index(self) -> usize {
+        (self.0 & !Self::LEAF) as usize
+    }
+}
+
+/// Up to eight children, in the order of their leaves. It fills four cache lines.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C, align(64))]
+#[repr(C)]
 pub(crate) struct Node {
-    /// Least x, y and z, then greatest x, y and z.
-    pub sides: [[f32; WIDTH]; 6],
+    pub boxes: Boxes,
+    pub links: [Link; WIDTH],
+    /// The first leaf under it, and the one after its last.
+    pub leaves: [u32; 2],
+    padding: [u32; 6],
 }
 
 impl Node {
-    pub const EMPTY: Self = {
-        let (min, max) = ([Aabb::EMPTY.min.x; WIDTH], [Aabb::EMPTY.max.x; WIDTH]);
-        Self { sides: [min, min, min, max, max, max] }
-    };
-
-    pub fn of(boxes: impl IntoIterator<Item = Aabb>) -> Self {
-        let mut node = Self::EMPTY;
-        boxes.into_iter().enumerate().for_each(|(lane, bounds)| node.set(lane, bounds));
-        node
+    /// A node with no children yet.
+    pub(super) fn over(leaves: Range<usize>) -> Self {
+        let leaves = [leaves.start as u32, leaves.end as u32];
+        Self { boxes: Boxes::EMPTY, links: [Link::UNUSED; WIDTH], leaves, padding: [0; 6] }
     }
 
+    /// The lane and the link of each child.
     #[inline]
-    pub fn get(&self, lane: usize) -> Aabb {
-        let corner =
-            |first: usize| Vec3::new(self.sides[first][lane], self.sides[first + 1][lane], self.sides[first + 2][lane]);
-        Aabb { min: corner(0), max: corner(3) }
-    }
-
-    #[inline]
-    pub fn set(&mut self, lane: usize, bounds: Aabb) {
-        for axis in 0..3 {
-            self.sides[axis][lane] = bounds.min[axis];
-            self.sides[axis + 3][lane] = bounds.max[axis];
-        }
-    }
-
-    #[inline]
-    pub fn bounds(&self) -> Aabb {
-        let halves = |side: usize| (Vec4::from_slice(&self.sides[side]), Vec4::from_slice(&self.sides[side][4..]));
-        let least = |(a, b): (Vec4, Vec4)| a.min(b).min_element();
-        let greatest = |(a, b): (Vec4, Vec4)| a.max(b).max_element();
-        Aabb {
-            min: Vec3::new(least(halves(0)), least(halves(1)), least(halves(2))),
-            max: Vec3::new(greatest(halves(3)), greatest(halves(4)), greatest(halves(5))),
-        }
+    pub(super) fn children(&self) -> impl Iterator<Item = (usize, Link)> + use<> {
+        self.links.into_iter().take_while(|&link| link != Link::UNUSED).enumerate()
     }
 }
 
-/// The number of levels over this many leaves. The top one is a single node.
-pub(crate) fn height_for(leaves: usize) -> usize {
-    (leaves.max(2) - 1).ilog(WIDTH) as usize + 1
+/// Where a link leads.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Subtree<'a> {
+    Node(&'a Node),
+    Leaf(usize),
 }
 
-/// Level 0 holds the leaves' boxes. Node `i` of a level is box `i` of the level above.
+/// Leaves are numbered from left to right, so those of a subtree are a range. What a leaf holds is the owner's affair.
 #[derive(Clone, Debug)]
 pub(crate) struct Tree {
-    nodes: Vec<Node>,
-    starts: [u32; MOST_LEVELS + 1],
-    height: usize,
+    /// Each stands before its children.
+    pub(super) nodes: Vec<Node>,
+    /// Always a node.
+    pub(super) root: Link,
 }
 
 impl Tree {
-    /// A tree of empty boxes.
-    pub fn new(leaves: usize) -> Self {
-        let height = height_for(leaves);
-        let mut starts = [0; MOST_LEVELS + 1];
-        let mut nodes = leaves.max(1);
-        for level in 0..height {
-            nodes = nodes.div_ceil(WIDTH);
-            starts[level + 1] = starts[level] + nodes as u32;
+    #[inline(always)]
+    pub fn root(&self) -> Link {
+        self.root
+    }
+
+    #[inline(always)]
+    pub fn follow(&self, link: Link) -> Subtree<'_> {
+        if link.is_leaf() { Subtree::Leaf(link.index()) } else { Subtree::Node(&self.nodes[link.index()]) }
+    }
+
+    /// Where a node stands in memory, or a leaf among `leaves`. It is for prefetching, so it neither checks nor branches.
+    #[inline(always)]
+    pub fn address_of<T>(&self, link: Link, leaves: &[T]) -> *const u8 {
+        let (node, leaf) = (self.nodes.as_ptr().wrapping_add(link.index()), leaves.as_ptr().wrapping_add(link.index()));
+        std::hint::select_unpredictable(link.is_leaf(), leaf.cast(), node.cast())
+    }
+
+    pub fn leaves_under(&self, link: Link) -> Range<usize> {
+        match self.follow(link) {
+            Subtree::Node(node) => node.leaves[0] as usize..node.leaves[1] as usize,
+            Subtree::Leaf(leaf) => leaf..leaf + 1,
         }
-        Self { nodes: vec![Node::EMPTY; starts[height] as usize], starts, height }
     }
 
-    pub fn from_boxes(boxes: impl ExactSizeIterator<Item = Aabb>) -> Self {
-        let mut tree = Self::new(boxes.len());
-        boxes.enumerate().for_each(|(leaf, bounds)| tree.set_leaf(leaf, bounds));
-        tree.refit();
-        tree
+    /// Whether `is_it` holds for some leaf, among those reached through the lanes that `opens` picks in each node.
+    pub fn any_leaf(&self, opens: &mut impl FnMut(&Boxes) -> u8, is_it: &mut impl FnMut(usize) -> bool) -> bool {
+        self.any_leaf_under(self.root, opens, is_it)
     }
 
-    #[inline]
-    pub fn height(&self) -> usize {
-        self.height
+    fn any_leaf_under(
+        &self,
+        link: Link,
+        opens: &mut impl FnMut(&Boxes) -> u8,
+        is_it: &mut impl FnMut(usize) -> bool,
+    ) -> bool {
+        match self.follow(link) {
+            Subtree::Leaf(leaf) => is_it(leaf),
+            Subtree::Node(node) => {
+                let open = opens(&node.boxes);
+                node.children().any(|(lane, child)| open >> lane & 1 == 1 && self.any_leaf_under(child, opens, is_it))
+            }
+        }
     }
 
-    pub fn level(&self, level: usize) -> &[Node] {
-        &self.nodes[self.starts[level] as usize..self.starts[level + 1] as usize]
-    }
-
-    #[inline]
-    pub fn node(&self, level: usize, index: usize) -> &Node {
-        &self.nodes[self.starts[level] as usize + index]
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
     }
 
     pub fn bounds(&self) -> Aabb {
-        self.node(self.height - 1, 0).bounds()
+        self.nodes[self.root.index()].boxes.bounds()
     }
 
-    #[inline]
-    pub fn leaf(&self, leaf: usize) -> Aabb {
-        self.nodes[leaf / WIDTH].get(leaf % WIDTH)
-    }
-
-    /// The levels above are stale until a refit.
-    #[inline]
-    pub fn set_leaf(&mut self, leaf: usize, bounds: Aabb) {
-        self.nodes[leaf / WIDTH].set(leaf % WIDTH, bounds);
-    }
-
-    pub fn refit(&mut self) {
-        for level in 0..self.height - 1 {
-            (0..self.level(level).len()).for_each(|index| self.refit_parent(level, index));
-        }
-    }
-
-    /// Refits the boxes above some nodes of level 0, which are given in ascending order.
-    pub fn refit_above(&mut self, nodes: &mut Vec<u32>) {
-        for level in 0..self.height - 1 {
-            for index in nodes.iter_mut() {
-                self.refit_parent(level, *index as usize);
-                *index /= WIDTH as u32;
+    /// Finds every box anew from those of the leaves.
+    pub fn refit(&mut self, leaf_bounds: impl Fn(usize) -> Aabb) {
+        for index in (0..self.nodes.len()).rev() {
+            for (lane, link) in self.nodes[index].children() {
+                let bounds = match self.follow(link) {
+                    Subtree::Node(node) => node.boxes.bounds(),
+                    Subtree::Leaf(leaf) => leaf_bounds(leaf),
+                };
+                self.nodes[index].boxes.set(lane, bounds);
             }
-            nodes.dedup();
         }
-    }
-
-    #[inline]
-    fn refit_parent(&mut self, level: usize, index: usize) {
-        let bounds = self.node(level, index).bounds();
-        self.nodes[self.starts[level + 1] as usize + index / WIDTH].set(index % WIDTH, bounds);
     }
 
     pub fn memory(&self) -> usize {

@@ -3,7 +3,7 @@
 use super::lanes::{Kernel, Lanes, Portable, run_on_avx2};
 use super::local_ray::{ExactRay, LocalRay};
 use super::view::View;
-use crate::bvh::{Tree, WIDTH};
+use crate::bvh::{Link, MOST_HEIGHT, Subtree, Tree, WIDTH};
 use crate::rules::{Candidate, Collector, Culler, Placed, RayRule, lanes};
 use crate::scene::{Kind, Row, Shape};
 use crate::stats::Stats;
@@ -39,7 +39,7 @@ impl<'a, C: Collector<'a>> Kernel for Cast<'_, 'a, C> {
         let ray = ExactRay::from_anchor(&rule.ray, follower.anchor, follower.bounds);
         let Some(ray) = LocalRay::new(ray, follower.bounds, rule.end) else { return };
         let mut objects = Walk::new();
-        objects.start(follower.objects.height());
+        objects.start(follower.objects.tree());
         while let Some(position) = objects.next::<L>(follower.objects.tree(), &[], &ray, self.horizon(), self.stats) {
             self.through_object::<L>(position, &mut primitives);
         }
@@ -68,7 +68,7 @@ impl<'a, C: Collector<'a>> Cast<'_, 'a, C> {
     fn through_mesh<L: Lanes>(&mut self, placed: &Placed<'a>, shape: &Shape, ray: ExactRay, walk: &mut Walk) {
         let Some(ray) = LocalRay::new(ray, shape.bounds, self.horizon()) else { return };
         let triangles = if shape.kind == Kind::Triangle { shape.rows.as_chunks().0 } else { &[] };
-        walk.start(shape.tree.height());
+        walk.start(&shape.tree);
         while let Some(leaf) = walk.next::<L>(&shape.tree, triangles, &ray, self.horizon(), self.stats) {
             let kept = if shape.kind == Kind::Triangle { ray.may_cross::<L>(shape.leaf(leaf)) } else { 1 };
             self.test_leaf(placed, shape, leaf, kept as u8);
@@ -81,17 +81,16 @@ impl<'a, C: Collector<'a>> Cast<'_, 'a, C> {
         let (frame, mut culler) = (&self.rule.frame, Culler::default());
         let planes = [frame.x, -frame.x, frame.y, -frame.y].map(|normal| normal.extend(0.0));
         culler.aim_planes((planes, []), self.rule.ray.origin, &placed.transform, shape.bounds);
-        let mut nodes = vec![(shape.tree.height() - 1, 0)];
-        while let Some((level, index)) = nodes.pop() {
-            self.stats.boxes_tested += WIDTH as u64;
-            for child in lanes(culler.sides(shape.tree.node(level, index)).touching()).map(|lane| index * WIDTH + lane)
-            {
-                match level.checked_sub(1) {
-                    Some(below) => nodes.push((below, child)),
-                    None => self.test_leaf(placed, shape, child, u8::MAX),
-                }
-            }
-        }
+        let mut boxes_tested = 0;
+        let mut touches = |boxes: &_| {
+            boxes_tested += WIDTH as u64;
+            culler.sides(boxes).touching()
+        };
+        shape.tree.any_leaf(&mut touches, &mut |leaf| {
+            self.test_leaf(placed, shape, leaf, u8::MAX);
+            false
+        });
+        self.stats.boxes_tested += boxes_tested;
     }
 
     #[inline(always)]
@@ -111,26 +110,25 @@ type TriangleLeaf = [Row; 10];
 /// The boxes that a ray has still to enter, nearest on top.
 struct Walk {
     /// Seven siblings can wait on each level of the highest tree.
-    waiting: [Waiting; 72],
+    waiting: [Waiting; 7 * MOST_HEIGHT + 1],
     len: usize,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Waiting {
-    /// The box's index, above four bits for its level.
-    place: u32,
+    link: Link,
     entry: f32,
 }
 
 impl Walk {
     #[inline(always)]
     fn new() -> Self {
-        Self { waiting: [Waiting::default(); 72], len: 0 }
+        Self { waiting: [Waiting::default(); 7 * MOST_HEIGHT + 1], len: 0 }
     }
 
     #[inline(always)]
-    fn start(&mut self, height: usize) {
-        (self.waiting[0], self.len) = (Waiting { place: height as u32, entry: 0.0 }, 1);
+    fn start(&mut self, tree: &Tree) {
+        (self.waiting[0], self.len) = (Waiting { link: tree.root(), entry: 0.0 }, 1);
     }
 
     /// The next leaf that the ray enters before a world distance. `leaves` are only prefetched.
@@ -146,48 +144,36 @@ impl Walk {
         let limit = ray.limit(horizon);
         'waiting: loop {
             self.len = self.len.checked_sub(1)?;
-            let Waiting { place, entry } = self.waiting[self.len];
+            let Waiting { mut link, entry } = self.waiting[self.len];
             if entry > limit {
                 continue;
             }
-            let (mut level, mut index) = (place & 15, place >> 4);
-            while level > 0 {
-                level -= 1;
+            loop {
+                let node = match tree.follow(link) {
+                    Subtree::Node(node) => node,
+                    Subtree::Leaf(leaf) => return Some(leaf),
+                };
                 stats.boxes_tested += WIDTH as u64;
-                // The page of the leaves is looked up while their boxes load.
-                if let Some(leaf) = leaves.get(index as usize * WIDTH + WIDTH / 2).filter(|_| level == 0) {
-                    L::prefetch(&leaf[..1]);
-                }
-                let (mut entered, entries) = ray.enters::<L>(tree.node(level as usize, index as usize), limit);
+                let (mut entered, entries) = ray.enters::<L>(&node.boxes, limit);
                 if entered == 0 {
                     continue 'waiting;
                 }
-                let (first_child, siblings) = (index * WIDTH as u32, self.len);
-                let mut nearest = entered.trailing_zeros() & 7;
+                let siblings = self.len;
+                let mut nearest = entered.trailing_zeros() as usize & 7;
                 entered &= entered - 1;
-                if let Some(leaf) = leaves.get((first_child + nearest) as usize).filter(|_| level == 0) {
-                    L::prefetch(leaf);
-                }
+                L::prefetch(tree.address_of(node.links[nearest], leaves), 320);
                 while entered != 0 {
-                    let mut other = entered.trailing_zeros() & 7;
+                    let mut other = entered.trailing_zeros() as usize & 7;
                     entered &= entered - 1;
                     // The siblings load while the nearest is searched.
-                    let child = (first_child + other) as usize;
-                    match level.checked_sub(1) {
-                        Some(below) => L::prefetch(&tree.node(below as usize, child).sides),
-                        None => leaves.get(child).into_iter().for_each(|leaf| L::prefetch(leaf)),
-                    }
-                    if entries[other as usize] < entries[nearest as usize] {
+                    L::prefetch(tree.address_of(node.links[other], leaves), 320);
+                    if entries[other] < entries[nearest] {
                         (nearest, other) = (other, nearest);
                     }
-                    self.wait(
-                        siblings,
-                        Waiting { place: (first_child + other) << 4 | level, entry: entries[other as usize] },
-                    );
+                    self.wait(siblings, Waiting { link: node.links[other], entry: entries[other] });
                 }
-                index = first_child + nearest;
+                link = node.links[nearest];
             }
-            return Some(index as usize);
         }
     }
 

@@ -3,15 +3,22 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
+use crate::bvh::Link;
+
 /// A box that has yet to be opened. The nearest to the cursor is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Waiting {
     pub pixels: f32,
     /// The index in `Gather::objects`, or `None` in the tree of objects.
     pub object: Option<u32>,
-    /// 0 for a primitive, 1 for a leaf, and one more for each level above.
-    pub span: u32,
-    pub index: u32,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Content {
+    Subtree(Link),
+    /// Its position.
+    Primitive(u32),
 }
 
 impl Eq for Waiting {}

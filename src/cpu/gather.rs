@@ -1,9 +1,9 @@
 //! Gathers the primitives near the cursor, nearest box first, and stops as soon as the choice is certain.
 
 use super::cast::cast;
-use super::frontier::{Frontier, Waiting};
+use super::frontier::{Content, Frontier, Waiting};
 use super::view::View;
-use crate::bvh::{Node, WIDTH};
+use crate::bvh::{Boxes, Subtree, WIDTH};
 use crate::hit::Hit;
 use crate::rules::{AnySoFar, Candidate, Choice, Cone, Culler, NearestSoFar, Placed, RayRule, lanes};
 use crate::scene::{Kind, Shape};
@@ -24,7 +24,7 @@ pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Opt
 
     let surfaces = cone.class(Kind::Triangle);
     let first = if view.scene.thin_meshes > 0 { cone.class(Kind::Point) } else { surfaces };
-    let root = Waiting { pixels: 0.0, object: None, span: view.follower.objects.height() as u32 + 1, index: 0 };
+    let root = Waiting { pixels: 0.0, object: None, content: Content::Subtree(view.follower.objects.tree().root()) };
     let mut frontiers = [0, 1, 2].map(|class| Frontier::new((class >= first).then_some(root)));
     loop {
         let reach = [0, 1, 2].map(|class| gather.advance(class, &mut frontiers[class], least_reach));
@@ -55,61 +55,56 @@ impl<'a> Gather<'_, 'a> {
         let has_some = self.candidates.iter().any(|one| self.cone.class(one.placed.kind()) == class);
         frontier.aim(floor, if has_some { floor } else { f64::INFINITY });
         while let Some(nearest) = frontier.pop() {
-            let index = nearest.index as usize;
-            let Some(object) = nearest.object else {
-                match nearest.span.checked_sub(2) {
-                    Some(level) => {
-                        self.open(self.view.follower.objects.tree().node(level as usize, index), nearest, frontier)
+            let shape = nearest.object.map(|object| self.objects[object as usize].1);
+            let tree = shape.map_or(self.view.follower.objects.tree(), |shape| &shape.tree);
+            match nearest.content {
+                Content::Primitive(position) => self.collect(nearest, position as usize, frontier),
+                Content::Subtree(link) => match (tree.follow(link), shape) {
+                    (Subtree::Node(node), _) => {
+                        self.open(&node.boxes, nearest, frontier, |lane| Content::Subtree(node.links[lane]));
                     }
-                    None => self.enter(class, nearest).into_iter().for_each(|root| frontier.push(root)),
-                }
-                continue;
-            };
-            let (ref placed, shape, _) = self.objects[object as usize];
-            match nearest.span {
-                0 => {
-                    let primitive = shape.primitive(index);
-                    let Some(candidate) =
-                        shape.corners(index).map(|corners| Candidate { placed: *placed, primitive, corners })
-                    else {
-                        continue;
-                    };
-                    self.stats.primitives_tested += 1;
-                    frontier.shrink_to(|| self.cone.likely_reach(&candidate));
-                    self.candidates.push(candidate);
-                }
-                1 => self.open(&shape.primitive_boxes(index), nearest, frontier),
-                span => self.open(shape.tree.node(span as usize - 2, index), nearest, frontier),
+                    (Subtree::Leaf(leaf), Some(shape)) => {
+                        let primitive = |lane| Content::Primitive((leaf * WIDTH + lane) as u32);
+                        self.open(&shape.primitive_boxes(leaf), nearest, frontier, primitive);
+                    }
+                    (Subtree::Leaf(position), None) => {
+                        self.enter(class, position, nearest.pixels).into_iter().for_each(|root| frontier.push(root));
+                    }
+                },
             }
         }
         frontier.cleared()
     }
 
-    fn open(&mut self, node: &Node, parent: Waiting, frontier: &mut Frontier) {
+    fn collect(&mut self, primitive: Waiting, position: usize, frontier: &mut Frontier) {
+        let Some(&(placed, shape, _)) = primitive.object.map(|object| &self.objects[object as usize]) else { return };
+        let Some(corners) = shape.corners(position) else { return };
+        let candidate = Candidate { placed, primitive: shape.primitive(position), corners };
+        self.stats.primitives_tested += 1;
+        frontier.shrink_to(|| self.cone.likely_reach(&candidate));
+        self.candidates.push(candidate);
+    }
+
+    fn open(&mut self, boxes: &Boxes, parent: Waiting, frontier: &mut Frontier, content: impl Fn(usize) -> Content) {
         self.stats.boxes_tested += WIDTH as u64;
         let culler = parent.object.map_or(&self.world, |object| &self.objects[object as usize].2);
-        let pixels = culler.pixels_from(self.cone.cursor, node);
+        let pixels = culler.pixels_from(self.cone.cursor, boxes);
         for lane in
-            lanes(culler.sides(node).touching()).filter(|&lane| f64::from(pixels[lane]) <= self.cone.full_reach())
+            lanes(culler.sides(boxes).touching()).filter(|&lane| f64::from(pixels[lane]) <= self.cone.full_reach())
         {
-            let index = parent.index * WIDTH as u32 + lane as u32;
-            frontier.push(Waiting { pixels: pixels[lane].max(parent.pixels), span: parent.span - 1, index, ..parent });
+            frontier.push(Waiting { pixels: pixels[lane].max(parent.pixels), content: content(lane), ..parent });
         }
     }
 
     /// The root of the object at a leaf of the tree of objects, if it is of this class.
-    fn enter(&mut self, class: usize, leaf: Waiting) -> Option<Waiting> {
+    fn enter(&mut self, class: usize, position: usize, pixels: f32) -> Option<Waiting> {
         let frustum = &self.cone.frustum;
-        let placed = self.view.placed(leaf.index as usize, &frustum.filter)?;
+        let placed = self.view.placed(position, &frustum.filter)?;
         let shape = (self.cone.class(placed.kind()) == class).then(|| self.view.shape(&placed, self.stats))??;
         let mut culler = Culler::default();
         culler.aim(frustum, &placed.transform, shape.bounds, placed.object.layers);
         self.objects.push((placed, shape, culler));
-        Some(Waiting {
-            object: Some(self.objects.len() as u32 - 1),
-            span: shape.tree.height() as u32 + 1,
-            index: 0,
-            ..leaf
-        })
+        let object = Some(self.objects.len() as u32 - 1);
+        Some(Waiting { pixels, object, content: Content::Subtree(shape.tree.root()) })
     }
 }

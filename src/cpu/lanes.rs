@@ -17,7 +17,7 @@ pub(super) trait Lanes: Copy {
 
     /// Starts loading memory that will soon be read, where the processor can.
     #[inline(always)]
-    fn prefetch<T>(_values: &[T]) {}
+    fn prefetch(_start: *const u8, _bytes: usize) {}
 }
 
 /// Two of glam's vectors, which are SSE2, NEON or wasm SIMD where those exist.
@@ -120,9 +120,9 @@ mod avx2 {
 
     impl Lanes for Avx2 {
         #[inline(always)]
-        fn prefetch<T>(values: &[T]) {
-            for offset in (0..size_of_val(values)).step_by(64) {
-                avx2!(_mm_prefetch::<_MM_HINT_T0>(values.as_ptr().cast::<i8>().wrapping_add(offset)));
+        fn prefetch(start: *const u8, bytes: usize) {
+            for offset in (0..bytes).step_by(64) {
+                avx2!(_mm_prefetch::<_MM_HINT_T0>(start.cast::<i8>().wrapping_add(offset)));
             }
         }
 

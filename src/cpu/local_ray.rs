@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3, Mat3};
 
 use super::lanes::Lanes;
-use crate::bvh::Node;
+use crate::bvh::Boxes;
 use crate::math::{Aabb, FARTHEST, ROUNDING_32, ROUNDING_64, Ray, Transform};
 use crate::scene::Row;
 
@@ -106,7 +106,7 @@ impl LocalRay {
 
     /// The boxes of a node that the ray enters before `limit`, and where it enters each.
     #[inline(always)]
-    pub fn enters<L: Lanes>(&self, node: &Node, limit: f32) -> (u32, [f32; 8]) {
+    pub fn enters<L: Lanes>(&self, node: &Boxes, limit: f32) -> (u32, [f32; 8]) {
         let (mut entry, mut exit) = (L::splat(0.0), L::splat(limit));
         for axis in 0..3 {
             let (low, high) = (&node.sides[axis], &node.sides[axis + 3]);
@@ -139,6 +139,6 @@ impl LocalRay {
         let bound = extent.add(L::splat(self.error)).mul(L::splat(4.0 * self.error)).add(L::splat(f32::MIN_POSITIVE));
         // Only a triangle with edge functions of both signs is left out, so an overflow errs towards keeping.
         let outside = a.min(b).min(c).at_most(L::splat(0.0).sub(bound)) & bound.at_most(a.max(b).max(c));
-        !(outside & bound.at_most(L::splat(f32::MAX))) & 0xff
+        !(outside & bound.at_most(L::splat(f32::MAX))) & L::load(&leaf[0].0).at_most(L::splat(f32::MAX))
     }
 }

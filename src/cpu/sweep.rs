@@ -1,7 +1,7 @@
 //! Sweeps a region through the trees. A box that is wholly in or out needs no primitive test.
 
 use super::view::View;
-use crate::bvh::WIDTH;
+use crate::bvh::{Link, Subtree, WIDTH};
 use crate::hit::Selection;
 use crate::rules::{Candidate, Culler, Evidence, Placed, Region, Tally};
 use crate::scene::Shape;
@@ -13,7 +13,7 @@ pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selec
     objects.aim_at_objects(&region.frustum, follower.anchor, follower.bounds);
     let (tally, culler, reached) = (Tally::new(region), Culler::default(), Vec::new());
     let mut sweep = Sweep { view, region, stats, tally, culler, reached };
-    sweep.objects(&objects, follower.objects.height() - 1, 0);
+    sweep.objects(&objects, follower.objects.tree().root(), false);
     // In the order of their slots, objects are read from memory in a row, and the selection needs no sorting.
     let mut reached = std::mem::take(&mut sweep.reached);
     reached.sort_unstable();
@@ -34,16 +34,17 @@ struct Sweep<'s, 'a> {
 }
 
 impl<'a> Sweep<'_, 'a> {
-    fn objects(&mut self, culler: &Culler, level: usize, index: usize) {
-        self.stats.boxes_tested += WIDTH as u64;
-        let node = self.view.follower.objects.tree().node(level, index);
-        for verdict in self.region.judge_boxes(culler, node, Evidence::TOUCHES) {
-            match level.checked_sub(1) {
-                _ if !verdict.possible.has(Evidence::TOUCHES) => {}
-                Some(below) => self.objects(culler, below, index * WIDTH + verdict.lane),
-                None => {
-                    let slot = self.view.follower.objects.items()[index * WIDTH + verdict.lane];
-                    self.reached.push(slot << 1 | u32::from(verdict.certain));
+    /// `inside` says that the link's box lies wholly in the region.
+    fn objects(&mut self, culler: &Culler, link: Link, inside: bool) {
+        let objects = &self.view.follower.objects;
+        match objects.tree().follow(link) {
+            Subtree::Leaf(position) => self.reached.push(objects.items()[position] << 1 | u32::from(inside)),
+            Subtree::Node(node) => {
+                self.stats.boxes_tested += WIDTH as u64;
+                for verdict in self.region.judge_boxes(culler, &node.boxes, Evidence::TOUCHES) {
+                    if verdict.possible.has(Evidence::TOUCHES) {
+                        self.objects(culler, node.links[verdict.lane], verdict.certain);
+                    }
                 }
             }
         }
@@ -60,22 +61,27 @@ impl<'a> Sweep<'_, 'a> {
         } else {
             let mut culler = std::mem::take(&mut self.culler);
             culler.aim(frustum, &placed.transform, shape.bounds, placed.object.layers);
-            self.primitives(&placed, shape, &culler, shape.tree.height() - 1, 0);
+            self.primitives(&placed, shape, &culler, shape.tree.root());
             self.culler = culler;
         }
         self.tally.close(&placed);
     }
 
-    fn primitives(&mut self, placed: &Placed<'a>, shape: &Shape, culler: &Culler, level: usize, index: usize) {
+    fn primitives(&mut self, placed: &Placed<'a>, shape: &Shape, culler: &Culler, link: Link) {
+        let node = match shape.tree.follow(link) {
+            Subtree::Node(node) => node,
+            Subtree::Leaf(leaf) => return self.leaf(placed, shape, culler, leaf),
+        };
         self.stats.boxes_tested += WIDTH as u64;
-        for verdict in self.region.judge_boxes(culler, shape.tree.node(level, index), self.tally.wanted(placed)) {
-            let (child, size) = (index * WIDTH + verdict.lane, WIDTH.pow(level as u32 + 1));
-            let positions = child * size..(child + 1).saturating_mul(size);
-            match level.checked_sub(1) {
-                _ if !verdict.possible.has(self.tally.wanted(placed)) => {}
-                _ if verdict.certain => self.tally.note_range(placed, shape, positions, verdict.possible),
-                Some(below) => self.primitives(placed, shape, culler, below, child),
-                None => self.leaf(placed, shape, culler, child),
+        for verdict in self.region.judge_boxes(culler, &node.boxes, self.tally.wanted(placed)) {
+            if !verdict.possible.has(self.tally.wanted(placed)) {
+                continue;
+            }
+            if verdict.certain {
+                let leaves = shape.tree.leaves_under(node.links[verdict.lane]);
+                self.tally.note_range(placed, shape, leaves.start * WIDTH..leaves.end * WIDTH, verdict.possible);
+            } else {
+                self.primitives(placed, shape, culler, node.links[verdict.lane]);
             }
         }
     }

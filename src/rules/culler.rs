@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, DVec4, Vec3, Vec4};
 
 use super::frustum::Frustum;
-use crate::bvh::{Node, WIDTH};
+use crate::bvh::{Boxes, WIDTH};
 use crate::layers::Layers;
 use crate::math::{Aabb, ROUNDING_32, ROUNDING_64, Transform, plane_at};
 
@@ -106,7 +106,7 @@ impl Culler {
     }
 
     #[inline]
-    pub fn sides(&self, node: &Node) -> Sides {
+    pub fn sides(&self, node: &Boxes) -> Sides {
         let (bounds, cuts) = self.planes.split_at(self.bound_count);
         let ((outside, inside), (cut, uncut)) = (behind_and_before(bounds, node), behind_and_before(cuts, node));
         let filled =
@@ -116,7 +116,7 @@ impl Culler {
 
     /// For each box of a node, no point of it is nearer to a pixel than this.
     #[inline]
-    pub fn pixels_from(&self, pixel: DVec2, node: &Node) -> [f32; WIDTH] {
+    pub fn pixels_from(&self, pixel: DVec2, node: &Boxes) -> [f32; WIDTH] {
         let [x, y, w] = self.screen;
         let (x, y, w) = ((x - w * pixel.x).as_vec4(), (y - w * pixel.y).as_vec4(), w.as_vec4());
         let four = |half: usize| {
@@ -162,13 +162,13 @@ impl Culler {
 
 /// One side of four of a node's boxes.
 #[inline(always)]
-fn side(node: &Node, side: usize, half: usize) -> Vec4 {
+fn side(node: &Boxes, side: usize, half: usize) -> Vec4 {
     Vec4::from_slice(&node.sides[side][4 * half..])
 }
 
 /// The boxes that lie wholly behind some plane, and those that lie wholly before all.
 #[inline]
-fn behind_and_before(planes: &[LocalPlane], node: &Node) -> (u8, u8) {
+fn behind_and_before(planes: &[LocalPlane], node: &Boxes) -> (u8, u8) {
     let (mut any_behind, mut not_before) = (0, 0);
     for plane in planes {
         for half in 0..2 {

@@ -1,11 +1,11 @@
 //! Whether a point near the cursor can be seen.
 
-use glam::{DVec2, Vec3};
+use glam::DVec2;
 
 use super::candidate::Candidate;
 use super::collect::AnySoFar;
 use super::ray::RayRule;
-use crate::bvh::{Tree, WIDTH};
+use crate::bvh::{Boxes, CompleteTree, WIDTH};
 use crate::camera::Camera;
 use crate::math::{Aabb, plane_at};
 use crate::scene::Kind;
@@ -15,7 +15,7 @@ pub(super) struct Occluders<'c, 'a> {
     /// Culling yields them near their neighbours, so the tree needs no sorting.
     candidates: &'c [Candidate<'a>],
     camera: &'c Camera,
-    tree: Tree,
+    tree: CompleteTree,
 }
 
 impl<'c, 'a> Occluders<'c, 'a> {
@@ -34,26 +34,19 @@ impl<'c, 'a> Occluders<'c, 'a> {
                 Kind::Triangle | Kind::Sphere => Aabb::EVERYTHING,
             }
         };
-        Self { candidates, camera, tree: Tree::from_boxes(candidates.iter().map(shadow)) }
+        Self { candidates, camera, tree: CompleteTree::from_boxes(candidates.iter().map(shadow)) }
     }
 
     /// Whether any of them meets the ray through a pixel.
     pub fn block(&self, pixel: DVec2, rule: &RayRule<'_>) -> bool {
         // The ray starts on the near plane.
         let depth = self.camera.near.truncate().dot(rule.ray.direction) * rule.end;
-        self.any_under(self.tree.height() - 1, 0, pixel.extend(depth).as_vec3(), rule)
-    }
-
-    fn any_under(&self, level: usize, index: usize, end: Vec3, rule: &RayRule<'_>) -> bool {
-        let node = self.tree.node(level, index);
-        let shading = (0..WIDTH).filter(|&lane| node.get(lane).contains(end));
-        shading.map(|lane| index * WIDTH + lane).any(|child| match level.checked_sub(1) {
-            Some(below) => self.any_under(below, child, end, rule),
-            None => {
-                let mut blocked = AnySoFar::default();
-                rule.test(&self.candidates[child], &mut blocked);
-                blocked.0
-            }
+        let end = pixel.extend(depth).as_vec3();
+        let mut shades = |boxes: &Boxes| (0..WIDTH).map(|lane| u8::from(boxes.get(lane).contains(end)) << lane).sum();
+        self.tree.tree().any_leaf(&mut shades, &mut |candidate| {
+            let mut blocked = AnySoFar::default();
+            rule.test(&self.candidates[candidate], &mut blocked);
+            blocked.0
         })
     }
 }

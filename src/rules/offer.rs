@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::around::Cone;
 use super::candidate::{Candidate, Spot};
 use super::culler::{Culler, lanes};
-use crate::bvh::Node;
+use crate::bvh::Boxes;
 use crate::hit::Hit;
 use crate::id::Target;
 use crate::math::sphere::Facet;
@@ -114,7 +114,7 @@ impl<'c, 'a> Bidder<'c, 'a> {
     }
 
     fn facets(self, cone: &Cone, culler: &Culler, facets: &[Facet], best: &mut Option<Offer<'c, 'a>>) {
-        let node = Node::of(facets.iter().map(Facet::bounds));
+        let node = Boxes::of(facets.iter().map(Facet::bounds));
         let pixels = culler.pixels_from(cone.cursor, &node);
         let mut near: Vec<_> =
             lanes(culler.sides(&node).touching()).map(|lane| (f64::from(pixels[lane]), facets[lane])).collect();

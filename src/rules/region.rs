@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3};
 use super::candidate::Candidate;
 use super::culler::{Culler, lanes};
 use super::frustum::{Frustum, Piece};
-use crate::bvh::Node;
+use crate::bvh::Boxes;
 use crate::math::sphere::Facet;
 use crate::math::{Outline, Overlap, Ray};
 use crate::query::{Select, SelectMode};
@@ -115,7 +115,7 @@ impl Region {
 
     /// Judges the boxes of a node that are neither empty nor cut away. The certain ones come first.
     #[inline]
-    pub fn judge_boxes(&self, culler: &Culler, node: &Node, wanted: Evidence) -> impl Iterator<Item = BoxVerdict> {
+    pub fn judge_boxes(&self, culler: &Culler, node: &Boxes, wanted: Evidence) -> impl Iterator<Item = BoxVerdict> {
         let sides = culler.sides(node);
         let open = if wanted.has(Evidence::SPILLS) { sides.remaining } else { sides.touching() };
         let plain = sides.uncut & (sides.inside | sides.outside);
@@ -148,7 +148,7 @@ impl Region {
     }
 
     fn judge_facets(&self, sphere: &Candidate<'_>, culler: &Culler, facets: &[Facet], known: &mut Evidence) {
-        let node = Node::of(facets.iter().map(Facet::bounds));
+        let node = Boxes::of(facets.iter().map(Facet::bounds));
         for verdict in self.judge_boxes(culler, &node, self.wanted(*known)) {
             let facet = &facets[verdict.lane];
             match facet.split() {

@@ -66,11 +66,7 @@ impl<'r> Tally<'r> {
         if !self.is_detailed(placed) {
             return self.note(placed, 0, evidence);
         }
-        for position in positions.start..positions.end.min(shape.count as usize) {
-            if shape.skipped == 0 || shape.corners(position).is_some() {
-                self.note(placed, shape.primitive(position), evidence);
-            }
-        }
+        shape.primitives_at(positions).for_each(|primitive| self.note(placed, primitive, evidence));
     }
 
     /// Ends the current object.

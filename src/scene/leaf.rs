@@ -1,12 +1,12 @@
 //! Eight primitives side by side: rows for x, y and z of each corner, then one for the bits of the user's indices.
 //!
-//! A primitive that is skipped has NaN corners, and so has the padding of a mesh's last leaf.
+//! A primitive that is skipped has NaN corners, and so have the vacant lanes that may end a leaf.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 
 use super::{Connectivity, Corners, Kind};
-use crate::bvh::{Node, WIDTH};
+use crate::bvh::{Boxes, VACANT, WIDTH};
 use crate::math::Aabb;
 
 /// One value for each of a leaf's eight primitives.
@@ -21,8 +21,8 @@ impl Row {
     }
 }
 
-/// The primitives whose indices, and then whose corners, are fetched together, so that their cache misses overlap.
-const GATHERED: usize = 16 * WIDTH;
+/// The leaves whose indices, and then whose corners, are fetched together, so that their cache misses overlap.
+const GATHERED: usize = 16;
 
 #[inline]
 pub(crate) fn rows_per_leaf(kind: Kind) -> usize {
@@ -40,7 +40,7 @@ pub(super) fn corners(kind: Kind, leaf: &[Row], lane: usize) -> Corners {
 
 /// Each primitive's box.
 #[inline]
-pub(super) fn boxes(leaf: &[Row]) -> Node {
+pub(super) fn boxes(leaf: &[Row]) -> Boxes {
     let (mut low, mut high) = ([[Vec4::MAX; 2]; 3], [[Vec4::MIN; 2]; 3]);
     for corner in leaf.as_chunks::<3>().0 {
         for axis in 0..3 {
@@ -53,41 +53,47 @@ pub(super) fn boxes(leaf: &[Row]) -> Node {
         }
     }
     let row = |[first, second]: [Vec4; 2]| bytemuck::cast([first.to_array(), second.to_array()]);
-    Node { sides: [row(low[0]), row(low[1]), row(low[2]), row(high[0]), row(high[1]), row(high[2])] }
+    Boxes { sides: [row(low[0]), row(low[1]), row(low[2]), row(high[0]), row(high[1]), row(high[2])] }
 }
 
-/// Fills in the corners of leaves that hold their indices, and at most `count` primitives. Returns each leaf's box,
-/// and the number of primitives that are skipped.
-pub(super) fn pack(
-    leaves: &mut [Row],
-    count: usize,
-    connectivity: &Connectivity,
-    positions: &[Vec3],
-) -> (Vec<Aabb>, u32) {
+/// Fills in the corners of leaves that hold their indices. Returns each leaf's box, and the number of primitives that
+/// are skipped.
+pub(super) fn pack(leaves: &mut [Row], connectivity: &Connectivity, positions: &[Vec3]) -> (Vec<Aabb>, u32) {
     let (kind, stride) = (connectivity.kind, rows_per_leaf(connectivity.kind));
     let (mut bounds, mut skipped) = (Vec::with_capacity(leaves.len() / stride), 0);
-    let mut vertices = [[0; 3]; GATHERED];
-    for (leaves, first) in leaves.chunks_mut(GATHERED / WIDTH * stride).zip((0..count).step_by(GATHERED)) {
-        let vertices = &mut vertices[..GATHERED.min(count - first)];
-        for (leaf, vertices) in leaves.chunks_exact(stride).zip(vertices.chunks_mut(WIDTH)) {
-            let primitives = leaf[stride - 1].0.iter().zip(vertices);
-            primitives.for_each(|(primitive, vertices)| *vertices = connectivity.vertices(primitive.to_bits()));
+    let mut vertices = [[[0; 3]; WIDTH]; GATHERED];
+    let ids = |leaf: &[Row]| -> [u32; WIDTH] { bytemuck::cast(leaf[stride - 1]) };
+    for leaves in leaves.chunks_mut(GATHERED * stride) {
+        for (leaf, vertices) in leaves.chunks_exact(stride).zip(&mut vertices) {
+            // Until the box is found, a vacant lane repeats the first.
+            let ids = ids(leaf);
+            for (id, vertices) in ids.into_iter().zip(vertices) {
+                *vertices = connectivity.vertices(if id == VACANT { ids[0] } else { id });
+            }
         }
-        for (leaf, vertices) in leaves.chunks_exact_mut(stride).zip(vertices.chunks(WIDTH)) {
+        for (leaf, vertices) in leaves.chunks_exact_mut(stride).zip(&vertices) {
             for (corner, [x, y, z]) in leaf.as_chunks_mut().0.iter_mut().enumerate().take(3) {
-                for (lane, vertices) in vertices.iter().enumerate().take(WIDTH) {
+                for (lane, vertices) in vertices.iter().enumerate() {
                     (x.0[lane], y.0[lane], z.0[lane]) = positions[vertices[corner] as usize].into();
                 }
             }
         }
-        for (leaf, vertices) in leaves.chunks_exact_mut(stride).zip(vertices.chunks(WIDTH)) {
-            bounds.push(leaf.first_chunk().and_then(bounds_if_plainly_sound).unwrap_or_else(|| {
-                skipped += skip_unsound(kind, leaf, vertices.len());
+        for leaf in leaves.chunks_exact_mut(stride) {
+            let plain = leaf.first_chunk().and_then(bounds_if_plainly_sound);
+            let count = ids(leaf).into_iter().filter(|&id| id != VACANT).count();
+            (count..WIDTH).for_each(|lane| blank(kind, leaf, lane));
+            bounds.push(plain.unwrap_or_else(|| {
+                skipped += skip_unsound(kind, leaf, count);
                 boxes(leaf).bounds()
             }));
         }
     }
     (bounds, skipped)
+}
+
+#[inline]
+fn blank(kind: Kind, leaf: &mut [Row], lane: usize) {
+    leaf[..3 * kind.corners()].iter_mut().for_each(|row| row.0[lane] = f32::NAN);
 }
 
 /// Returns how many of the first `count` primitives it has blanked.
@@ -96,7 +102,7 @@ fn skip_unsound(kind: Kind, leaf: &mut [Row], count: usize) -> u32 {
     let mut skipped = 0;
     for lane in 0..count {
         if !kind.is_sound(corners(kind, leaf, lane)) {
-            leaf[..3 * kind.corners()].iter_mut().for_each(|row| row.0[lane] = f32::NAN);
+            blank(kind, leaf, lane);
             skipped += 1;
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
+use super::shape::Build;
 use super::{Connectivity, HostMesh, Indices, Kind, Part, Parts, Pose, Positions, Rig, Shape, Skin, Topology};
 use crate::error::{Error, Result, ensure};
 use crate::math::Aabb;
@@ -40,8 +41,10 @@ pub(crate) struct OwnedMesh {
 
 impl OwnedMesh {
     fn new(positions: Vec<Vec3>, connectivity: Connectivity, rig: Option<Rig>) -> Self {
+        let is_uneven = connectivity.kind == Kind::Triangle && connectivity.count > 0 && rig.is_none();
+        let build = if is_uneven { Build::SurfaceArea } else { Build::Complete };
         Self {
-            shape: Shape::build(&connectivity, &positions),
+            shape: Shape::new(&connectivity, &positions, build),
             joint_boxes: rig.as_ref().map(|rig| rig.joint_boxes(&positions)).unwrap_or_default(),
             positions,
             connectivity: Arc::new(connectivity),

@@ -1,10 +1,12 @@
 //! A mesh's primitives in tree order, with their tree: what both pickers walk.
 
+use std::ops::Range;
+
 use glam::Vec3;
 
 use super::leaf::{self, Row, rows_per_leaf};
 use super::{Connectivity, Corners, Kind, bounds_of};
-use crate::bvh::{self, Item, Node, Tree, WIDTH};
+use crate::bvh::{self, Bounded, Boxes, Item, Tree, WIDTH};
 use crate::math::Aabb;
 use crate::parallel;
 
@@ -14,10 +16,19 @@ const LEAVES_A_TASK: usize = 1024;
 /// A refit keeps the order until the boxes have grown by this much, relative to the whole.
 const TOLERATED_DECAY: f64 = 3.0;
 
+/// How a shape's tree is built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Build {
+    /// For triangles that rays will meet.
+    SurfaceArea,
+    /// For primitives with no area, and for those that are posed, over which the GPU builds a complete tree.
+    Complete,
+}
+
+/// A primitive's *position* is eight times its leaf, plus its lane. Some positions are vacant.
 #[derive(Clone, Debug)]
 pub(crate) struct Shape {
     pub kind: Kind,
-    pub count: u32,
     /// The [leaves](leaf), one after another.
     pub rows: Vec<Row>,
     pub tree: Tree,
@@ -25,26 +36,26 @@ pub(crate) struct Shape {
     /// No corner is farther than this from the centre of `bounds`.
     pub radius: f64,
     pub skipped: u32,
+    build: Build,
     looseness_when_built: f64,
 }
 
 impl Shape {
-    pub fn build(connectivity: &Connectivity, positions: &[Vec3]) -> Self {
-        let (kind, count) = (connectivity.kind, connectivity.count);
-        let mut items = parallel::map(count as usize, 1 << 14, |id| {
-            let centre = bounds_of(connectivity.corners(id as u32, positions)).centre();
-            Item { centre: if centre.is_finite() { centre.into() } else { [0.0; 3] }, id: id as u32 }
-        });
-        bvh::sort(&mut items, 0);
-
-        let leaves = items.len().div_ceil(WIDTH);
-        let mut rows = vec![Row([f32::NAN; WIDTH]); leaves * rows_per_leaf(kind)];
-        for (leaf, items) in rows.chunks_exact_mut(rows_per_leaf(kind)).zip(items.chunks(WIDTH)) {
-            let ids = &mut leaf[rows_per_leaf(kind) - 1].0;
-            ids.iter_mut().zip(items).for_each(|(id, item)| *id = f32::from_bits(item.id));
+    pub(super) fn new(connectivity: &Connectivity, positions: &[Vec3], build: Build) -> Self {
+        let (kind, count) = (connectivity.kind, connectivity.count as usize);
+        let bounds = |id: usize| bounds_of(connectivity.corners(id as u32, positions));
+        let (tree, leaves) = match build {
+            Build::SurfaceArea => {
+                bvh::by_surface_area(&mut parallel::map(count, 1 << 14, |id| Bounded::new(id as u32, bounds(id))))
+            }
+            Build::Complete => bvh::by_median(&mut parallel::map(count, 1 << 14, |id| Item::new(id as u32, bounds(id)))),
+        };
+        let mut rows = vec![Row([f32::NAN; WIDTH]); leaves.len() * rows_per_leaf(kind)];
+        for (leaf, ids) in rows.chunks_exact_mut(rows_per_leaf(kind)).zip(leaves) {
+            leaf[rows_per_leaf(kind) - 1] = bytemuck::cast(ids);
         }
-        let (tree, bounds) = (Tree::new(leaves), Aabb::EMPTY);
-        let mut shape = Self { kind, count, rows, tree, bounds, radius: 0.0, skipped: 0, looseness_when_built: 0.0 };
+        let bounds = Aabb::EMPTY;
+        let mut shape = Self { kind, rows, tree, bounds, radius: 0.0, skipped: 0, build, looseness_when_built: 0.0 };
         shape.refit(connectivity, positions);
         shape.looseness_when_built = shape.looseness();
         shape
@@ -54,18 +65,16 @@ impl Shape {
     pub fn update(&mut self, connectivity: &Connectivity, positions: &[Vec3]) {
         self.refit(connectivity, positions);
         if self.looseness() > self.looseness_when_built * TOLERATED_DECAY {
-            *self = Self::build(connectivity, positions);
+            *self = Self::new(connectivity, positions, self.build);
         }
     }
 
     fn refit(&mut self, connectivity: &Connectivity, positions: &[Vec3]) {
-        let (count, stride) = (self.count as usize, rows_per_leaf(self.kind));
-        let tasks = parallel::map_chunks(&mut self.rows, LEAVES_A_TASK * stride, |(task, rows)| {
-            leaf::pack(rows, count - task * LEAVES_A_TASK * WIDTH, connectivity, positions)
+        let tasks = parallel::map_chunks(&mut self.rows, LEAVES_A_TASK * rows_per_leaf(self.kind), |(_, rows)| {
+            leaf::pack(rows, connectivity, positions)
         });
         self.skipped = tasks.iter().map(|task| task.1).sum();
-        tasks.iter().flat_map(|task| &task.0).enumerate().for_each(|(leaf, &bounds)| self.tree.set_leaf(leaf, bounds));
-        self.tree.refit();
+        self.tree.refit(|leaf| tasks[leaf / LEAVES_A_TASK].0[leaf % LEAVES_A_TASK]);
         self.bounds = self.tree.bounds();
 
         let centre = self.bounds.centre_and_half().0;
@@ -76,10 +85,16 @@ impl Shape {
         self.radius = farthest.into_iter().fold(0.0, f64::max).sqrt();
     }
 
-    /// The summed size of the nodes over the leaves, in units of the whole.
+    /// The summed size of the nodes, in units of the whole.
     fn looseness(&self) -> f64 {
-        let sum: f64 = self.tree.level(0).iter().map(|node| node.bounds().girth()).sum();
+        let sum: f64 = self.tree.nodes().iter().map(|node| node.boxes.bounds().girth()).sum();
         sum / self.bounds.girth().max(f64::MIN_POSITIVE)
+    }
+
+    /// The number of positions.
+    #[inline]
+    pub fn positions(&self) -> usize {
+        self.rows.len() / rows_per_leaf(self.kind) * WIDTH
     }
 
     #[inline]
@@ -87,22 +102,28 @@ impl Shape {
         &self.rows[leaf * rows_per_leaf(self.kind)..][..rows_per_leaf(self.kind)]
     }
 
-    /// The user's index of the primitive at a position in tree order.
+    /// The user's index of the primitive at a position, or [`VACANT`](bvh::VACANT).
     #[inline]
     pub fn primitive(&self, position: usize) -> u32 {
         self.leaf(position / WIDTH)[rows_per_leaf(self.kind) - 1].0[position % WIDTH].to_bits()
     }
 
-    /// `None` for a primitive that is skipped, or for the padding of the last leaf.
+    /// `None` for a primitive that is skipped, or a position that is vacant.
     #[inline]
     pub fn corners(&self, position: usize) -> Option<Corners> {
         let (rows, lane) = (self.leaf(position / WIDTH), position % WIDTH);
         (!rows[0].0[lane].is_nan()).then(|| leaf::corners(self.kind, rows, lane))
     }
 
+    /// The user's index of each primitive at these positions that is not skipped.
+    pub fn primitives_at(&self, positions: Range<usize>) -> impl Iterator<Item = u32> {
+        let positions = positions.start..positions.end.min(self.positions());
+        positions.filter(|&at| !self.leaf(at / WIDTH)[0].0[at % WIDTH].is_nan()).map(|at| self.primitive(at))
+    }
+
     /// The boxes of a leaf's primitives.
     #[inline]
-    pub fn primitive_boxes(&self, leaf: usize) -> Node {
+    pub fn primitive_boxes(&self, leaf: usize) -> Boxes {
         leaf::boxes(self.leaf(leaf))
     }
 
