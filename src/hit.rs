@@ -128,7 +128,7 @@ pub struct Selected {
 
 /// The answer to a [`NearestBatch`](crate::NearestBatch): a hit or a miss for each ray, in the order of the rays.
 ///
-/// A GPU picker fills in a [`Hit`] only as it is read, so a million answers cost the frame nothing until then. Until
+/// A picker fills in a [`Hit`] only as it is read, so a million answers cost the frame nothing until then. Until
 /// it is dropped, it shares the meshes of the scene that it describes.
 #[derive(Clone)]
 pub struct BatchHits(Arc<dyn HitRows>);

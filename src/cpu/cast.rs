@@ -1,191 +1,203 @@
 //! Walks a ray through the objects' tree and their meshes' trees, front to back.
 
-use super::lanes::{Kernel, Lanes, Portable, run_on_avx2};
-use super::local_ray::{ExactRay, LocalRay};
+use std::hint::black_box;
+
+use super::lanes::{Kernel, Lanes, run};
+use super::local_ray::{Heading, LocalRay};
+use super::triangles::Shear;
 use super::view::View;
-use crate::bvh::{Link, MOST_HEIGHT, Subtree, Tree, WIDTH};
-use crate::rules::{Candidate, Collector, Culler, Placed, RayRule, lanes};
-use crate::scene::{Kind, Row, Shape};
+use super::walk::{Stack, Walk};
+use crate::bvh::{Boxes, WIDTH};
+use crate::rules::{Candidate, Collector, Culler, NearestSoFar, Placed, RayRule, lanes};
+use crate::scene::{Corners, Shape, Snapshot, TriangleLeaf};
 use crate::stats::Stats;
 
 /// Hands a collector every crossing before its horizon.
 #[inline]
 pub(super) fn cast<'a>(view: View<'a>, rule: &RayRule<'_>, collector: &mut impl Collector<'a>, stats: &mut Stats) {
-    let cast = Cast { view, rule, collector, stats };
-    if let Err(cast) = if view.portable { Err(cast) } else { run_on_avx2(cast) } {
-        cast.run::<Portable>();
+    run(Cast::<_, false> { view, rule, collector, stats, horizon: rule.end, deferred: None }, view.portable);
+}
+
+/// The primitive that a ray meets first. Unless f32 leaves a doubt, no exact test is run.
+#[inline]
+pub(super) fn first_met(view: View<'_>, rule: &RayRule<'_>, stats: &mut Stats) -> Option<Met> {
+    let collector = &mut NearestSoFar::default();
+    let cast = Cast::<_, true> { view, rule, collector, stats, horizon: rule.end, deferred: None };
+    let deferred = run(cast, view.portable);
+    let met = |&(Candidate { placed, primitive, corners }, _)| Met { slot: placed.id.slot, primitive, corners };
+    deferred.map(Find::met).or_else(|| collector.0.as_ref().map(met))
+}
+
+/// A candidate that borrows nothing.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Met {
+    slot: u32,
+    primitive: u32,
+    corners: Corners,
+}
+
+impl Met {
+    fn at(slot: u32, shape: &Shape, position: usize) -> Option<Self> {
+        Some(Self { slot, primitive: shape.primitive(position), corners: shape.corners(position)? })
+    }
+
+    #[inline(always)]
+    pub fn candidate(self, scene: &Snapshot) -> Option<Candidate<'_>> {
+        Some(Candidate { placed: Placed::at(scene, self.slot)?, primitive: self.primitive, corners: self.corners })
     }
 }
 
-struct Cast<'c, 'a, C> {
+/// A triangle that the ray may meet, where it stands in memory.
+#[derive(Clone, Copy)]
+struct Find<'a> {
+    leaf: &'a TriangleLeaf,
+    lane: u32,
+    slot: u32,
+}
+
+impl Find<'_> {
+    #[inline(always)]
+    fn met(self) -> Met {
+        let (primitive, corners) = self.leaf.get(self.lane as usize % WIDTH);
+        Met { slot: self.slot, primitive, corners }
+    }
+}
+
+/// With `DEFERS`, a triangle that surely counts hides what is behind it without being judged.
+struct Cast<'c, 'a, C, const DEFERS: bool> {
     view: View<'a>,
     rule: &'c RayRule<'c>,
     collector: &'c mut C,
     stats: &'c mut Stats,
+    /// Nothing beyond this distance matters.
+    horizon: f64,
+    /// The latest such triangle, and the least distance at which the ray may meet it.
+    deferred: Option<(Find<'a>, f64)>,
 }
 
-impl<'a, C: Collector<'a>> Kernel for Cast<'_, 'a, C> {
+impl<'a, C: Collector<'a>, const DEFERS: bool> Kernel for Cast<'_, 'a, C, DEFERS> {
+    /// The deferred triangle, if it wins with no rival. Otherwise the collector has the answer.
+    type Output = Option<Find<'a>>;
+
     #[inline(always)]
-    fn run<L: Lanes>(mut self) {
-        let (follower, rule) = (self.view.follower, self.rule);
+    fn run<L: Lanes>(mut self) -> Self::Output {
+        let follower = self.view.follower;
         if follower.bounds.is_empty() {
+            return None;
+        }
+        let (heading, inner) = (Heading::new(self.rule.ray.direction), &mut [Default::default(); _]);
+        match follower.objects.items() {
+            // A lone object's own boxes tell all that the tree of objects could.
+            &[slot] => self.through_object::<L>(slot, heading, inner),
+            slots => {
+                let ray = LocalRay::moved(&self.rule.ray, heading, follower.anchor, (&follower.bounds, follower.bounds.magnitude().element_sum()));
+                let outer = &mut [Default::default(); _];
+                let mut walk = Walk::<L, _>::new(follower.objects.tree(), slots, &ray, outer);
+                while let Some(&slot) = walk.next(ray.depth(self.horizon)).and_then(|leaf| slots.get(leaf)) {
+                    self.through_object::<L>(slot, heading, inner);
+                }
+                self.stats.boxes_tested += walk.boxes_tested;
+            }
+        }
+
+        let (find, _) = self.deferred.filter(|&(_, near)| near <= self.horizon)?;
+        if self.collector.horizon() == f64::INFINITY {
+            return Some(find);
+        }
+        judge(self.view.scene, self.rule, find.met(), self.collector);
+        None
+    }
+}
+
+impl<'a, C: Collector<'a>, const DEFERS: bool> Cast<'_, 'a, C, DEFERS> {
+    #[inline(always)]
+    fn through_object<L: Lanes>(&mut self, slot: u32, heading: Heading, stack: &mut Stack) {
+        let Some(placed) = Placed::at(self.view.scene, slot) else { return };
+        if !placed.passes(self.rule.filter) || !placed.kind().is_surface() {
             return;
         }
-        let mut primitives = Walk::new();
-        // A lone object's own box tells all that the tree of objects could.
-        if follower.objects.items().len() == 1 {
-            return self.through_object::<L>(0, &mut primitives);
-        }
-        let ray = ExactRay::from_anchor(&rule.ray, follower.anchor, follower.bounds);
-        let Some(ray) = LocalRay::new(ray, follower.bounds, rule.end) else { return };
-        let mut objects = Walk::new();
-        objects.start(follower.objects.tree());
-        while let Some(position) = objects.next::<L>(follower.objects.tree(), &[], &ray, self.horizon(), self.stats) {
-            self.through_object::<L>(position, &mut primitives);
-        }
-    }
-}
-
-impl<'a, C: Collector<'a>> Cast<'_, 'a, C> {
-    #[inline(always)]
-    fn horizon(&self) -> f64 {
-        let horizon = self.collector.horizon();
-        if horizon < self.rule.end { horizon } else { self.rule.end }
-    }
-
-    #[inline(always)]
-    fn through_object<L: Lanes>(&mut self, position: usize, walk: &mut Walk) {
-        let placed = self.view.placed(position, self.rule.filter);
-        let Some(placed) = placed.filter(|placed| placed.kind().is_surface()) else { return };
         let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
-        match ExactRay::into_object(&self.rule.ray, &placed.transform, shape.bounds) {
-            Some(ray) => self.through_mesh::<L>(&placed, shape, ray, walk),
-            None => self.through_flattened_mesh(&placed, shape),
-        }
-    }
-
-    #[inline(always)]
-    fn through_mesh<L: Lanes>(&mut self, placed: &Placed<'a>, shape: &Shape, ray: ExactRay, walk: &mut Walk) {
-        let Some(ray) = LocalRay::new(ray, shape.bounds, self.horizon()) else { return };
-        let triangles = if shape.kind == Kind::Triangle { shape.rows.as_chunks().0 } else { &[] };
-        walk.start(&shape.tree);
-        while let Some(leaf) = walk.next::<L>(&shape.tree, triangles, &ray, self.horizon(), self.stats) {
-            let kept = if shape.kind == Kind::Triangle { ray.may_cross::<L>(shape.leaf(leaf)) } else { 1 };
-            self.test_leaf(placed, shape, leaf, kept as u8);
-        }
-    }
-
-    /// Without an inverse there is no local ray, but the two planes that meet in the ray can still be moved.
-    #[cold]
-    fn through_flattened_mesh(&mut self, placed: &Placed<'a>, shape: &Shape) {
-        let (frame, mut culler) = (&self.rule.frame, Culler::default());
-        let planes = [frame.x, -frame.x, frame.y, -frame.y].map(|normal| normal.extend(0.0));
-        culler.aim_planes((planes, []), self.rule.ray.origin, &placed.transform, shape.bounds);
-        let mut boxes_tested = 0;
-        let mut touches = |boxes: &_| {
-            boxes_tested += WIDTH as u64;
-            culler.sides(boxes).touching()
+        let Some(ray) = LocalRay::in_object(&self.rule.ray, heading, &placed.transform, shape) else {
+            *self.stats += through_flattened(self.view.scene, self.rule, slot, shape, self.collector);
+            return self.shorten(self.collector.horizon());
         };
-        shape.tree.any_leaf(&mut touches, &mut |leaf| {
-            self.test_leaf(placed, shape, leaf, u8::MAX);
-            false
-        });
-        self.stats.boxes_tested += boxes_tested;
-    }
-
-    #[inline(always)]
-    fn test_leaf(&mut self, placed: &Placed<'a>, shape: &Shape, leaf: usize, kept: u8) {
-        self.stats.primitives_tested += WIDTH as u64;
-        for position in lanes(kept).map(|lane| leaf * WIDTH + lane) {
-            if let Some(corners) = shape.corners(position) {
-                let candidate = Candidate { placed: *placed, primitive: shape.primitive(position), corners };
-                self.rule.test(&candidate, self.collector);
-            }
-        }
-    }
-}
-
-type TriangleLeaf = [Row; 10];
-
-/// The boxes that a ray has still to enter, nearest on top.
-struct Walk {
-    /// Seven siblings can wait on each level of the highest tree.
-    waiting: [Waiting; 7 * MOST_HEIGHT + 1],
-    len: usize,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Waiting {
-    link: Link,
-    entry: f32,
-}
-
-impl Walk {
-    #[inline(always)]
-    fn new() -> Self {
-        Self { waiting: [Waiting::default(); 7 * MOST_HEIGHT + 1], len: 0 }
-    }
-
-    #[inline(always)]
-    fn start(&mut self, tree: &Tree) {
-        (self.waiting[0], self.len) = (Waiting { link: tree.root(), entry: 0.0 }, 1);
-    }
-
-    /// The next leaf that the ray enters before a world distance. `leaves` are only prefetched.
-    #[inline(always)]
-    fn next<L: Lanes>(
-        &mut self,
-        tree: &Tree,
-        leaves: &[TriangleLeaf],
-        ray: &LocalRay,
-        horizon: f64,
-        stats: &mut Stats,
-    ) -> Option<usize> {
-        let limit = ray.limit(horizon);
-        'waiting: loop {
-            self.len = self.len.checked_sub(1)?;
-            let Waiting { mut link, entry } = self.waiting[self.len];
-            if entry > limit {
+        let (shear, leaves) = (Shear::new(&ray, shape.longest_side), shape.triangles());
+        // Left in memory, each number is spread over the lanes as it is loaded, and only if it is needed.
+        let shear = black_box(&shear);
+        let (mut walk, mut limit) = (Walk::<L, _>::new(&shape.tree, leaves, &ray, stack), ray.depth(self.horizon));
+        while let Some(leaf) = walk.next(limit) {
+            self.stats.primitives_tested += WIDTH as u64;
+            let Some(leaf) = leaves.get(leaf) else {
+                // A sphere is alone in its mesh.
+                Met::at(slot, shape, 0).into_iter().for_each(|sphere| self.judge(sphere));
                 continue;
+            };
+            let Some(crossings) = shear.cross::<L>(leaf, limit) else { continue };
+            for lane in lanes(crossings.possible as u8) {
+                let find = Find { leaf, lane: lane as u32, slot };
+                let (near, far) = (ray.distance(crossings.near[lane]), ray.distance(crossings.far[lane]));
+                if DEFERS && crossings.sure >> lane & 1 == 1 && self.rule.surely_counts(&placed, near, far) {
+                    self.defer(find, near, far);
+                } else {
+                    self.judge(find.met());
+                }
             }
-            loop {
-                let node = match tree.follow(link) {
-                    Subtree::Node(node) => node,
-                    Subtree::Leaf(leaf) => return Some(leaf),
-                };
-                stats.boxes_tested += WIDTH as u64;
-                let (mut entered, entries) = ray.enters::<L>(&node.boxes, limit);
-                if entered == 0 {
-                    continue 'waiting;
-                }
-                let siblings = self.len;
-                let mut nearest = entered.trailing_zeros() as usize & 7;
-                entered &= entered - 1;
-                L::prefetch(tree.address_of(node.links[nearest], leaves), 320);
-                while entered != 0 {
-                    let mut other = entered.trailing_zeros() as usize & 7;
-                    entered &= entered - 1;
-                    // The siblings load while the nearest is searched.
-                    L::prefetch(tree.address_of(node.links[other], leaves), 320);
-                    if entries[other] < entries[nearest] {
-                        (nearest, other) = (other, nearest);
-                    }
-                    self.wait(siblings, Waiting { link: node.links[other], entry: entries[other] });
-                }
-                link = node.links[nearest];
+            limit = ray.depth(self.horizon);
+        }
+        self.stats.boxes_tested += walk.boxes_tested;
+    }
+
+    #[inline(always)]
+    fn defer(&mut self, find: Find<'a>, near: f64, far: f64) {
+        if near <= self.horizon {
+            self.shorten(far);
+            if let Some((rival, _)) = self.deferred.replace((find, near)).filter(|rival| rival.1 <= self.horizon) {
+                self.judge(rival.met());
             }
         }
     }
 
-    /// Sorts a box in among its siblings, which start at `siblings`.
     #[inline(always)]
-    fn wait(&mut self, siblings: usize, new: Waiting) {
-        let mut at = self.len;
-        while at > siblings && self.waiting[at - 1].entry < new.entry {
-            self.waiting[at] = self.waiting[at - 1];
-            at -= 1;
-        }
-        self.waiting[at] = new;
-        self.len += 1;
+    fn judge(&mut self, met: Met) {
+        judge(self.view.scene, self.rule, met, self.collector);
+        self.shorten(self.collector.horizon());
     }
+
+    #[inline(always)]
+    fn shorten(&mut self, horizon: f64) {
+        self.horizon = if horizon < self.horizon { horizon } else { self.horizon };
+    }
+}
+
+#[inline(never)]
+fn judge<'a>(scene: &'a Snapshot, rule: &RayRule<'_>, met: Met, collector: &mut impl Collector<'a>) {
+    if let Some(candidate) = met.candidate(scene) {
+        rule.test(&candidate, collector);
+    }
+}
+
+/// Without an inverse there is no local ray, but the two planes that meet in the ray can still be moved.
+#[cold]
+fn through_flattened<'a>(
+    scene: &'a Snapshot,
+    rule: &RayRule<'_>,
+    slot: u32,
+    shape: &Shape,
+    collector: &mut impl Collector<'a>,
+) -> Stats {
+    let (mut stats, mut culler) = (Stats::default(), Culler::default());
+    let Some(placed) = Placed::at(scene, slot) else { return stats };
+    let planes = [rule.frame.x, -rule.frame.x, rule.frame.y, -rule.frame.y].map(|normal| normal.extend(0.0));
+    culler.aim_planes((planes, []), rule.ray.origin, &placed.transform, shape.bounds);
+    let mut touches = |boxes: &Boxes| {
+        stats.boxes_tested += WIDTH as u64;
+        culler.sides(boxes).touching()
+    };
+    shape.tree.any_leaf(&mut touches, &mut |leaf| {
+        stats.primitives_tested += WIDTH as u64;
+        let primitives = (leaf * WIDTH..(leaf + 1) * WIDTH).filter_map(|position| Met::at(slot, shape, position));
+        primitives.for_each(|met| judge(scene, rule, met, collector));
+        false
+    });
+    stats
 }

@@ -10,10 +10,23 @@ pub(super) trait Lanes: Copy {
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
+    fn div(self, other: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     fn abs(self) -> Self;
     fn at_most(self, other: Self) -> u32;
+
+    /// The greater of two depths, or any that is negative if both are.
+    #[inline(always)]
+    fn later(self, other: Self) -> Self {
+        self.max(other)
+    }
+
+    /// The lesser of two depths, or any that is negative if either is.
+    #[inline(always)]
+    fn sooner(self, other: Self) -> Self {
+        self.min(other)
+    }
 
     /// Starts loading memory that will soon be read, where the processor can.
     #[inline(always)]
@@ -22,7 +35,7 @@ pub(super) trait Lanes: Copy {
 
 /// Two of glam's vectors, which are SSE2, NEON or wasm SIMD where those exist.
 #[derive(Clone, Copy)]
-pub(super) struct Portable(Vec4, Vec4);
+struct Portable(Vec4, Vec4);
 
 macro_rules! portable_binary {
     ($($name:ident: $operation:path),*) => {$(
@@ -34,7 +47,8 @@ macro_rules! portable_binary {
 }
 
 impl Lanes for Portable {
-    portable_binary!(add: std::ops::Add::add, sub: std::ops::Sub::sub, mul: std::ops::Mul::mul, min: Vec4::min, max: Vec4::max);
+    portable_binary!(add: std::ops::Add::add, sub: std::ops::Sub::sub, mul: std::ops::Mul::mul);
+    portable_binary!(div: std::ops::Div::div, min: Vec4::min, max: Vec4::max);
 
     #[inline(always)]
     fn load(values: &[f32; 8]) -> Self {
@@ -62,18 +76,29 @@ impl Lanes for Portable {
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-pub(super) use avx2::run_on_avx2;
-
 /// Work that is written once for any kind of lanes.
 pub(super) trait Kernel {
+    type Output;
+
     /// Must be `#[inline(always)]`, with all that it calls on lanes, to be compiled for the processor that runs it.
-    fn run<L: Lanes>(self);
+    fn run<L: Lanes>(self) -> Self::Output;
 }
 
-#[cfg(not(target_arch = "x86_64"))]
-pub(super) fn run_on_avx2<K: Kernel>(kernel: K) -> Result<(), K> {
-    Err(kernel)
+/// Runs a kernel with the widest lanes that the processor has, unless it is to stay `portable`.
+#[inline(always)]
+pub(super) fn run<K: Kernel>(kernel: K, portable: bool) -> K::Output {
+    #[inline(never)]
+    fn run_portable<K: Kernel>(kernel: K) -> K::Output {
+        kernel.run::<Portable>()
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    if !portable && is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2.
+        return unsafe { avx2::run(kernel) };
+    }
+    let _ = portable;
+    run_portable(kernel)
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -82,29 +107,18 @@ mod avx2 {
 
     use super::{Kernel, Lanes};
 
-    /// Runs the kernel, or gives it back if the processor lacks AVX2.
-    #[inline]
-    pub(in crate::cpu) fn run_on_avx2<K: Kernel>(kernel: K) -> Result<(), K> {
-        #[target_feature(enable = "avx2")]
-        fn run<K: Kernel>(kernel: K) {
-            kernel.run::<Avx2>();
-        }
-
-        if !is_x86_feature_detected!("avx2") {
-            return Err(kernel);
-        }
-        // SAFETY: the processor has AVX2.
-        unsafe { run(kernel) };
-        Ok(())
+    #[target_feature(enable = "avx2")]
+    pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
+        kernel.run::<Avx2>()
     }
 
-    /// Private to this module, so that only `run_on_avx2` can hand it to a kernel.
+    /// Private to this module, so that only `run` can hand it to a kernel.
     #[derive(Clone, Copy)]
     struct Avx2(__m256);
 
     macro_rules! avx2 {
         ($call:expr) => {
-            // SAFETY: `Avx2` is used only once `run_on_avx2` has found AVX2, and none of these calls can fault.
+            // SAFETY: `Avx2` is used only under `run`, which needs AVX2, and none of these calls can fault.
             unsafe { $call }
         };
     }
@@ -126,7 +140,19 @@ mod avx2 {
             }
         }
 
-        avx2_binary!(add: _mm256_add_ps, sub: _mm256_sub_ps, mul: _mm256_mul_ps, min: _mm256_min_ps, max: _mm256_max_ps);
+        avx2_binary!(add: _mm256_add_ps, sub: _mm256_sub_ps, mul: _mm256_mul_ps);
+        avx2_binary!(div: _mm256_div_ps, min: _mm256_min_ps, max: _mm256_max_ps);
+
+        // Floats that are not negative sort as their bits do, and integers compare in a quarter of the time.
+        #[inline(always)]
+        fn later(self, other: Self) -> Self {
+            Self(bytemuck::cast(avx2!(_mm256_max_epi32(bytemuck::cast(self.0), bytemuck::cast(other.0)))))
+        }
+
+        #[inline(always)]
+        fn sooner(self, other: Self) -> Self {
+            Self(bytemuck::cast(avx2!(_mm256_min_epi32(bytemuck::cast(self.0), bytemuck::cast(other.0)))))
+        }
 
         #[inline(always)]
         fn load(values: &[f32; 8]) -> Self {

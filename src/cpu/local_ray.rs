@@ -1,144 +1,170 @@
 //! A ray in one tree's space, in f32, with enough padding that it never misses what the true ray meets.
+//!
+//! In the bounds here and in `triangles`, u is `f32::EPSILON / 2`: the relative error of one operation.
 
-use glam::{DMat3, DVec3, Mat3};
+use glam::{DMat3, DVec3, Vec3A};
 
 use super::lanes::Lanes;
 use crate::bvh::Boxes;
-use crate::math::{Aabb, FARTHEST, ROUNDING_32, ROUNDING_64, Ray, Transform};
-use crate::scene::Row;
+use crate::math::{Aabb, ROUNDING_32, ROUNDING_64, Ray, Transform};
+use crate::scene::Shape;
 
-/// Stands in for a zero in a direction, whose reciprocal would make a NaN. The padding covers the deviation.
-const LEAST_SLOPE: f64 = 1e-18;
+/// Stands in for a zero in a direction, whose reciprocal would make a NaN. Over the length of a box, the ray then
+/// strays by a thousandth of its slack.
+const LEAST_SLOPE: f32 = 1e-18;
 
-/// A ray in f64, in the space of a tree. Its direction keeps its scale, so distances are still the world's.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct ExactRay {
-    origin: DVec3,
-    direction: DVec3,
-    /// How far rounding may have moved it on each axis.
-    slack: DVec3,
+/// Sums of a few lengths up to this one stay within f32's range.
+const LONGEST: f64 = 1e36;
+
+/// What follows from a ray's direction alone. Objects that are only moved share the world's.
+#[derive(Clone, Copy)]
+pub(super) struct Heading {
+    /// The direction, scaled so that its longest component, on the axis `along`, is 1 or -1. A *depth* counts these.
+    step: DVec3,
+    pub along: usize,
+    sign: f64,
+    /// `step` in f32.
+    pub short_step: Vec3A,
+    /// The depths to a world unit, and the inverse.
+    scale: f64,
+    unscale: f64,
+    /// The depths to a unit on each axis.
+    slopes: Vec3A,
 }
 
-impl ExactRay {
+impl Heading {
+    /// `direction` is a world unit long.
     #[inline(always)]
-    pub fn from_anchor(ray: &Ray, anchor: DVec3, bounds: Aabb) -> Self {
-        let origin = ray.origin - anchor;
-        let slack = 4.0 * ROUNDING_64 * (origin.abs() + bounds.magnitude()).element_sum();
-        Self { origin, direction: ray.direction, slack: DVec3::splat(slack) }
-    }
-
-    /// `None` if the transform is too flat to be inverted, or too small for f32 to hold the result.
-    #[inline(always)]
-    pub fn into_object(ray: &Ray, transform: &Transform, bounds: Aabb) -> Option<Self> {
-        if transform.linear == Mat3::IDENTITY {
-            return Some(Self::from_anchor(ray, transform.translation, bounds));
-        }
-        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.linear.as_dmat3();
-        let rows = [y.cross(z), z.cross(x), x.cross(y)];
-        let scale = 1.0 / x.dot(rows[0]);
-        let norm = |vector: DVec3| vector.abs().element_sum();
-        let shear = norm(x) * norm(y) * norm(z) * scale.abs();
-        let invert = |world: DVec3| DVec3::new(rows[0].dot(world), rows[1].dot(world), rows[2].dot(world)) * scale;
-        let world_slack = 4.0 * ROUNDING_64 * shear * transform.magnitude(ray.origin, bounds.magnitude());
-        let slack = DVec3::new(norm(rows[0]), norm(rows[1]), norm(rows[2])) * (scale.abs() * world_slack);
-        let (origin, direction) = (invert(ray.origin - transform.translation), invert(ray.direction));
-        (shear < 1e6 && slack.max_element() < FARTHEST).then_some(Self { origin, direction, slack })
+    pub fn new(direction: DVec3) -> Self {
+        let size = direction.abs();
+        let scale = size.max_element();
+        let (along, unscale) = (usize::from(size.x < scale) << usize::from(size.y < scale), 1.0 / scale);
+        let (step, sign) = (direction * unscale, 1_f64.copysign(direction.to_array()[along]));
+        let short_step = step.as_vec3a();
+        let slopes = 1.0 / short_step.abs().max(Vec3A::splat(LEAST_SLOPE)).copysign(short_step);
+        Self { step, along, sign, short_step, scale, unscale, slopes }
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct LocalRay {
-    origin: [f32; 3],
-    /// For each axis: the origin, padded for the side that is entered and for the side that is left.
-    entry_origin: [f32; 3],
-    exit_origin: [f32; 3],
-    entry_scale: [f32; 3],
-    exit_scale: [f32; 3],
-    /// For each axis, whether a box is entered on its greater side.
-    backwards: [bool; 3],
-    direction: DVec3,
-    /// How far off a corner may be, across the ray.
-    error: f32,
-    /// Local distances count from this world distance, at this many to a world unit.
+    pub heading: Heading,
+    /// Depths count from here, which is at the world distance `start`.
+    pub origin: Vec3A,
     start: f64,
-    scale: f64,
+    /// The most that f64 has moved the ray on any axis: at least four times what the exact test allows itself.
+    pub slack: f32,
 }
 
 impl LocalRay {
-    /// Advances the ray to the box in f64, so that a distant eye costs no precision. `None` if it misses the box.
+    /// The ray among boxes that count from `anchor`. No coordinates of theirs sum to more than `reach`.
     #[inline(always)]
-    pub fn new(ray: ExactRay, bounds: Aabb, horizon: f64) -> Option<Self> {
-        let scale = ray.direction.abs().max_element();
-        let unscale = 1.0 / scale;
-        let direction = ray.direction * unscale;
-        let inverse = scale / ray.direction.abs().max(DVec3::splat(LEAST_SLOPE * scale)).copysign(ray.direction);
-        let (centre, half) = bounds.centre_and_half();
-        let slack = ray.slack + 4.0 * LEAST_SLOPE * (half + (centre - ray.origin).abs()).element_sum() + 1e-36;
-        let (middle, spread) = ((centre - ray.origin) * inverse, (half + slack) * inverse.abs());
-        let entry = (middle - spread).max_element().max(0.0);
-        if entry > (middle + spread).min_element().min(horizon * scale) {
-            return None;
-        }
-
-        let origin = ray.origin + direction * entry;
-        let pad = slack + origin.abs() * f64::from(2.0 * f32::EPSILON);
-        let ahead = pad.copysign(inverse);
-        let error = 2.0 * pad.max_element() + f64::from(2.0 * ROUNDING_32) * half.max_element();
-        Some(Self {
-            origin: origin.as_vec3().to_array(),
-            entry_origin: (origin + ahead).as_vec3().to_array(),
-            exit_origin: (origin - ahead).as_vec3().to_array(),
-            entry_scale: (inverse * f64::from(1.0 - ROUNDING_32)).as_vec3().to_array(),
-            exit_scale: inverse.as_vec3().to_array(),
-            backwards: [inverse.x < 0.0, inverse.y < 0.0, inverse.z < 0.0],
-            direction,
-            error: error as f32,
-            start: entry * unscale,
-            scale,
-        })
+    pub fn moved(ray: &Ray, heading: Heading, anchor: DVec3, (bounds, reach): (&Aabb, f64)) -> Self {
+        let origin = ray.origin - anchor;
+        Self::advanced(origin, heading, 4.0 * ROUNDING_64 * (origin.abs().element_sum() + reach), bounds)
     }
 
-    /// A world distance as this ray measures it.
+    /// The ray in an object's space. `None` if the transform is too flat to be inverted, or f32 cannot hold the result.
     #[inline(always)]
-    pub fn limit(&self, horizon: f64) -> f32 {
-        ((horizon * (1.0 + ROUNDING_64) - self.start) * self.scale) as f32
+    pub fn in_object(ray: &Ray, heading: Heading, transform: &Transform, shape: &Shape) -> Option<Self> {
+        let local = if transform.is_translation() {
+            Self::moved(ray, heading, transform.translation, (&shape.bounds, shape.reach))
+        } else {
+            Self::inverted(ray, transform, shape)?
+        };
+        // The slack grows with the origin and with the box, so it stands for both.
+        (local.slack < (ROUNDING_64 * LONGEST) as f32).then_some(local)
     }
 
-    /// The boxes of a node that the ray enters before `limit`, and where it enters each.
     #[inline(always)]
-    pub fn enters<L: Lanes>(&self, node: &Boxes, limit: f32) -> (u32, [f32; 8]) {
-        let (mut entry, mut exit) = (L::splat(0.0), L::splat(limit));
-        for axis in 0..3 {
-            let (low, high) = (&node.sides[axis], &node.sides[axis + 3]);
-            let (near, far) = if self.backwards[axis] { (high, low) } else { (low, high) };
-            entry =
-                entry.max(L::load(near).sub(L::splat(self.entry_origin[axis])).mul(L::splat(self.entry_scale[axis])));
-            exit = exit.min(L::load(far).sub(L::splat(self.exit_origin[axis])).mul(L::splat(self.exit_scale[axis])));
-        }
+    fn inverted(ray: &Ray, transform: &Transform, shape: &Shape) -> Option<Self> {
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.linear.as_dmat3().transpose();
+        let adjugate = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        let (scale, offset) = (1.0 / x.dot(adjugate.x_axis), ray.origin - transform.translation);
+        // Cancellation in the determinant magnifies every error by `shear`.
+        let lengths = x.abs() + y.abs() + z.abs();
+        let shear = lengths.element_product() * scale.abs();
+        let world_slack = 4.0 * ROUNDING_64 * shear * (lengths.max_element() * shape.reach + offset.abs().element_sum());
+        let stretch = (adjugate.x_axis.abs() + adjugate.y_axis.abs() + adjugate.z_axis.abs()).max_element() * scale.abs();
+        let (origin, heading) = (adjugate * offset * scale, Heading::new(adjugate * ray.direction * scale));
+        if shear < 1e6 { Some(Self::advanced(origin, heading, stretch * world_slack, &shape.bounds)) } else { None }
+    }
+
+    /// Advances the ray in f64 until it is level with the box, so that a distant eye costs no precision.
+    #[inline(always)]
+    fn advanced(origin: DVec3, heading: Heading, slack: f64, bounds: &Aabb) -> Self {
+        let (along, sign) = (heading.along, heading.sign);
+        let side = std::hint::select_unpredictable(sign < 0.0, &bounds.max, &bounds.min).as_ref()[along];
+        let advance = ((f64::from(side) - origin.to_array()[along]) * sign - slack).clamp(0.0, LONGEST);
+        let origin = (origin + heading.step * advance).as_vec3a();
+        Self { heading, origin, start: advance * heading.unscale, slack: slack as f32 + 1e-36 }
+    }
+
+    /// The most that the true ray lies off this one on each axis. Rounding the origin costs u of it, and so does
+    /// adding the padding to it.
+    #[inline(always)]
+    pub fn pad(&self) -> Vec3A {
+        self.origin.abs() * (2.0 * f32::EPSILON) + self.slack
+    }
+
+    /// The depth of a world distance.
+    #[inline(always)]
+    pub fn depth(&self, distance: f64) -> f32 {
+        ((distance * (1.0 + ROUNDING_64) - self.start) * self.heading.scale) as f32
+    }
+
+    /// The world distance of a depth.
+    #[inline(always)]
+    pub fn distance(&self, depth: f32) -> f64 {
+        self.start + f64::from(depth) * self.heading.unscale
+    }
+}
+
+/// A ray made ready to test eight boxes at a time, as in Kay and Kajiya (1986).
+pub(super) struct Slabs<L>([Slab<L>; 3]);
+
+/// How a ray crosses boxes on one axis. Each pair is for entering a box and for leaving it.
+struct Slab<L> {
+    sides: [usize; 2],
+    /// The origin, padded so that the ray enters early and leaves late.
+    origins: [L; 2],
+    slopes: [L; 2],
+}
+
+impl<L: Lanes> Slabs<L> {
+    #[inline(always)]
+    pub fn new(ray: &LocalRay) -> Self {
+        let slopes = ray.heading.slopes;
+        let ahead = ray.pad().copysign(slopes);
+        // A depth is off by at most 4u of itself, and shrinking it costs one more: `ROUNDING_32` is 16u.
+        let rows = &[ray.origin + ahead, ray.origin - ahead, slopes * (1.0 - ROUNDING_32), slopes];
+        let rows = std::hint::black_box(rows);
+        Self([Slab::new(rows, 0), Slab::new(rows, 1), Slab::new(rows, 2)])
+    }
+
+    /// The boxes that the ray enters before the depth `limit`, and the depth at which it enters each.
+    #[inline(always)]
+    pub fn enter(&self, boxes: &Boxes, limit: f32) -> (u32, [f32; 8]) {
+        let [x, y, z] = &self.0;
+        let entry = x.depth(boxes, 0).later(y.depth(boxes, 0)).later(z.depth(boxes, 0).later(L::splat(0.0)));
+        let exit = x.depth(boxes, 1).sooner(y.depth(boxes, 1)).sooner(z.depth(boxes, 1).sooner(L::splat(limit)));
         (entry.at_most(exit), entry.to_array())
     }
+}
 
-    /// The triangles of a leaf that the ray's line may pass through.
+impl<L: Lanes> Slab<L> {
     #[inline(always)]
-    pub fn may_cross<L: Lanes>(&self, leaf: &[Row]) -> u32 {
-        // Shearing along the longest axis of the direction turns the ray into the origin of a plane.
-        let along = self.direction.abs().max_position();
-        let (u, v) = ((along + 1) % 3, (along + 2) % 3);
-        let slope = self.direction * self.direction[along].signum();
-        let (mut x, mut y, mut extent) = ([L::splat(0.0); 3], [L::splat(0.0); 3], L::splat(0.0));
-        for corner in 0..3 {
-            let rows = &leaf[3 * corner..3 * corner + 3];
-            let depth = L::load(&rows[along].0).sub(L::splat(self.origin[along]));
-            x[corner] = L::load(&rows[u].0).sub(L::splat(self.origin[u])).sub(depth.mul(L::splat(slope[u] as f32)));
-            y[corner] = L::load(&rows[v].0).sub(L::splat(self.origin[v])).sub(depth.mul(L::splat(slope[v] as f32)));
-            extent = extent.max(x[corner].abs().add(y[corner].abs()));
+    fn new(rows: &[Vec3A; 4], axis: usize) -> Self {
+        let backwards = 3 * usize::from(rows[3][axis].is_sign_negative());
+        Self {
+            sides: [axis + backwards, axis + 3 - backwards],
+            origins: [L::splat(rows[0][axis]), L::splat(rows[1][axis])],
+            slopes: [L::splat(rows[2][axis]), L::splat(rows[3][axis])],
         }
-        let a = x[1].mul(y[2]).sub(y[1].mul(x[2]));
-        let b = x[2].mul(y[0]).sub(y[2].mul(x[0]));
-        let c = x[0].mul(y[1]).sub(y[0].mul(x[1]));
-        let bound = extent.add(L::splat(self.error)).mul(L::splat(4.0 * self.error)).add(L::splat(f32::MIN_POSITIVE));
-        // Only a triangle with edge functions of both signs is left out, so an overflow errs towards keeping.
-        let outside = a.min(b).min(c).at_most(L::splat(0.0).sub(bound)) & bound.at_most(a.max(b).max(c));
-        !(outside & bound.at_most(L::splat(f32::MAX))) & L::load(&leaf[0].0).at_most(L::splat(f32::MAX))
+    }
+
+    #[inline(always)]
+    fn depth(&self, boxes: &Boxes, end: usize) -> L {
+        L::load(&boxes.sides[self.sides[end]]).sub(self.origins[end]).mul(self.slopes[end])
     }
 }

@@ -7,7 +7,9 @@ mod lanes;
 mod local_ray;
 mod solve;
 mod sweep;
+mod triangles;
 mod view;
+mod walk;
 
 use solve::CpuSolver;
 use view::{PosedShapes, View};

@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
-use super::cast::cast;
+use super::cast::{Met, cast, first_met};
 use super::gather::pick_around;
+use super::lanes::{Kernel, Lanes, run};
 use super::sweep::sweep;
 use super::view::View;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::math::Ray;
 use crate::parallel;
-use crate::query::{AllHits, AnyHitBatch, Around, Filter, Nearest, NearestBatch, Select, SelectMode, Solver};
+use crate::query::{AllHits, AnyHitBatch, Around, Nearest, NearestBatch, Select, SelectMode, Solver};
 use crate::rules::{AllSoFar, AnySoFar, Cone, NearestSoFar, RayRule, Region, VisibleSet};
+use crate::scene::{Kind, Snapshot};
 use crate::stats::Stats;
 
 /// The rays that one thread casts at a time.
@@ -26,7 +28,9 @@ impl Solver for CpuSolver<'_> {
 
     #[inline]
     fn nearest(self, query: &Nearest) -> Option<Hit> {
-        nearest(self.view, query.ray, &query.filter, self.stats)
+        let rule = &RayRule::new(query.ray, &query.filter);
+        let met = first_met(self.view, rule, self.stats)?;
+        run(MakeHit { scene: self.view.scene, rule, met }, self.view.portable)
     }
 
     fn all_hits(self, query: &AllHits) -> Hits {
@@ -48,11 +52,12 @@ impl Solver for CpuSolver<'_> {
             return sweep(view, &region, self.stats);
         }
         let sets = self.in_tasks(region.pixel_count(), |pixels, stats| {
-            let mut visible = VisibleSet::default();
+            let (mut visible, filter) = (VisibleSet::default(), &region.frustum.filter);
             for ray in pixels.filter_map(|pixel| region.pixel_ray(pixel)) {
-                let mut nearest = NearestSoFar::default();
-                cast(view, &RayRule::new(ray, &region.frustum.filter), &mut nearest, stats);
-                nearest.0.inspect(|(candidate, contact)| visible.add(&candidate.placed, contact.target));
+                let met = first_met(view, &RayRule::new(ray, filter), stats).and_then(|met| met.candidate(view.scene));
+                if let Some((candidate, target)) = met.and_then(|met| Some((met, met.accept(filter)?))) {
+                    visible.add(&candidate.placed, target);
+                }
             }
             visible
         });
@@ -62,9 +67,9 @@ impl Solver for CpuSolver<'_> {
     fn nearest_batch(self, query: &NearestBatch) -> BatchHits {
         let view = self.view;
         let tasks = self.in_tasks(query.rays.len(), |rays, stats| {
-            query.rays[rays].iter().map(|&ray| nearest(view, ray, &query.filter, stats)).collect()
+            query.rays[rays].iter().map(|&ray| first_met(view, &RayRule::new(ray, &query.filter), stats)).collect()
         });
-        BatchHits::new(Rows { tasks, len: query.rays.len() })
+        BatchHits::new(Rows { scene: view.scene.clone(), query: query.clone(), tasks, portable: view.portable })
     }
 
     fn any_hit_batch(self, query: &AnyHitBatch) -> Vec<bool> {
@@ -92,25 +97,47 @@ impl CpuSolver<'_> {
     }
 }
 
-#[inline]
-fn nearest(view: View<'_>, ray: Ray, filter: &Filter, stats: &mut Stats) -> Option<Hit> {
-    let (rule, mut nearest) = (RayRule::new(ray, filter), NearestSoFar::default());
-    cast(view, &rule, &mut nearest, stats);
-    nearest.hit(&rule)
+/// Makes the hit on the primitive that a ray meets first. It uses no lanes, but gains from their instructions.
+struct MakeHit<'a> {
+    scene: &'a Snapshot,
+    rule: &'a RayRule<'a>,
+    met: Met,
 }
 
-/// A batch's hits, left as the tasks made them.
+impl Kernel for MakeHit<'_> {
+    type Output = Option<Hit>;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) -> Option<Hit> {
+        let candidate = self.met.candidate(self.scene)?;
+        if candidate.placed.kind() != Kind::Triangle {
+            return hit_on_sphere(self.scene, self.rule, self.met);
+        }
+        Some(self.rule.hit_on_triangle(&candidate))
+    }
+}
+
+#[inline(never)]
+fn hit_on_sphere(scene: &Snapshot, rule: &RayRule<'_>, met: Met) -> Option<Hit> {
+    NearestSoFar::among(met.candidate(scene), rule).hit(rule)
+}
+
+/// What each ray of a batch meets, left as the tasks found it. A hit is made when it is read.
 struct Rows {
-    tasks: Vec<Vec<Option<Hit>>>,
-    len: usize,
+    scene: Snapshot,
+    query: NearestBatch,
+    tasks: Vec<Vec<Option<Met>>>,
+    portable: bool,
 }
 
 impl crate::hit::HitRows for Rows {
     fn len(&self) -> usize {
-        self.len
+        self.query.rays.len()
     }
 
     fn get(&self, ray: usize) -> Option<Hit> {
-        *self.tasks.get(ray / RAYS_A_TASK)?.get(ray % RAYS_A_TASK)?
+        let met = (*self.tasks.get(ray / RAYS_A_TASK)?.get(ray % RAYS_A_TASK)?)?;
+        let rule = &RayRule::new(self.query.rays[ray], &self.query.filter);
+        run(MakeHit { scene: &self.scene, rule, met }, self.portable)
     }
 }

@@ -1,6 +1,6 @@
 //! Axis-aligned boxes.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec3A};
 
 /// A closed box with finite sides.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +56,7 @@ impl Aabb {
     /// The largest absolute coordinate on each axis.
     #[inline]
     pub fn magnitude(self) -> DVec3 {
-        self.min.abs().max(self.max.abs()).as_dvec3()
+        (-Vec3A::from(self.min)).max(self.max.into()).abs().as_dvec3()
     }
 
     /// The sum of the half extents, or 0 when empty.

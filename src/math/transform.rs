@@ -1,6 +1,6 @@
 //! Affine transforms from an object's space to the world.
 
-use glam::{DMat3, DMat4, DVec3, DVec4, Mat3, Mat3A, Vec3A};
+use glam::{DMat3, DMat4, DVec3, DVec4, Mat3, Mat3A, Vec3A, Vec4};
 
 use super::{Aabb, FARTHEST, ROUNDING_32, is_in_reach, plane_at};
 use crate::error::{Result, ensure};
@@ -39,6 +39,13 @@ impl Transform {
             at.to_array()
         );
         Ok(())
+    }
+
+    #[inline(always)]
+    pub fn is_translation(&self) -> bool {
+        let (own, one) = (self.linear.as_ref(), Mat3::IDENTITY.to_cols_array());
+        let same = |at: usize| Vec4::from_slice(&own[at..]).cmpeq(Vec4::from_slice(&one[at..]));
+        (same(0) & same(4) & same(5)).all()
     }
 
     pub fn to_matrix(self) -> DMat4 {
@@ -94,7 +101,7 @@ impl Transform {
     }
 
     /// Whether it turns the winding over. A flattened transform does not, whichever way its determinant rounds.
-    #[inline]
+    #[inline(always)]
     pub fn is_mirrored(&self) -> bool {
         let linear = self.linear.as_dmat3();
         let determinant = linear.determinant();
@@ -109,7 +116,7 @@ impl Transform {
     }
 
     /// The unit world normal of the side that a local normal points to. It needs no inverse, so flattened objects have one.
-    #[inline]
+    #[inline(always)]
     pub fn normal(&self, local: DVec3) -> DVec3 {
         let DMat3 { x_axis, y_axis, z_axis } = self.linear.as_dmat3();
         let local = local / local.abs().max_element();

@@ -110,13 +110,16 @@ impl Filter {
         self.sections.as_deref().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn ignores(&self, target: Target) -> bool {
-        let Some(ignored) = &self.ignored else { return false };
+        self.ignored.is_some() && self.lists(target)
+    }
+
+    fn lists(&self, target: Target) -> bool {
         let (object, instance, part) = (target.object(), target.instance(), target.part());
         [(None, None), (instance, None), (None, part), (instance, part)]
             .into_iter()
-            .any(|(instance, part)| ignored.binary_search(&Target::new(object, instance, part)).is_ok())
+            .any(|(instance, part)| self.ignored().binary_search(&Target::new(object, instance, part)).is_ok())
     }
 
     /// The same filter with its distance range as two sections, where `depth` gives a world point's distance.

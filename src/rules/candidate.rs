@@ -37,7 +37,7 @@ impl<'a> Placed<'a> {
     }
 
     /// Whether a filter lets any of it through.
-    #[inline]
+    #[inline(always)]
     pub fn passes(&self, filter: &Filter) -> bool {
         self.object.layers.intersects(filter.layers) && !filter.ignores(self.target(None))
     }
@@ -53,7 +53,7 @@ impl<'a> Placed<'a> {
     }
 
     /// The one accept step before any collector: the target that a part stands for, unless it is hidden or filtered.
-    #[inline]
+    #[inline(always)]
     pub fn accept(&self, part: Option<u32>, filter: &Filter) -> Option<Target> {
         let target = self.target(part);
         let hidden = part.is_some_and(|part| self.mesh.is_hidden(part));
@@ -84,7 +84,7 @@ pub(crate) struct Candidate<'a> {
 pub(crate) type Spot = DVec3;
 
 impl Candidate<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn accept(&self, filter: &Filter) -> Option<Target> {
         self.placed.accept(self.placed.part_of(self.primitive), filter)
     }
@@ -114,7 +114,7 @@ impl Candidate<'_> {
     }
 
     /// The world normal of a surface's front side.
-    #[inline]
+    #[inline(always)]
     pub fn normal(&self, spot: Spot) -> Option<DVec3> {
         match self.placed.kind() {
             Kind::Triangle => Some(self.placed.transform.normal(triangle::area_vector(self.corners))),
@@ -124,7 +124,7 @@ impl Candidate<'_> {
     }
 
     /// The hit at a spot that is seen along `direction`.
-    #[inline]
+    #[inline(always)]
     pub fn hit(&self, target: Target, spot: Spot, distance: f64, direction: DVec3, front_face: bool) -> Hit {
         let (placed, index) = (&self.placed, self.primitive);
         let primitive = match placed.kind() {

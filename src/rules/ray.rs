@@ -1,6 +1,6 @@
 //! Where a ray meets a candidate, once the filter has had its say.
 
-use super::candidate::{Candidate, Spot};
+use super::candidate::{Candidate, Placed, Spot};
 use super::collect::Collector;
 use crate::hit::Hit;
 use crate::id::Target;
@@ -57,7 +57,7 @@ impl<'a> RayRule<'a> {
         let (placed, origin) = (&candidate.placed, self.ray.origin);
         let offset = placed.transform.translation - origin;
         let (shift, size) = (self.frame.apply(offset), placed.transform.size(bounds_of(candidate.corners).magnitude()));
-        let in_frame = |local| self.frame.apply(placed.transform.vector(local)) + shift;
+        let in_frame = |local| self.in_frame(placed, shift, local);
         let rounding = Rounding {
             own: ROUNDING_64 * (size + shift.x.abs() + shift.y.abs()),
             across: ROUNDING_64 * (size + (self.frame.x.abs() + self.frame.y.abs()).dot(offset.abs())),
@@ -106,6 +106,30 @@ impl<'a> RayRule<'a> {
                 let slack = tolerance + ROUNDING_64 * plane_at(cut.plane.abs(), origin.abs());
                 plane_at(cut.plane, origin) + distance * cut.plane.truncate().dot(direction) >= -slack
             })
+    }
+
+    /// Whether a crossing of an object between these distances counts, whichever triangle and side it is on.
+    #[inline(always)]
+    pub fn surely_counts(&self, placed: &Placed<'_>, near: f64, far: f64) -> bool {
+        let is_plain = self.filter.sections().is_empty() && !placed.culls(self.filter) && placed.mesh.mesh.parts.is_none();
+        is_plain && near > 0.0 && near > self.filter.min_distance && far < self.end
+    }
+
+    /// The hit on a triangle whose crossing is known to count. It is the one that [`Self::test`] leads to.
+    #[inline(always)]
+    pub fn hit_on_triangle(&self, candidate: &Candidate<'_>) -> Hit {
+        let (placed, [a, b, c]) = (&candidate.placed, candidate.local_corners());
+        let shift = self.frame.apply(placed.transform.translation - self.ray.origin);
+        let place = triangle::place([self.in_frame(placed, shift, a), self.in_frame(placed, shift, b), self.in_frame(placed, shift, c)]);
+        let front_face = place.counter_clockwise != placed.transform.is_mirrored();
+        let target = placed.target(placed.part_of(candidate.primitive));
+        candidate.hit(target, place.barycentrics, place.distance, self.ray.direction, front_face)
+    }
+
+    /// A local point in the ray's frame, in which the object's origin is at `shift`.
+    #[inline(always)]
+    fn in_frame(&self, placed: &Placed<'_>, shift: glam::DVec3, local: glam::DVec3) -> glam::DVec3 {
+        self.frame.apply(placed.transform.vector(local)) + shift
     }
 
     #[inline]

@@ -21,6 +21,24 @@ impl Row {
     }
 }
 
+/// The rows of a leaf of triangles.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct TriangleLeaf {
+    pub corners: [[Row; 3]; 3],
+    primitives: Row,
+}
+
+impl TriangleLeaf {
+    /// The user's index of the triangle in a lane, and its corners.
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> (u32, Corners) {
+        let corner = |[x, y, z]: &[Row; 3]| Vec3::new(x.0[lane], y.0[lane], z.0[lane]);
+        let [a, b, c] = &self.corners;
+        (self.primitives.0[lane].to_bits(), [corner(a), corner(b), corner(c)])
+    }
+}
+
 /// The leaves whose indices, and then whose corners, are fetched together, so that their cache misses overlap.
 const GATHERED: usize = 16;
 

@@ -25,7 +25,7 @@ pub use snapshot::{ObjectRef, Snapshot};
 pub use topology::Topology;
 
 pub(crate) use follower::Follower;
-pub(crate) use leaf::Row;
+pub(crate) use leaf::{Row, TriangleLeaf};
 pub(crate) use mesh::{MeshData, OwnedMesh};
 pub(crate) use object::ObjectState;
 use parts::Parts;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use super::leaf::{self, Row, rows_per_leaf};
+use super::leaf::{self, Row, TriangleLeaf, rows_per_leaf};
 use super::{Connectivity, Corners, Kind, bounds_of};
 use crate::bvh::{self, Bounded, Boxes, Item, Tree, WIDTH};
 use crate::math::Aabb;
@@ -35,6 +35,9 @@ pub(crate) struct Shape {
     pub bounds: Aabb,
     /// No corner is farther than this from the centre of `bounds`.
     pub radius: f64,
+    /// The sum of the largest absolute coordinates on each axis, which is what rounding scales by.
+    pub reach: f64,
+    pub longest_side: f32,
     pub skipped: u32,
     build: Build,
     looseness_when_built: f64,
@@ -54,8 +57,8 @@ impl Shape {
         for (leaf, ids) in rows.chunks_exact_mut(rows_per_leaf(kind)).zip(leaves) {
             leaf[rows_per_leaf(kind) - 1] = bytemuck::cast(ids);
         }
-        let bounds = Aabb::EMPTY;
-        let mut shape = Self { kind, rows, tree, bounds, radius: 0.0, skipped: 0, build, looseness_when_built: 0.0 };
+        let (bounds, radius, reach, longest_side, skipped) = (Aabb::EMPTY, 0.0, 0.0, 0.0, 0);
+        let mut shape = Self { kind, rows, tree, bounds, radius, reach, longest_side, skipped, build, looseness_when_built: 0.0 };
         shape.refit(connectivity, positions);
         shape.looseness_when_built = shape.looseness();
         shape
@@ -76,6 +79,8 @@ impl Shape {
         self.skipped = tasks.iter().map(|task| task.1).sum();
         self.tree.refit(|leaf| tasks[leaf / LEAVES_A_TASK].0[leaf % LEAVES_A_TASK]);
         self.bounds = self.tree.bounds();
+        self.reach = self.bounds.magnitude().element_sum();
+        self.longest_side = (self.bounds.max - self.bounds.min).max_element();
 
         let centre = self.bounds.centre_and_half().0;
         let farthest = parallel::map(tasks.len(), 2, |task| {
@@ -97,8 +102,14 @@ impl Shape {
         self.rows.len() / rows_per_leaf(self.kind) * WIDTH
     }
 
+    /// Empty for any other kind.
+    #[inline(always)]
+    pub fn triangles(&self) -> &[TriangleLeaf] {
+        if self.kind == Kind::Triangle { bytemuck::cast_slice(self.rows.as_chunks::<10>().0) } else { &[] }
+    }
+
     #[inline]
-    pub fn leaf(&self, leaf: usize) -> &[Row] {
+    fn leaf(&self, leaf: usize) -> &[Row] {
         &self.rows[leaf * rows_per_leaf(self.kind)..][..rows_per_leaf(self.kind)]
     }
 

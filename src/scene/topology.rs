@@ -1,6 +1,6 @@
 //! How indices make primitives.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec3A};
 
 use super::Indices;
 use crate::error::{Result, ensure};
@@ -71,6 +71,7 @@ pub(crate) enum Kind {
 pub(crate) type Corners = [Vec3; 3];
 
 impl Kind {
+    #[inline]
     pub fn corners(self) -> usize {
         match self {
             Self::Point => 1,
@@ -99,7 +100,8 @@ impl Kind {
 
 #[inline]
 pub(crate) fn bounds_of([a, b, c]: Corners) -> Aabb {
-    Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }
+    let (a, b, c) = (Vec3A::from(a), Vec3A::from(b), Vec3A::from(c));
+    Aabb { min: a.min(b).min(c).into(), max: a.max(b).max(c).into() }
 }
 
 /// The vertices of each primitive, with strips unrolled.
