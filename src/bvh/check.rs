@@ -1,1 +1,164 @@
+//! Checks all that walks take for granted of a tree, and holds each way to build one to it.
 
+use fastrand::Rng;
+use glam::Vec3;
+
+use super::*;
+use crate::math::Aabb;
+
+impl Tree {
+    /// Panics unless the tree is sound and its boxes are tight around these leaves. Returns its height.
+    pub(crate) fn check(&self, leaves: &[Aabb]) -> usize {
+        assert!(matches!(self.follow(self.root), Subtree::Node(_)), "the root is a leaf");
+        let (height, end) = self.check_under(self.root, 0, leaves);
+        assert!(height == self.height && height <= MOST_HEIGHT, "the tree is {height} high, and says {}", self.height);
+        assert!(leaves.iter().skip(end).all(|leaf| leaf.is_empty()), "leaves from {end} on cannot be reached");
+        height
+    }
+
+    /// Returns the height of a subtree that should start at the leaf `first`, and the leaf after its last.
+    fn check_under(&self, link: Link, first: usize, leaves: &[Aabb]) -> (usize, usize) {
+        assert_eq!(self.leaves_under(link).start, first, "the leaves under {link:?} are out of order");
+        let Subtree::Node(node) = self.follow(link) else { return (0, first + 1) };
+        let (mut height, mut end) = (0, first);
+        for (lane, child) in node.links.into_iter().enumerate() {
+            let bounds = match self.follow(child) {
+                _ if lane >= node.children().count() => {
+                    assert_eq!((child, node.boxes.get(lane)), (Link::UNUSED, Aabb::EMPTY), "{link:?} has a gap");
+                    continue;
+                }
+                Subtree::Node(below) => {
+                    assert!(std::ptr::from_ref(node) < below, "{child:?} stands before its parent");
+                    below.boxes.bounds()
+                }
+                Subtree::Leaf(leaf) => leaves.get(leaf).copied().unwrap_or(Aabb::EMPTY),
+            };
+            assert_eq!(node.boxes.get(lane), bounds, "the box of {child:?} is stale");
+            let below = self.check_under(child, end, leaves);
+            (height, end) = (height.max(below.0), below.1);
+        }
+        assert_eq!(self.leaves_under(link).end, end, "{link:?} has other leaves than its children");
+        (height + 1, end)
+    }
+}
+
+fn point(rng: &mut Rng) -> Vec3 {
+    Vec3::new(rng.f32(), rng.f32(), rng.f32())
+}
+
+fn cube(corner: Vec3, side: f32) -> Aabb {
+    Aabb { min: corner, max: corner + side }
+}
+
+/// Sets of boxes that are kind to no build.
+fn awkward_sets(count: usize) -> Vec<(&'static str, Vec<Aabb>)> {
+    let rng = &mut Rng::with_seed(count as u64);
+    let mut set = |each: &dyn Fn(&mut Rng, f32) -> Aabb| (0..count).map(|i| each(rng, i as f32)).collect();
+    vec![
+        ("even", set(&|rng, _| cube(point(rng), 0.01))),
+        ("uneven", set(&|rng, _| cube(point(rng).powf(5.0), rng.f32().powi(20)))),
+        ("coincident", set(&|_, _| cube(Vec3::ONE, 1.0))),
+        ("one point", set(&|_, _| cube(Vec3::ZERO, 0.0))),
+        ("collinear", set(&|_, i| cube(Vec3::X * i, 0.0))),
+        ("nested", set(&|_, i| cube(Vec3::ZERO, 0.7_f32.powf(i % 200.0)))),
+        ("ever closer", set(&|_, i| cube(Vec3::splat(1e37 * 0.5_f32.powf(i % 240.0)), 0.0))),
+        ("vast", set(&|rng, _| cube((point(rng) * 2.0 - 1.0) * 3e38, 1e37))),
+        ("denormal", set(&|rng, _| cube(point(rng) * 1e-41, 1e-43))),
+    ]
+}
+
+fn build(boxes: &[Aabb]) -> (Tree, Vec<[u32; WIDTH]>) {
+    by_surface_area(&mut boxes.iter().zip(0..).map(|(&bounds, id)| Bounded::new(id, bounds)).collect::<Vec<_>>())
+}
+
+/// Fits a new tree to its boxes, and returns the boxes of its leaves.
+fn fit(tree: &mut Tree, leaves: &[[u32; WIDTH]], boxes: &[Aabb]) -> Vec<Aabb> {
+    let bounds = |ids: &[u32; WIDTH]| ids.iter().filter_map(|&id| boxes.get(id as usize).copied()).collect();
+    let bounds: Vec<Aabb> = leaves.iter().map(bounds).collect();
+    tree.refit(|leaf| bounds[leaf]);
+    bounds
+}
+
+#[test]
+fn both_builds_hold_each_box_once_in_a_low_tree() {
+    for count in [0, 1, 8, 9, 17, 64, 65, 513, 20_000] {
+        for (name, boxes) in awkward_sets(count) {
+            let mut items: Vec<_> = boxes.iter().zip(0..).map(|(&bounds, id)| Item::new(id, bounds)).collect();
+            for ((mut tree, leaves), spare_levels) in [(build(&boxes), 3), (by_median(&mut items), 0)] {
+                let bounds = fit(&mut tree, &leaves, &boxes);
+                let most_height = height_for(count.div_ceil(WIDTH)) + spare_levels;
+                assert!(tree.check(&bounds) <= most_height, "{count} {name}");
+
+                let ids = leaves.iter().flat_map(|leaf| leaf.iter().take_while(|&&id| id != VACANT));
+                let mut ids: Vec<u32> = ids.copied().collect();
+                ids.sort_unstable();
+                assert!(ids.into_iter().eq(0..count as u32), "{count} {name}");
+                assert!(leaves.iter().all(|leaf| leaf[0] != VACANT), "{count} {name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_slice_is_a_tree_over_its_own_leaves() {
+    let rng = &mut Rng::with_seed(2);
+    for (name, boxes) in awkward_sets(3000) {
+        let (mut tree, leaves) = build(&boxes);
+        let bounds = fit(&mut tree, &leaves, &boxes);
+        for length in [1, 2, 8, 64, 200, leaves.len()] {
+            let first = rng.usize(..=leaves.len() - length);
+            let slice = tree.slice(first..first + length);
+            assert!(slice.check(&bounds[first..first + length]) <= tree.height(), "{name}");
+            assert!(slice.leaves_under(slice.root()) == (0..length) && slice.nodes().len() <= length, "{name}");
+        }
+    }
+}
+
+#[test]
+fn even_boxes_fill_their_leaves_and_nodes() {
+    let (tree, leaves) = build(&awkward_sets(20_000)[0].1);
+    // A leaf of triangles takes 320 bytes. Indices and vertices take another 18 a triangle, of the 70 that a mesh may.
+    assert!(320 * leaves.len() + tree.memory() <= 52 * 20_000, "{} leaves, {} nodes", leaves.len(), tree.nodes().len());
+}
+
+#[cfg(feature = "parallel")]
+#[test]
+fn the_number_of_threads_does_not_change_the_tree() {
+    let boxes = &awkward_sets(20_000)[1].1;
+    let [one, four] = [1, 4].map(|threads| {
+        let (tree, leaves) =
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| build(boxes));
+        (bytemuck::cast_slice::<_, u32>(tree.nodes()).to_vec(), leaves)
+    });
+    assert!(one == four);
+}
+
+#[test]
+fn a_dynamic_tree_stays_sound_through_edits() {
+    let rng = &mut Rng::with_seed(1);
+    let (mut boxes, mut tree) = (vec![Aabb::EMPTY; 700], DynamicTree::build(&[]));
+    for _ in 0..300 {
+        let edit = |_| (rng.u32(..700), if rng.u8(..5) == 0 { Aabb::EMPTY } else { cube(point(rng), 0.01) });
+        let edits: Vec<_> = (0..10).map(edit).collect();
+        edits.iter().for_each(|&(item, bounds)| boxes[item as usize] = bounds);
+        tree.set_each(&edits, |&edit| edit);
+        if tree.is_spent() {
+            tree = DynamicTree::build(&(0..).zip(boxes.clone()).filter(|leaf| !leaf.1.is_empty()).collect::<Vec<_>>());
+        } else {
+            tree.commit();
+        }
+        let bounds = |&item: &u32| boxes.get(item as usize).copied().unwrap_or(Aabb::EMPTY);
+        tree.tree().check(&tree.items().iter().map(bounds).collect::<Vec<_>>());
+        assert!((0..).zip(&boxes).all(|(item, bounds)| tree.position(item).is_none() == bounds.is_empty()));
+    }
+}
+
+#[test]
+#[should_panic(expected = "is stale")]
+fn the_checker_sees_a_leaf_that_has_left_its_box() {
+    let boxes = &awkward_sets(1000)[0].1;
+    let (mut tree, leaves) = build(boxes);
+    let mut bounds = fit(&mut tree, &leaves, boxes);
+    bounds[50].max.x += 0.1;
+    tree.check(&bounds);
+}

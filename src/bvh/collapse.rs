@@ -3,10 +3,8 @@
 //! The collapse is that of Ylitie, Karras and Laine (2017): of all ways to merge binary nodes, it finds the one whose
 //! nodes have the least area in sum.
 
-use std::ops::Range;
-
 use super::split::{Bounded, Cluster};
-use super::{Link, MOST_HEIGHT, Node, Tree, VACANT, WIDTH, height_for};
+use super::{Link, MOST_HEIGHT, Node, Tree, VACANT, WIDTH, by_median, height_for};
 use crate::parallel;
 
 /// The levels that a tree may have beyond a complete one. With them bounded, no input takes more than n log n.
@@ -22,15 +20,18 @@ const PARALLEL_ITEMS: usize = 1 << 12;
 ///
 /// The result does not depend on the number of threads.
 pub(crate) fn by_surface_area(items: &mut [Bounded]) -> (Tree, Vec<[u32; WIDTH]>) {
+    if items.is_empty() {
+        return by_median(&mut []);
+    }
     let height = (height_for(items.len().div_ceil(WIDTH)) + SPARE_LEVELS).min(MOST_HEIGHT);
     let all = Cluster::new(items);
     let scale = all.scale();
     let binary = Binary::new(all, height * CUTS_A_LEVEL, scale);
 
-    let mut wide = Wide { items, nodes: Vec::new(), leaves: Vec::new() };
-    wide.add_node(&binary, height);
+    let mut wide = Wide { items, nodes: vec![Node::over(0..0)], leaves: Vec::new() };
+    let height = wide.fill_node(0, &binary, height);
     wide.nodes.shrink_to_fit();
-    (Tree { nodes: wide.nodes, root: Link::to_node(0) }, wide.leaves)
+    (Tree { nodes: wide.nodes, root: Link::to_node(0), height }, wide.leaves)
 }
 
 enum Binary {
@@ -110,8 +111,8 @@ struct Wide<'a> {
 }
 
 impl Wide<'_> {
-    /// Writes a subtree in at most `height` levels.
-    fn add_node(&mut self, binary: &Binary, height: usize) -> Link {
+    /// Writes a subtree in at most `height` levels, and returns how many it took.
+    fn fill_node(&mut self, index: usize, binary: &Binary, height: usize) -> usize {
         let mut children = Vec::with_capacity(WIDTH);
         binary.spread(WIDTH, |fork, lanes| fork.shares[lanes - 1].into(), &mut children);
         if children.iter().any(|child| child.height() > (height - 1) * CUTS_A_LEVEL) {
@@ -119,17 +120,21 @@ impl Wide<'_> {
             binary.spread(WIDTH, |_, lanes| lanes / 2, &mut children);
         }
 
-        let (index, first_leaf, mut links) = (self.nodes.len(), self.leaves.len(), [Link::UNUSED; WIDTH]);
-        self.nodes.push(Node::over(Range::default()));
-        for (link, child) in links.iter_mut().zip(children) {
-            *link = match *child {
+        // Siblings stand together, so the top of the tree takes few pages of memory.
+        let (mut next, first_leaf, mut below) = (self.nodes.len(), self.leaves.len(), 0);
+        self.nodes.resize(next + children.iter().filter(|child| child.height() > 0).count(), Node::over(0..0));
+        for (lane, child) in children.into_iter().enumerate() {
+            self.nodes[index].links[lane] = match *child {
                 Binary::Leaf(count) => self.add_leaf(count),
-                Binary::Fork(_) => self.add_node(child, height - 1),
+                Binary::Fork(_) => {
+                    below = below.max(self.fill_node(next, child, height - 1));
+                    next += 1;
+                    Link::to_node(next - 1)
+                }
             };
         }
-        self.nodes[index].links = links;
         self.nodes[index].leaves = [first_leaf as u32, self.leaves.len() as u32];
-        Link::to_node(index)
+        below + 1
     }
 
     fn add_leaf(&mut self, count: usize) -> Link {

@@ -34,12 +34,13 @@ impl CompleteTree {
                 let own = index * WIDTH..children.min((index + 1) * WIDTH);
                 let mut node = Node::over(own.start * leaves_a_child..leaves.min(own.end * leaves_a_child));
                 for (link, child) in node.links.iter_mut().zip(own) {
-                    *link = if level == 0 { Link::to_leaf(child) } else { Link::to_node(starts[level] + count + child) };
+                    *link =
+                        if level == 0 { Link::to_leaf(child) } else { Link::to_node(starts[level] + count + child) };
                 }
                 node
             }));
         }
-        Self { tree: Tree { nodes, root: Link::to_node(0) }, starts, height }
+        Self { tree: Tree { nodes, root: Link::to_node(0), height }, starts, height }
     }
 
     pub fn from_boxes(boxes: impl ExactSizeIterator<Item = Aabb>) -> Self {
@@ -60,7 +61,8 @@ impl CompleteTree {
 
     /// Starts walks at the lowest node over the first `leaves` leaves. The others must be empty.
     pub(super) fn root_over(&mut self, leaves: usize) {
-        self.tree.root = Link::to_node(self.starts[height_for(leaves) - 1]);
+        self.tree.height = height_for(leaves);
+        self.tree.root = Link::to_node(self.starts[self.tree.height - 1]);
     }
 
     /// The boxes of the leaves under a node of level 0.

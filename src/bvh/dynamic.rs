@@ -149,8 +149,7 @@ impl DynamicTree {
 
     fn append_sorted(&mut self, leaves: &[(u32, Aabb)]) {
         let first = self.items.len();
-        let mut order: Vec<Item> =
-            leaves.iter().zip(0..).map(|(leaf, id)| Item::new(id, leaf.1)).collect();
+        let mut order: Vec<Item> = leaves.iter().zip(0..).map(|(leaf, id)| Item::new(id, leaf.1)).collect();
         sort(&mut order, first);
         for Item { id, .. } in order {
             self.append(leaves[id as usize].0, leaves[id as usize].1);

@@ -14,6 +14,8 @@ mod collapse;
 mod complete;
 mod dynamic;
 mod order;
+#[cfg(any(gpu, test))]
+mod slice;
 mod split;
 mod tree;
 

@@ -96,7 +96,8 @@ impl Bin {
     /// Area times leaves, for a leaf that is half empty costs as much as a full one. NaN on an axis with no boxes.
     #[inline(always)]
     fn costs(&self, scale: f32) -> Vec3A {
-        let sides = Mat3A::from_cols(self.bounds[0].sides(), self.bounds[1].sides(), self.bounds[2].sides()).transpose();
+        let sides =
+            Mat3A::from_cols(self.bounds[0].sides(), self.bounds[1].sides(), self.bounds[2].sides()).transpose();
         let (x, y, z) = (sides.x_axis * scale + MARGIN, sides.y_axis * scale + MARGIN, sides.z_axis * scale + MARGIN);
         let leaves = |axis: usize| ((self.counts[axis] + WIDTH as i32 - 1) >> WIDTH.ilog2()) as f32;
         (x * (y + z) + y * z) * Vec3A::from_vec4(Vec4::new(leaves(0), leaves(1), leaves(2), leaves(3)))

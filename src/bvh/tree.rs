@@ -79,12 +79,19 @@ pub(crate) struct Tree {
     pub(super) nodes: Vec<Node>,
     /// Always a node.
     pub(super) root: Link,
+    /// The most nodes on a path from the root to a leaf.
+    pub(super) height: usize,
 }
 
 impl Tree {
     #[inline(always)]
     pub fn root(&self) -> Link {
         self.root
+    }
+
+    #[cfg(any(gpu, test))]
+    pub fn height(&self) -> usize {
+        self.height
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use super::local_ray::{Heading, LocalRay};
 use super::triangles::Shear;
 use super::view::View;
 use super::walk::{Stack, Walk};
-use crate::bvh::{Boxes, WIDTH};
+use crate::bvh::{Boxes, Node, WIDTH};
 use crate::rules::{Candidate, Collector, Culler, NearestSoFar, Placed, RayRule, lanes};
 use crate::scene::{Corners, Shape, Snapshot, TriangleLeaf};
 use crate::stats::Stats;
@@ -90,7 +90,12 @@ impl<'a, C: Collector<'a>, const DEFERS: bool> Kernel for Cast<'_, 'a, C, DEFERS
             // A lone object's own boxes tell all that the tree of objects could.
             &[slot] => self.through_object::<L>(slot, heading, inner),
             slots => {
-                let ray = LocalRay::moved(&self.rule.ray, heading, follower.anchor, (&follower.bounds, follower.bounds.magnitude().element_sum()));
+                let ray = LocalRay::moved(
+                    &self.rule.ray,
+                    heading,
+                    follower.anchor,
+                    (&follower.bounds, follower.bounds.magnitude().element_sum()),
+                );
                 let outer = &mut [Default::default(); _];
                 let mut walk = Walk::<L, _>::new(follower.objects.tree(), slots, &ray, outer);
                 while let Some(&slot) = walk.next(ray.depth(self.horizon)).and_then(|leaf| slots.get(leaf)) {
@@ -117,6 +122,7 @@ impl<'a, C: Collector<'a>, const DEFERS: bool> Cast<'_, 'a, C, DEFERS> {
             return;
         }
         let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
+        L::prefetch(shape.tree.address_of(shape.tree.root(), shape.triangles()), size_of::<Node>());
         let Some(ray) = LocalRay::in_object(&self.rule.ray, heading, &placed.transform, shape) else {
             *self.stats += through_flattened(self.view.scene, self.rule, slot, shape, self.collector);
             return self.shorten(self.collector.horizon());

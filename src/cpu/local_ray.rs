@@ -84,8 +84,10 @@ impl LocalRay {
         // Cancellation in the determinant magnifies every error by `shear`.
         let lengths = x.abs() + y.abs() + z.abs();
         let shear = lengths.element_product() * scale.abs();
-        let world_slack = 4.0 * ROUNDING_64 * shear * (lengths.max_element() * shape.reach + offset.abs().element_sum());
-        let stretch = (adjugate.x_axis.abs() + adjugate.y_axis.abs() + adjugate.z_axis.abs()).max_element() * scale.abs();
+        let world_slack =
+            4.0 * ROUNDING_64 * shear * (lengths.max_element() * shape.reach + offset.abs().element_sum());
+        let stretch =
+            (adjugate.x_axis.abs() + adjugate.y_axis.abs() + adjugate.z_axis.abs()).max_element() * scale.abs();
         let (origin, heading) = (adjugate * offset * scale, Heading::new(adjugate * ray.direction * scale));
         if shear < 1e6 { Some(Self::advanced(origin, heading, stretch * world_slack, &shape.bounds)) } else { None }
     }

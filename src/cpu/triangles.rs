@@ -7,8 +7,8 @@ use glam::Vec3A;
 use super::lanes::Lanes;
 use super::local_ray::LocalRay;
 use crate::bvh::WIDTH;
-use crate::math::triangle::MOST_TOLERANCE;
 use crate::math::ROUNDING_32;
+use crate::math::triangle::MOST_TOLERANCE;
 use crate::scene::{Row, TriangleLeaf};
 
 #[derive(Clone, Copy)]
@@ -47,7 +47,8 @@ impl Shear {
         // within 2h on the others. So shearing costs less than 8u h, and `ROUNDING_32` is 16u.
         let error = 2.0 * ray.pad().max_element() + ROUNDING_32 * longest_side;
         let depth_error = 2.0 * error + MOST_TOLERANCE as f32 * ray.slack;
-        let axes = const { [[Axis::Y, Axis::Z, Axis::X], [Axis::Z, Axis::X, Axis::Y], [Axis::X, Axis::Y, Axis::Z]] }[ray.heading.along];
+        let axes = const { [[Axis::Y, Axis::Z, Axis::X], [Axis::Z, Axis::X, Axis::Y], [Axis::X, Axis::Y, Axis::Z]] }
+            [ray.heading.along];
         Self { axes, origin: ray.origin, step: ray.heading.short_step, error, depth_error }
     }
 

@@ -111,7 +111,8 @@ impl<'a> RayRule<'a> {
     /// Whether a crossing of an object between these distances counts, whichever triangle and side it is on.
     #[inline(always)]
     pub fn surely_counts(&self, placed: &Placed<'_>, near: f64, far: f64) -> bool {
-        let is_plain = self.filter.sections().is_empty() && !placed.culls(self.filter) && placed.mesh.mesh.parts.is_none();
+        let is_plain =
+            self.filter.sections().is_empty() && !placed.culls(self.filter) && placed.mesh.mesh.parts.is_none();
         is_plain && near > 0.0 && near > self.filter.min_distance && far < self.end
     }
 
@@ -120,7 +121,11 @@ impl<'a> RayRule<'a> {
     pub fn hit_on_triangle(&self, candidate: &Candidate<'_>) -> Hit {
         let (placed, [a, b, c]) = (&candidate.placed, candidate.local_corners());
         let shift = self.frame.apply(placed.transform.translation - self.ray.origin);
-        let place = triangle::place([self.in_frame(placed, shift, a), self.in_frame(placed, shift, b), self.in_frame(placed, shift, c)]);
+        let place = triangle::place([
+            self.in_frame(placed, shift, a),
+            self.in_frame(placed, shift, b),
+            self.in_frame(placed, shift, c),
+        ]);
         let front_face = place.counter_clockwise != placed.transform.is_mirrored();
         let target = placed.target(placed.part_of(candidate.primitive));
         candidate.hit(target, place.barycentrics, place.distance, self.ray.direction, front_face)

@@ -41,8 +41,8 @@ pub(crate) struct OwnedMesh {
 
 impl OwnedMesh {
     fn new(positions: Vec<Vec3>, connectivity: Connectivity, rig: Option<Rig>) -> Self {
-        let is_uneven = connectivity.kind == Kind::Triangle && connectivity.count > 0 && rig.is_none();
-        let build = if is_uneven { Build::SurfaceArea } else { Build::Complete };
+        let is_rigid_surface = connectivity.kind == Kind::Triangle && rig.is_none();
+        let build = if is_rigid_surface { Build::SurfaceArea } else { Build::Complete };
         Self {
             shape: Shape::new(&connectivity, &positions, build),
             joint_boxes: rig.as_ref().map(|rig| rig.joint_boxes(&positions)).unwrap_or_default(),

@@ -51,14 +51,17 @@ impl Shape {
             Build::SurfaceArea => {
                 bvh::by_surface_area(&mut parallel::map(count, 1 << 14, |id| Bounded::new(id as u32, bounds(id))))
             }
-            Build::Complete => bvh::by_median(&mut parallel::map(count, 1 << 14, |id| Item::new(id as u32, bounds(id)))),
+            Build::Complete => {
+                bvh::by_median(&mut parallel::map(count, 1 << 14, |id| Item::new(id as u32, bounds(id))))
+            }
         };
         let mut rows = vec![Row([f32::NAN; WIDTH]); leaves.len() * rows_per_leaf(kind)];
         for (leaf, ids) in rows.chunks_exact_mut(rows_per_leaf(kind)).zip(leaves) {
             leaf[rows_per_leaf(kind) - 1] = bytemuck::cast(ids);
         }
         let (bounds, radius, reach, longest_side, skipped) = (Aabb::EMPTY, 0.0, 0.0, 0.0, 0);
-        let mut shape = Self { kind, rows, tree, bounds, radius, reach, longest_side, skipped, build, looseness_when_built: 0.0 };
+        let mut shape =
+            Self { kind, rows, tree, bounds, radius, reach, longest_side, skipped, build, looseness_when_built: 0.0 };
         shape.refit(connectivity, positions);
         shape.looseness_when_built = shape.looseness();
         shape
