@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::leaf::{self, Row, TriangleLeaf, rows_per_leaf};
 use super::{Connectivity, Corners, Kind, bounds_of};
-use crate::bvh::{self, Bounded, Boxes, Item, Tree, WIDTH};
+use crate::bvh::{self, Bounded, Boxes, Item, Tree, VACANT, WIDTH};
 use crate::math::Aabb;
 use crate::parallel;
 
@@ -29,6 +29,8 @@ pub(super) enum Build {
 #[derive(Clone, Debug)]
 pub(crate) struct Shape {
     pub kind: Kind,
+    /// The position after that of the last primitive.
+    pub end: usize,
     /// The [leaves](leaf), one after another.
     pub rows: Vec<Row>,
     pub tree: Tree,
@@ -55,13 +57,25 @@ impl Shape {
                 bvh::by_median(&mut parallel::map(count, 1 << 14, |id| Item::new(id as u32, bounds(id))))
             }
         };
+        let end = leaves.as_flattened().iter().rposition(|&id| id != VACANT).map_or(0, |last| last + 1);
         let mut rows = vec![Row([f32::NAN; WIDTH]); leaves.len() * rows_per_leaf(kind)];
         for (leaf, ids) in rows.chunks_exact_mut(rows_per_leaf(kind)).zip(leaves) {
             leaf[rows_per_leaf(kind) - 1] = bytemuck::cast(ids);
         }
         let (bounds, radius, reach, longest_side, skipped) = (Aabb::EMPTY, 0.0, 0.0, 0.0, 0);
-        let mut shape =
-            Self { kind, rows, tree, bounds, radius, reach, longest_side, skipped, build, looseness_when_built: 0.0 };
+        let mut shape = Self {
+            kind,
+            end,
+            rows,
+            tree,
+            bounds,
+            radius,
+            reach,
+            longest_side,
+            skipped,
+            build,
+            looseness_when_built: 0.0,
+        };
         shape.refit(connectivity, positions);
         shape.looseness_when_built = shape.looseness();
         shape
@@ -99,12 +113,6 @@ impl Shape {
         sum / self.bounds.girth().max(f64::MIN_POSITIVE)
     }
 
-    /// The number of positions.
-    #[inline]
-    pub fn positions(&self) -> usize {
-        self.rows.len() / rows_per_leaf(self.kind) * WIDTH
-    }
-
     /// Empty for any other kind.
     #[inline(always)]
     pub fn triangles(&self) -> &[TriangleLeaf] {
@@ -116,7 +124,7 @@ impl Shape {
         &self.rows[leaf * rows_per_leaf(self.kind)..][..rows_per_leaf(self.kind)]
     }
 
-    /// The user's index of the primitive at a position, or [`VACANT`](bvh::VACANT).
+    /// The user's index of the primitive at a position, or [`VACANT`].
     #[inline]
     pub fn primitive(&self, position: usize) -> u32 {
         self.leaf(position / WIDTH)[rows_per_leaf(self.kind) - 1].0[position % WIDTH].to_bits()
@@ -131,7 +139,7 @@ impl Shape {
 
     /// The user's index of each primitive at these positions that is not skipped.
     pub fn primitives_at(&self, positions: Range<usize>) -> impl Iterator<Item = u32> {
-        let positions = positions.start..positions.end.min(self.positions());
+        let positions = positions.start..positions.end.min(self.end);
         positions.filter(|&at| !self.leaf(at / WIDTH)[0].0[at % WIDTH].is_nan()).map(|at| self.primitive(at))
     }
 

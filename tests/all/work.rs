@@ -1,7 +1,7 @@
 //! How much work a pick takes, counted and not timed.
 
 use fastrand::Rng;
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec3Swizzles};
 use raypick::{
     AllHits, Mesh, Nearest, NearestBatch, Object, ObjectId, Query, Radius, Ray, Scene, Select, Snap, Stats, Topology,
     Viewport,
@@ -87,6 +87,32 @@ fn ten_times_the_instances_cost_at_most_three_times_the_tests() {
     let scenes = [1000, 10_000, 100_000].map(|count| scatter(Triangles::ball(5).mesh(), count).0);
     assert_scales(&scenes, &nearest(64));
     assert_scales(&scenes, &[NearestBatch::new(rays(500))]);
+}
+
+/// Floors and walls of two triangles each, among small things of many.
+fn storeys() -> Vec<Triangles> {
+    let rng = &mut Rng::with_seed(6);
+    let walls = (0..18).map(|i| {
+        let turned = move |corner: Vec3| [corner.xyz(), corner.yzx(), corner.zxy()][i % 3];
+        Triangles::square().map(|corner| turned(corner.with_z(0.4 * (i / 3) as f32 - 1.0)))
+    });
+    let things = (0..60).map(|_| point(rng).as_vec3()).map(|at| Triangles::ball(11).map(|corner| at + corner * 0.03));
+    walls.chain(things).collect()
+}
+
+#[test]
+fn an_uneven_mesh_costs_no_more_than_its_parts_do_as_objects() {
+    let (mut apart, mut corners) = (Scene::new(), Vec::new());
+    for part in storeys() {
+        add(&mut apart, part.mesh(), |object| object);
+        corners.extend(part.corners().flatten());
+    }
+    let merged = scene_of(Mesh::builder(Topology::Triangles, corners).build().unwrap());
+    let queries: Vec<_> = rays(64).into_iter().map(AllHits::new).collect();
+    for mut picker in counting_pickers() {
+        let [apart, merged] = [&apart, &merged].map(|scene| tests(&mut picker, scene, &queries));
+        assert!(merged <= apart, "{picker}: {merged} tests in one mesh, and {apart} in objects");
+    }
 }
 
 #[test]
