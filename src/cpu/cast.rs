@@ -7,9 +7,10 @@ use super::local_ray::{Heading, LocalRay};
 use super::triangles::Shear;
 use super::view::View;
 use super::walk::{Stack, Walk};
-use crate::bvh::{Boxes, Node, WIDTH};
+use crate::bvh::{Boxes, WIDTH};
+use crate::hit::Hit;
 use crate::rules::{Candidate, Collector, Culler, NearestSoFar, Placed, RayRule, lanes};
-use crate::scene::{Corners, Shape, Snapshot, TriangleLeaf};
+use crate::scene::{Corners, Kind, Shape, Snapshot, TriangleLeaf};
 use crate::stats::Stats;
 
 /// Hands a collector every crossing before its horizon.
@@ -44,6 +45,19 @@ impl Met {
     #[inline(always)]
     pub fn candidate(self, scene: &Snapshot) -> Option<Candidate<'_>> {
         Some(Candidate { placed: Placed::at(scene, self.slot)?, primitive: self.primitive, corners: self.corners })
+    }
+
+    /// The hit on the primitive that [`first_met`] found for this rule.
+    #[inline]
+    pub fn hit(self, scene: &Snapshot, rule: &RayRule<'_>) -> Option<Hit> {
+        let candidate = self.candidate(scene)?;
+        let judged = || NearestSoFar::among(self.candidate(scene), rule).hit(rule);
+        if candidate.placed.kind() != Kind::Triangle {
+            return judged();
+        }
+        let hit = Some(rule.hit_on_triangle(&candidate));
+        debug_assert_eq!(hit, judged(), "f32 was sure of a crossing that does not count");
+        hit
     }
 }
 
@@ -122,7 +136,6 @@ impl<'a, C: Collector<'a>, const DEFERS: bool> Cast<'_, 'a, C, DEFERS> {
             return;
         }
         let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
-        L::prefetch(shape.tree.address_of(shape.tree.root(), shape.triangles()), size_of::<Node>());
         let Some(ray) = LocalRay::in_object(&self.rule.ray, heading, &placed.transform, shape) else {
             *self.stats += through_flattened(self.view.scene, self.rule, slot, shape, self.collector);
             return self.shorten(self.collector.horizon());

@@ -28,9 +28,9 @@ pub(super) trait Lanes: Copy {
         self.min(other)
     }
 
-    /// Starts loading memory that will soon be read, where the processor can.
+    /// Starts loading four cache lines that will soon be read, where the processor can.
     #[inline(always)]
-    fn prefetch(_start: *const u8, _bytes: usize) {}
+    fn prefetch(_start: *const u8) {}
 }
 
 /// Two of glam's vectors, which are SSE2, NEON or wasm SIMD where those exist.
@@ -134,8 +134,8 @@ mod avx2 {
 
     impl Lanes for Avx2 {
         #[inline(always)]
-        fn prefetch(start: *const u8, bytes: usize) {
-            for offset in (0..bytes).step_by(64) {
+        fn prefetch(start: *const u8) {
+            for offset in (0..256).step_by(64) {
                 avx2!(_mm_prefetch::<_MM_HINT_T0>(start.cast::<i8>().wrapping_add(offset)));
             }
         }

@@ -4,15 +4,14 @@ use std::ops::Range;
 
 use super::cast::{Met, cast, first_met};
 use super::gather::pick_around;
-use super::lanes::{Kernel, Lanes, run};
 use super::sweep::sweep;
 use super::view::View;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::math::Ray;
 use crate::parallel;
 use crate::query::{AllHits, AnyHitBatch, Around, Nearest, NearestBatch, Select, SelectMode, Solver};
-use crate::rules::{AllSoFar, AnySoFar, Cone, NearestSoFar, RayRule, Region, VisibleSet};
-use crate::scene::{Kind, Snapshot};
+use crate::rules::{AllSoFar, AnySoFar, Cone, RayRule, Region, VisibleSet};
+use crate::scene::Snapshot;
 use crate::stats::Stats;
 
 /// The rays that one thread casts at a time.
@@ -29,8 +28,7 @@ impl Solver for CpuSolver<'_> {
     #[inline]
     fn nearest(self, query: &Nearest) -> Option<Hit> {
         let rule = &RayRule::new(query.ray, &query.filter);
-        let met = first_met(self.view, rule, self.stats)?;
-        run(MakeHit { scene: self.view.scene, rule, met }, self.view.portable)
+        first_met(self.view, rule, self.stats)?.hit(self.view.scene, rule)
     }
 
     fn all_hits(self, query: &AllHits) -> Hits {
@@ -69,7 +67,7 @@ impl Solver for CpuSolver<'_> {
         let tasks = self.in_tasks(query.rays.len(), |rays, stats| {
             query.rays[rays].iter().map(|&ray| first_met(view, &RayRule::new(ray, &query.filter), stats)).collect()
         });
-        BatchHits::new(Rows { scene: view.scene.clone(), query: query.clone(), tasks, portable: view.portable })
+        BatchHits::new(Rows { scene: view.scene.clone(), query: query.clone(), tasks })
     }
 
     fn any_hit_batch(self, query: &AnyHitBatch) -> Vec<bool> {
@@ -97,37 +95,11 @@ impl CpuSolver<'_> {
     }
 }
 
-/// Makes the hit on the primitive that a ray meets first. It uses no lanes, but gains from their instructions.
-struct MakeHit<'a> {
-    scene: &'a Snapshot,
-    rule: &'a RayRule<'a>,
-    met: Met,
-}
-
-impl Kernel for MakeHit<'_> {
-    type Output = Option<Hit>;
-
-    #[inline(always)]
-    fn run<L: Lanes>(self) -> Option<Hit> {
-        let candidate = self.met.candidate(self.scene)?;
-        if candidate.placed.kind() != Kind::Triangle {
-            return hit_on_sphere(self.scene, self.rule, self.met);
-        }
-        Some(self.rule.hit_on_triangle(&candidate))
-    }
-}
-
-#[inline(never)]
-fn hit_on_sphere(scene: &Snapshot, rule: &RayRule<'_>, met: Met) -> Option<Hit> {
-    NearestSoFar::among(met.candidate(scene), rule).hit(rule)
-}
-
 /// What each ray of a batch meets, left as the tasks found it. A hit is made when it is read.
 struct Rows {
     scene: Snapshot,
     query: NearestBatch,
     tasks: Vec<Vec<Option<Met>>>,
-    portable: bool,
 }
 
 impl crate::hit::HitRows for Rows {
@@ -137,7 +109,6 @@ impl crate::hit::HitRows for Rows {
 
     fn get(&self, ray: usize) -> Option<Hit> {
         let met = (*self.tasks.get(ray / RAYS_A_TASK)?.get(ray % RAYS_A_TASK)?)?;
-        let rule = &RayRule::new(self.query.rays[ray], &self.query.filter);
-        run(MakeHit { scene: &self.scene, rule, met }, self.portable)
+        met.hit(&self.scene, &RayRule::new(self.query.rays[ray], &self.query.filter))
     }
 }

@@ -92,7 +92,7 @@ impl<'a, L: Lanes, T> Walk<'a, L, T> {
     fn take(&self, node: &Node, depths: &[f32; WIDTH], mask: &mut u32) -> Waiting {
         let lane = mask.trailing_zeros() as usize % WIDTH;
         *mask &= *mask - 1;
-        L::prefetch(self.tree.address_of(node.links[lane], self.leaves), size_of::<T>().max(size_of::<Node>()));
+        L::prefetch(self.tree.address_of(node.links[lane], self.leaves));
         Waiting::new(node.links[lane], depths[lane])
     }
 }
