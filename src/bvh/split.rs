@@ -232,7 +232,9 @@ fn partition(items: &mut [Bounded], axis: usize, key: f32) -> usize {
     let mut count = 0;
     for index in 0..items.len() {
         let is_below = items[index].key(axis) < key;
-        items.swap(count, index);
+        let Bounded { min, max } = items[index];
+        items[index] = items[count];
+        items[count] = Bounded { min, max };
         count += usize::from(is_below);
     }
     count

@@ -161,7 +161,7 @@ impl Connectivity {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn corners(&self, primitive: u32, positions: &[Vec3]) -> Corners {
         let [a, b, c] = self.vertices(primitive);
         [positions[a as usize], positions[b as usize], positions[c as usize]]
