@@ -67,9 +67,13 @@
 //! | `import` | The module `import`: glTF, OBJ, STL and PLY. |
 //! | `cli` (default) | The `raypick` command, with `wgpu-31` and all three above. |
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod bench;
 mod bvh;
 mod camera;
 mod cpu;
+mod cull;
 mod error;
 #[cfg(gpu)]
 mod gpu;
@@ -97,6 +101,9 @@ pub mod wgpu31;
 pub use camera::{Camera, Depth, Viewport};
 pub use cpu::CpuPicker;
 pub use error::{Error, Result};
+#[cfg(gpu)]
+#[doc(hidden)]
+pub use gpu::Stress;
 #[cfg(gpu)]
 pub use gpu::{GpuOptions, Reduction, Strategy, Ticket};
 pub use hit::{BatchHits, Hit, Hits, Primitive, Selected, Selection, SnapKind};

@@ -9,8 +9,9 @@ use super::view::View;
 use super::walk::{Stack, Walk};
 use crate::bvh::{Boxes, WIDTH};
 use crate::hit::Hit;
-use crate::rules::{Candidate, Collector, Culler, NearestSoFar, Placed, RayRule, lanes};
+use crate::rules::{Candidate, Collector, NearestSoFar, Placed, RayRule};
 use crate::scene::{Corners, Kind, Shape, Snapshot, TriangleLeaf};
+use crate::cull::{Culler, lanes};
 use crate::stats::Stats;
 
 /// Hands a collector every crossing before its horizon.

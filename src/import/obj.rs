@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::io::Read;
 
-use super::Model;
 use super::draft::{Draft, DraftObject};
 use super::error::{Fault, NO_BREAK_SPACE, Result, quote};
 use super::limits::{Grow, MAX_ITEMS};
+use super::model::Model;
 use super::text::{Lines, MAX_LINE};
 use super::words::{Words, trim};
 
 pub fn read(source: impl Read) -> Result<Model> {
-    let mut lines = Lines::new(source);
+    let mut lines = Lines::new(source)?;
     let mut reader = Reader::default();
     let mut joined = String::new();
     while lines.advance().map_err(|error| Fault::from(error).at_line(lines.number()))? {

@@ -9,17 +9,17 @@ use glam::DVec3;
 
 use self::header::{Element, Encoding, Header, Kind, Role};
 use self::values::{Ascii, Binary, Values};
-use super::Model;
 use super::draft::{Draft, DraftObject};
 use super::error::{Fault, Result, quote};
 use super::limits::Grow;
+use super::model::Model;
 use super::text::Lines;
 
 /// Ends a triangle strip. It is -1 in the file.
 const RESTART: u32 = u32::MAX;
 
 pub fn read(source: impl Read, length: u64) -> Result<Model> {
-    let mut lines = Lines::new(source);
+    let mut lines = Lines::new(source)?;
     let header = Header::read(&mut lines, length)?;
     match header.encoding {
         Encoding::Ascii => read_body(&header, Ascii::new(lines)),
