@@ -29,13 +29,13 @@ fn cone_enters_piece(visit: Visit, item: Item) {
     atomicOr(&atomics.words[item.probe * STATE_WORDS + STATE_SEEN], 1u << class_of(visit));
 }
 
-fn cone_visits_box(visit: Visit, item: Item, span: u32, verdict: Verdict) -> f32 {
+fn cone_visits_box(visit: Visit, item: Item, position: u32, verdict: Verdict) -> f32 {
     if !touches(visit.probe, verdict) { return HUGE; }
     let reach = bitcast<u32>(max(verdict.pixels.y + REACH_MARGIN, visit.probe.least_reach));
     let at = item.probe * STATE_WORDS + class_of(visit);
     // A lone point or vertex may be hidden, so the reach keeps its leaf's worth of rivals. That often spares a retry.
     let cannot_hide = visit.piece.kind >= TRIANGLE && (visit.probe.flags & SNAP) == 0u;
-    if (span > 0u || cannot_hide) && verdict.is_uncut && reach < load_word(at) { atomicMin(&atomics.words[at], reach); }
+    if (position == NONE || cannot_hide) && verdict.is_uncut && reach < load_word(at) { atomicMin(&atomics.words[at], reach); }
     return verdict.pixels.x;
 }
 #endif

@@ -14,12 +14,12 @@ fn reaches(probe: Probe, lens: Lens, box: Aabb) -> bool {
     return touches(probe, volume_verdict(probe, lens, box));
 }
 
-// Judges the box of `item`, which holds 8 to the power of `span` primitives. Returns its `Item.pixels`.
-fn visit_box(visit: Visit, item: Item, span: u32, box: Aabb) -> f32 {
+// Judges the box of the primitive at a position or, with `NONE`, that of the item's link. Returns its `Item.pixels`.
+fn visit_box(visit: Visit, item: Item, position: u32, box: Aabb) -> f32 {
     if is_ray(visit.probe) { return select(HUGE, 0.0, ray_enters(visit.lens, box) < HUGE); }
     let verdict = sectioned_verdict(visit, box);
-    if !GENERAL || is_cone(visit.probe) { return cone_visits_box(visit, item, span, verdict); }
-    return region_visits_box(visit, item, span, verdict);
+    if !GENERAL || is_cone(visit.probe) { return cone_visits_box(visit, item, position, verdict); }
+    return region_visits_box(visit, item, position, verdict);
 }
 
 // Whether an item is still worth a look. A cone's reach may have shrunk since it was queued.

@@ -24,7 +24,7 @@ fn wanted_of(probe: Probe, instance: u32) -> u32 {
 }
 
 #if !RESOLVES
-fn region_visits_box(visit: Visit, item: Item, span: u32, verdict: Verdict) -> f32 {
+fn region_visits_box(visit: Visit, item: Item, position: u32, verdict: Verdict) -> f32 {
     if (verdict.possible & wanted_of(visit.probe, item.instance)) == 0u { return HUGE; }
     // Where it matters which primitive the evidence comes from, the instance is never marked.
     let detailed = (visit.probe.flags & WITH_PRIMITIVES) != 0u || visit.piece.parts != NONE;
@@ -38,8 +38,10 @@ fn region_visits_box(visit: Visit, item: Item, span: u32, verdict: Verdict) -> f
         news &= ~(atomicOr(&atomics.words[mark.address], news << mark.shift) >> mark.shift);
     }
     if news != 0u {
-        let position = visit.piece.first + (item.index << (3u * span));
-        report(Record(item.probe, news | (span << SPAN_SHIFT), 0u, visit.instance.slot, visit.instance.index, position));
+        var range = position + vec2(0u, 1u);
+        if position == NONE { range = leaves_under(visit.tree, item.link) * WIDTH; }
+        let flags = news | ((range.y - range.x) << COUNT_SHIFT);
+        report(Record(item.probe, flags, 0u, visit.instance.slot, visit.instance.index, visit.piece.first + range.x));
     }
     return HUGE;
 }

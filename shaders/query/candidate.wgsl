@@ -10,10 +10,10 @@
 #include probe/kinds
 #include shared/record
 
-// `item.index` is the primitive's position in its piece.
-fn test_primitive(visit: Visit, item: Item) {
-    let primitive = load_primitive(visit.tree, visit.piece, item.index);
-    if !primitive.sound || !is_shown(visit.piece, item.index) { return; }
+// `position` counts from the start of the item's piece.
+fn test_primitive(visit: Visit, item: Item, position: u32) {
+    let primitive = load_primitive(visit.tree, visit.piece, position);
+    if !primitive.sound || !is_shown(visit.piece, position) { return; }
     count_primitives(1u);
 
     var keys: vec2u;
@@ -26,7 +26,7 @@ fn test_primitive(visit: Visit, item: Item) {
         if hides { nominate(item.probe, keys.y, visit.instance.slot); }
     } else {
         var own = item;
-        own.pixels = visit_box(visit, item, 0u, box_of(primitive));
+        own.pixels = visit_box(visit, item, position, box_of(primitive));
         if !is_open(visit, own) { return; }
         keys = vec2(bitcast<u32>(own.pixels), select(item.instance, class_of(visit), is_cone(visit.probe)));
     }
@@ -35,5 +35,5 @@ fn test_primitive(visit: Visit, item: Item) {
     if at == NONE { return; }
     work[at] = keys.x;
     work[at + 1u] = keys.y;
-    write_record(at + KEY_WORDS, record_of(item.probe, visit.instance, visit.piece, item.index, 0u), visit.instance, primitive);
+    write_record(at + KEY_WORDS, record_of(item.probe, visit.instance, visit.piece, position, 0u), visit.instance, primitive);
 }

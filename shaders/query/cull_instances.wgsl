@@ -15,8 +15,7 @@ fn enter_piece(probe: Probe, instance: Instance, root: Item) {
     if visit.tree.leaves == 0u || (is_ray(probe) && visit.piece.kind < TRIANGLE) { return; }
 
     var item = root;
-    item.level = entry_level(visit.tree);
-    item.pixels = visit_box(visit, item, visit.tree.height + 1u, bounds_of(visit.tree));
+    item.pixels = visit_box(visit, item, NONE, bounds_of(visit.tree));
     if item.pixels >= HUGE { return; }
     if is_cone(probe) { cone_enters_piece(visit, item); }
     push_item(params.leaves, item);
@@ -29,7 +28,7 @@ fn enter(probe: Probe, probe_index: u32, address: u32) {
 
     count_boxes(pieces);
     for (var piece = 0u;;) {
-        enter_piece(probe, instance, Item(probe_index, 0u, instance_here(address), piece_address(instance, piece), 0u, 0.0));
+        enter_piece(probe, instance, Item(probe_index, instance_here(address), piece_address(instance, piece), ROOT, 0.0));
         piece++;
         if piece >= pieces { break; }
     }
@@ -38,6 +37,7 @@ fn enter(probe: Probe, probe_index: u32, address: u32) {
 fn cull_instances(thread: u32) {
     var item: Item;
     if is_first_pass() {
+        item.link = ROOT;
         item.probe = thread / WIDTH / params.group_count;
         item.tree = upload[params.groups + thread / WIDTH % params.group_count];
     } else {
@@ -45,31 +45,34 @@ fn cull_instances(thread: u32) {
     }
     let tree = load_tree(item.tree);
     let probe = probe_at(item.probe);
-    let level = select(item.level, entry_level(tree), is_first_pass()) - 2u;
-    let child = item.index * WIDTH + thread % WIDTH;
-    if tree.page != params.instance_page || probe.kind == BATCH || !has_box(tree, level + 1u, child) { return; }
+    if tree.page != params.instance_page || tree.leaves == 0u || probe.kind == BATCH { return; }
 
     let lens = lens_on_world(probe);
+    var first = lane_address(tree, item.link, thread % WIDTH);
+    let child = load_instance_link(first);
     count_boxes(1u);
-    if level + 1u < tree.height && !reaches(probe, lens, load_instance_box(box_address(item.tree, level + 1u, child))) {
-        return;
+    if !reaches(probe, lens, load_instance_box(first)) { return; }
+
+    // The lanes from `first` on that are reached: a leaf's own, or those of the node below.
+    var reached = 1u;
+    if !is_leaf(child) {
+        first = lane_address(tree, child, 0u);
+        reached = 0u;
+        for (var lane = 0u;;) {
+            reached |= u32(reaches(probe, lens, load_instance_box(first + lane))) << lane;
+            lane++;
+            if lane == WIDTH { break; }
+        }
+        count_boxes(WIDTH);
     }
-    var reached = 0u;
-    let first = box_address(item.tree, level, child * WIDTH);
-    for (var lane = 0u;;) {
-        reached |= u32(reaches(probe, lens, load_instance_box(first + lane))) << lane;
-        lane++;
-        if lane == WIDTH || !has_box(tree, level, child * WIDTH + lane) { break; }
-    }
-    count_boxes(WIDTH);
     if reached == 0u { return; }
 
     loop {
-        let index = child * WIDTH + firstTrailingBit(reached);
-        if level == 0u {
-            enter(probe, item.probe, tree.data + index * INSTANCE_WORDS);
+        let link = load_instance_link(first + firstTrailingBit(reached));
+        if is_leaf(link) {
+            enter(probe, item.probe, tree.data + leaf_of(link) * INSTANCE_WORDS);
         } else {
-            push_item(params.output, Item(item.probe, level, 0u, item.tree, index, 0.0));
+            push_item(params.output, Item(item.probe, 0u, item.tree, link, 0.0));
         }
         reached &= reached - 1u;
         if reached == 0u { break; }

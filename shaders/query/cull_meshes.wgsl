@@ -10,27 +10,31 @@ fn cull_meshes(thread: u32) {
     if page_of(item.instance) != params.instance_page { return; }
     let visit = visit_of(probe_at(item.probe), load_instance(address_of(item.instance)), item.tree);
 
+    if visit.tree.page != params.page { return; }
+    var at = lane_address(visit.tree, item.link, thread % WIDTH);
     var child = item;
-    child.level = item.level - 1u;
-    child.index = item.index * WIDTH + thread % WIDTH;
-    if visit.tree.page != params.page || !has_box(visit.tree, child.level, child.index) { return; }
-    if child.level < visit.tree.height {
+    child.link = load_mesh_link(at);
+
+    // The loop visits a leaf's own lane, or those of the node below.
+    var end = at + 1u;
+    if !is_leaf(child.link) {
         count_boxes(1u);
-        child.pixels = visit_box(visit, child, child.level + 1u, load_mesh_box(box_address(item.tree, child.level, child.index)));
+        child.pixels = visit_box(visit, child, NONE, load_mesh_box(at));
+        at = lane_address(visit.tree, child.link, 0u);
+        end = at + WIDTH;
     }
     if !is_open(visit, child) { return; }
 
-    count_boxes(WIDTH);
-    var below = child;
-    below.level = child.level - 1u;
-    below.index = child.index * WIDTH;
-    var queue = params.output;
-    if below.level == 0u { queue = params.leaves; }
-    let first = box_address(item.tree, below.level, below.index);
+    count_boxes(end - at);
     loop {
-        below.pixels = visit_box(visit, below, below.level + 1u, load_mesh_box(first + below.index % WIDTH));
-        if is_open(visit, below) { push_item(queue, below); }
-        below.index++;
-        if below.index % WIDTH == 0u || !has_box(visit.tree, below.level, below.index) { break; }
+        child.link = load_mesh_link(at);
+        child.pixels = visit_box(visit, child, NONE, load_mesh_box(at));
+        if is_open(visit, child) {
+            var queue = params.output;
+            if is_leaf(child.link) { queue = params.leaves; }
+            push_item(queue, child);
+        }
+        at++;
+        if at == end { break; }
     }
 }

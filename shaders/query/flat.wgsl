@@ -8,12 +8,12 @@ fn test_share(thread: u32) {
     let run = run_of(thread % params.threads_a_probe);
     let shares = (load_piece(run.address + TREE_WORDS).count + FLAT_SHARE - 1u) / FLAT_SHARE;
     let address = run.first + run.offset / shares * INSTANCE_WORDS;
-    var item = Item(thread / params.threads_a_probe, 0u, instance_here(address), run.address, 0u, 0.0);
+    let item = Item(thread / params.threads_a_probe, instance_here(address), run.address, ROOT, 0.0);
 
     let visit = visit_of(probe_at(item.probe), load_instance(address), run.address);
     if piece_count(visit.instance) == 0u || !sees_layers(visit.probe.layers, visit.instance) { return; }
     let first = run.offset % shares * FLAT_SHARE;
-    for (item.index = first; item.index < first + FLAT_SHARE; item.index++) { test_primitive(visit, item); }
+    for (var position = first; position < first + FLAT_SHARE; position++) { test_primitive(visit, item, position); }
 }
 
 @compute @workgroup_size(GROUP_SIZE)

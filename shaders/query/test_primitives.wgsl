@@ -6,10 +6,9 @@
 #endif
 
 fn test_primitives(thread: u32) {
-    var item = item_at(params.input, thread / WIDTH);
+    let item = item_at(params.input, thread / WIDTH);
     if page_of(item.instance) != params.instance_page { return; }
     let visit = visit_of(probe_at(item.probe), load_instance(address_of(item.instance)), item.tree);
     if visit.piece.source != params.source || !is_open(visit, item) { return; }
-    item.index = item.index * WIDTH + thread % WIDTH;
-    test_primitive(visit, item);
+    test_primitive(visit, item, leaf_of(item.link) * WIDTH + thread % WIDTH);
 }

@@ -13,8 +13,8 @@ var<private> steps: u32;
 var<private> horizon: f32;
 
 // For each level above the current node, in a tree of instances and in a mesh's: the siblings still to be entered.
-// x holds the parent's index, its level, the lane to go to first and a bit for each lane; y is their least distance.
-var<private> waiting: array<vec2u, 13>;
+// x holds their node, the lane to go to first and a bit for each lane; y is their least distance.
+var<private> waiting: array<vec2u, MOST_LEVELS>;
 var<private> waiting_count: u32;
 
 // The primitives of a leaf that the ray may meet.
@@ -31,41 +31,45 @@ var<private> find_count: u32;
 // The find and the position of the sure hit that set the horizon.
 var<private> best: vec2u = vec2(NONE);
 
-fn wait(level: u32, parent: u32, first: u32, lanes: u32, distance: f32) {
-    waiting[waiting_count] = vec2((parent << 14u) | (level << 11u) | (first << 8u) | lanes, bitcast<u32>(distance));
+fn wait(node: u32, first: u32, lanes: u32, distance: f32) {
+    waiting[waiting_count] = vec2((node << 11u) | (first << 8u) | lanes, bitcast<u32>(distance));
     waiting_count += u32(lanes != 0u);
 }
 
-fn start(lens: Lens, tree: Tree) {
-    wait(tree.height, 0u, 0u, 1u, ray_enters(lens, bounds_of(tree)));
+// The root, or `NONE` if the ray passes the tree by.
+fn start(lens: Lens, tree: Tree) -> u32 {
+    return select(NONE, ROOT, ray_enters(lens, bounds_of(tree)) <= horizon);
 }
 
-// The level and the index of the next box that waits above `floor`, or `NONE`.
-fn resume(floor: u32) -> vec2u {
+fn load_link(lane_at: u32, of_instances: bool) -> u32 {
+    if of_instances { return load_instance_link(lane_at); }
+    return load_mesh_link(lane_at);
+}
+
+// The link of the next box that waits above `floor`, or `NONE`.
+fn resume(tree: Tree, floor: u32, of_instances: bool) -> u32 {
     while waiting_count > floor {
         waiting_count--;
         let top = waiting[waiting_count];
         if bitcast<f32>(top.y) <= horizon {
             let lane = (top.x >> 8u) & 7u;
             let others = top.x & 0xffu & ~(1u << lane);
-            let place = vec2((top.x >> 11u) & 7u, top.x >> 14u);
-            wait(place.x, place.y, firstTrailingBit(others) & 7u, others, bitcast<f32>(top.y));
-            return vec2(place.x, place.y * WIDTH + lane);
+            wait(top.x >> 11u, firstTrailingBit(others) & 7u, others, bitcast<f32>(top.y));
+            return load_link(lane_address(tree, top.x >> 11u, lane), of_instances);
         }
     }
-    return vec2(NONE);
+    return NONE;
 }
 
-// The next leaf of a tree, or `NONE`.
-fn next_leaf(lens: Lens, tree: Tree, tree_at: u32, floor: u32, of_instances: bool) -> u32 {
-    var place = resume(floor);
-    if steps >= MOST_STEPS { return NONE; }
-    if place.x == NONE || place.x == 0u { return place.y; }
+// The next leaf of a tree from a link on, or `NONE`. That counts as a leaf's link too, and so ends the descent.
+fn next_leaf(lens: Lens, tree: Tree, first_link: u32, floor: u32, of_instances: bool) -> u32 {
+    var link = first_link;
+    if steps >= MOST_STEPS || link == NONE { return NONE; }
+    if is_leaf(link) { return leaf_of(link); }
     loop {
         steps++;
         count_boxes(WIDTH);
-        let level = place.x - 1u;
-        let first = box_address(tree_at, level, place.y * WIDTH);
+        let first = lane_address(tree, link, 0u);
         var entered = 0u;
         var lanes = vec2(0u);
         var distances = vec2(HUGE);
@@ -81,14 +85,14 @@ fn next_leaf(lens: Lens, tree: Tree, tree_at: u32, floor: u32, of_instances: boo
                 distances = select(distances, vec2(distance, max(distance, distances.x)), nearer);
             }
             lane++;
-            if lane == WIDTH || !has_box(tree, level, place.y * WIDTH + lane) { break; }
+            if lane == WIDTH { break; }
         }
-        wait(level, place.y, lanes.y, entered & ~(1u << lanes.x), distances.y);
-        place = vec2(level, place.y * WIDTH + lanes.x);
-        if entered == 0u { place = resume(floor); }
-        if place.x == NONE || place.x == 0u || steps >= MOST_STEPS { break; }
+        wait(link, lanes.y, entered & ~(1u << lanes.x), distances.y);
+        link = load_link(first + lanes.x, of_instances);
+        if entered == 0u { link = resume(tree, floor, of_instances); }
+        if is_leaf(link) || steps >= MOST_STEPS { break; }
     }
-    return select(NONE, place.y, place.x == 0u && steps < MOST_STEPS);
+    return select(NONE, leaf_of(link), link != NONE && steps < MOST_STEPS);
 }
 
 // What the ray finds in a leaf, and the bound and position of its nearest sure hit.
@@ -139,9 +143,8 @@ fn walk_instance(probe: Probe, address: u32) {
         if tree.leaves == 0u || piece.source != params.source || piece.kind < TRIANGLE { continue; }
 
         let lens = sectioned(lens_on(probe, instance), probe, instance, bounds_of(tree));
-        start(lens, tree);
-        loop {
-            let leaf = next_leaf(lens, tree, tree_at, floor, false);
+        for (var link = start(lens, tree);; link = resume(tree, floor, false)) {
+            let leaf = next_leaf(lens, tree, link, floor, false);
             if leaf == NONE { break; }
             steps++;
             let found = search_leaf(lens, culling, tree, piece, leaf);
@@ -201,12 +204,10 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 
     for (var group = 0u; group < params.group_count && steps < MOST_STEPS; group++) {
         steps++;
-        let tree_at = upload[params.groups + group];
-        let tree = load_tree(tree_at);
-        if tree.page != params.instance_page { continue; }
-        start(lens, tree);
-        loop {
-            let leaf = next_leaf(lens, tree, tree_at, 0u, true);
+        let tree = load_tree(upload[params.groups + group]);
+        if tree.page != params.instance_page || tree.leaves == 0u { continue; }
+        for (var link = start(lens, tree);; link = resume(tree, 0u, true)) {
+            let leaf = next_leaf(lens, tree, link, 0u, true);
             if leaf == NONE { break; }
             walk_instance(probe, tree.data + leaf * INSTANCE_WORDS);
         }

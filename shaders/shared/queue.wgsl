@@ -27,11 +27,11 @@ fn length_of(queue: Queue, local_id: u32) -> u32 {
 // A box that a probe has still to look into.
 struct Item {
     probe: u32,
-    level: u32,
     // The instance's page, above its address in that page.
     instance: u32,
     tree: u32,
-    index: u32,
+    // What the box holds.
+    link: u32,
     // For a cone, the least pixels from the cursor. `HUGE` for a box that needs no further look.
     pixels: f32,
 }
@@ -40,17 +40,16 @@ struct Item {
 fn push_item(queue: Queue, item: Item) {
     let at = reserve(queue, 1u);
     if at == NONE { return; }
-    work[at] = item.probe | (item.level << 16u);
+    work[at] = item.probe;
     work[at + 1u] = item.instance;
     work[at + 2u] = item.tree;
-    work[at + 3u] = item.index;
+    work[at + 3u] = item.link;
     if VOLUMES { work[at + 4u] = bitcast<u32>(item.pixels); }
 }
 
 fn item_at(queue: Queue, index: u32) -> Item {
     let at = entry_address(queue, index);
-    let head = work[at];
-    var item = Item(head & 0xffffu, head >> 16u, work[at + 1u], work[at + 2u], work[at + 3u], 0.0);
+    var item = Item(work[at], work[at + 1u], work[at + 2u], work[at + 3u], 0.0);
     if VOLUMES { item.pixels = bitcast<f32>(work[at + 4u]); }
     return item;
 }

@@ -1,32 +1,49 @@
-// The shape of a tree: complete and eight wide, with the boxes of its leaves at level 0.
+// The one form of tree, as `src/bvh/tree.rs` declares it: nodes of eight lanes, each with a box and a link.
+//
+// A link is the index of a node, or that of a leaf with the bit `LEAF`. A lane with no child has an empty box, so a walk
+// never follows its link.
 
 #include shared/bindings
 #include shared/box
 #load load_tree Tree tables
 
+const ROOT = 0u;
+
 fn bounds_of(tree: Tree) -> Aabb {
     return Aabb(tree.low, tree.high);
 }
 
-// Whether a tree has this box. The rest of its last node was never written.
-fn has_box(tree: Tree, level: u32, index: u32) -> bool {
-    return tree.leaves > 0u && index <= (tree.leaves - 1u) >> (3u * level);
+fn is_leaf(link: u32) -> bool {
+    return link >= LEAF;
 }
 
-// Where a box's least x stands. Its other five sides follow, `WIDTH` words apart.
-fn box_address(tree_at: u32, level: u32, index: u32) -> u32 {
-    return tables[tree_at + TREE_LEVELS + level] + index / WIDTH * NODE_WORDS + index % WIDTH;
+fn leaf_of(link: u32) -> u32 {
+    return link - LEAF;
 }
 
-// Each pass descends two levels, so a tree of odd height starts one level above its root.
-fn entry_level(tree: Tree) -> u32 {
-    return (tree.height + 1u) & ~1u;
+// Where a lane's box and link are loaded from. The lanes of a node follow one another.
+fn lane_address(tree: Tree, node: u32, lane: u32) -> u32 {
+    return tree.nodes + node * NODE_WORDS + lane;
 }
 
-#if UPDATES
-#load load_page_box Aabb page WIDTH
-#store store_box Aabb page WIDTH
-#else
+#if !UPDATES
 #load load_instance_box Aabb instances WIDTH
 #load load_mesh_box Aabb boxes WIDTH
+
+fn load_instance_link(lane_at: u32) -> u32 {
+    return instances[lane_at + NODE_LINKS];
+}
+
+fn load_mesh_link(lane_at: u32) -> u32 {
+    return boxes[lane_at + NODE_LINKS];
+}
+
+// The first leaf under a link of a mesh's tree, and the one after its last.
+fn leaves_under(tree: Tree, link: u32) -> vec2u {
+    if is_leaf(link) { return leaf_of(link) + vec2(0u, 1u); }
+    // The root is visited before its page is bound.
+    if link == ROOT { return vec2(0u, tree.leaves); }
+    let at = lane_address(tree, link, 0u) + NODE_LEAVES;
+    return vec2(boxes[at], boxes[at + 1u]);
+}
 #endif

@@ -2,13 +2,14 @@
 
 #include shared/instance
 #include shared/runs
-#include shared/tree
+#include update/complete_tree
 #include update/main
 
 fn update(thread: u32) {
     let run = run_of(thread);
     let leaf = run.first + run.offset;
-    let instance = load_instance(load_tree(run.address).data + leaf * INSTANCE_WORDS);
+    let tree = load_tree(run.address);
+    let instance = load_instance(tree.data + leaf * INSTANCE_WORDS);
 
     var local = EMPTY;
     let pieces = piece_count(instance);
@@ -28,5 +29,5 @@ fn update(thread: u32) {
         let half = stretch * half_of(local) + ROUNDING * (stretch * magnitude_of(local) + space.size) + flushed;
         box = Aabb(centre - half, centre + half);
     }
-    store_box(box_address(run.address, 0u, leaf), box);
+    set_box(tree, 0u, leaf, box);
 }

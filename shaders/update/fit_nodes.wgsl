@@ -1,7 +1,7 @@
-// Refits two levels of a tree from the one below them. A run is a tree, and its first box of the upper level.
+// Finishes the nodes on two levels of a tree. A run is a tree, and its first node on the upper level.
 
 #include shared/runs
-#include shared/tree
+#include update/complete_tree
 #include update/main
 #store store_tree Tree tables
 
@@ -12,17 +12,14 @@ fn update(thread: u32) {
     let top = run.first + run.offset;
 
     var whole = EMPTY;
-    for (var middle = top * WIDTH; middle < (top + 1u) * WIDTH && has_box(tree, level + 1u, middle); middle++) {
-        var box = EMPTY;
-        for (var low = middle * WIDTH; low < (middle + 1u) * WIDTH && has_box(tree, level, low); low++) {
-            box = join(box, load_page_box(box_address(run.address, level, low)));
-        }
-        if level + 1u < tree.height { store_box(box_address(run.address, level + 1u, middle), box); }
-        whole = join(whole, box);
+    for (var middle = top * WIDTH; middle < (top + 1u) * WIDTH && has_lane(tree, level + 1u, middle); middle++) {
+        whole = finish_node(tree, level, middle);
+        if level + 1u < tree.height { set_box(tree, level + 1u, middle, whole); }
     }
+    if level + 1u < tree.height { whole = finish_node(tree, level + 1u, top); }
 
     if level + 2u < tree.height {
-        store_box(box_address(run.address, level + 2u, top), whole);
+        set_box(tree, level + 2u, top, whole);
     } else {
         tree.low = whole.low;
         tree.high = whole.high;

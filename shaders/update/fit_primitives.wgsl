@@ -3,7 +3,7 @@
 #include shared/instance
 #include shared/primitive
 #include shared/runs
-#include shared/tree
+#include update/complete_tree
 #include update/main
 
 fn update(thread: u32) {
@@ -17,5 +17,5 @@ fn update(thread: u32) {
         let primitive = load_primitive(tree, piece, leaf * WIDTH + lane);
         if primitive.sound { box = join(box, box_of(primitive)); }
     }
-    store_box(box_address(run.address, 0u, leaf), box);
+    set_box(tree, 0u, leaf, box);
 }

@@ -8,10 +8,10 @@ use super::triangles::Shear;
 use super::view::View;
 use super::walk::{Stack, Walk};
 use crate::bvh::{Boxes, WIDTH};
+use crate::cull::{Culler, lanes};
 use crate::hit::Hit;
 use crate::rules::{Candidate, Collector, NearestSoFar, Placed, RayRule};
 use crate::scene::{Corners, Kind, Shape, Snapshot, TriangleLeaf};
-use crate::cull::{Culler, lanes};
 use crate::stats::Stats;
 
 /// Hands a collector every crossing before its horizon.

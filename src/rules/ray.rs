@@ -148,7 +148,11 @@ impl<'a> RayRule<'a> {
         let is_plain =
             self.filter.sections().is_empty() && !placed.culls(self.filter) && placed.mesh.mesh.parts.is_none();
         let (least, most) = (near - self.most_slide, far + self.most_slide);
-        is_plain && least > 0.0 && least > self.filter.min_distance && most < self.ray.length && most < self.filter.max_distance
+        is_plain
+            && least > 0.0
+            && least > self.filter.min_distance
+            && most < self.ray.length
+            && most < self.filter.max_distance
     }
 
     /// The hit on a triangle whose crossing is known to count. It is the one that [`Self::test`] leads to.

@@ -148,6 +148,12 @@ impl Mesh {
         }
     }
 
+    /// The position after that of the last primitive, in the order of the mesh's tree.
+    #[cfg(gpu)]
+    pub(crate) fn end(&self) -> usize {
+        self.owned().map_or(self.count as usize, |mesh| mesh.shape.end)
+    }
+
     /// Whether a triangle's first two corners are stored the other way round than the user gave them.
     pub(crate) fn is_swapped(&self, primitive: u32) -> bool {
         match &self.data {

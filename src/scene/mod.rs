@@ -37,4 +37,4 @@ use shared_vec::SharedVec;
 pub(crate) use snapshot::MeshState;
 pub(crate) use topology::{Connectivity, Corners, Kind, bounds_of};
 #[cfg(gpu)]
-pub(crate) use {follower::Changes, host::Elements, leaf::rows_per_leaf, parts::NO_PART};
+pub(crate) use {follower::Changes, host::Elements, leaf::rows_per_leaf};

@@ -9,16 +9,18 @@
 
 use std::ops::Range;
 
+use crate::bvh::MOST_HEIGHT;
 use crate::gpu::shader::constants::{KEY_WORDS, MOST_PROBES, STATE_WORDS};
 use crate::gpu::shader::records::{Header, QUEUES, Queue, Record};
 
 /// The queues, in the order in which they fill. Each pass of culling reads one and writes the next.
 pub(crate) const INSTANCE_QUEUES: Range<usize> = 0..2;
-pub(crate) const MESH_QUEUES: Range<usize> = 2..5;
-pub(crate) const LEAF_QUEUE: usize = 5;
-pub(crate) const CANDIDATES: usize = 6;
+pub(crate) const MESH_QUEUES: Range<usize> = 2..2 + MOST_HEIGHT.div_ceil(2);
+pub(crate) const LEAF_QUEUE: usize = MESH_QUEUES.end;
+pub(crate) const CANDIDATES: usize = LEAF_QUEUE + 1;
 /// Counted in words, since records differ in length.
-pub(crate) const RECORDS: usize = 7;
+pub(crate) const RECORDS: usize = CANDIDATES + 1;
+const _: () = assert!(RECORDS + 1 == QUEUES);
 
 const ITEM_WORDS: u32 = 5;
 const BEST_WORDS: u32 = 2 * MOST_PROBES;
@@ -141,8 +143,8 @@ mod tests {
         #[test]
         fn queues_get_their_needs_and_neither_overlap_nor_outgrow_a_binding(
             (probes, mark_words, rays, record_words) in (0..1024_u32, 0..3000_u32, 0..3000_u32, 6..28_u32),
-            needs in prop::array::uniform8(0..600_u32),
-            hoped in prop::array::uniform8(prop_oneof![0..2000_u32, any::<u32>()]),
+            needs in prop::array::uniform10(0..600_u32),
+            hoped in prop::array::uniform10(prop_oneof![0..2000_u32, any::<u32>()]),
             most_words in 1_u32 << 14..1 << 17,
         ) {
             let fixed = FixedSizes { probes, mark_words, rays, record_words };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use crate::bvh;
 use crate::gpu::encode::{Bindings, Commands, Page, Pool, Runs, Window};
 use crate::gpu::shader::Kernel;
 use crate::gpu::shader::constants::TO_TABLES;
@@ -20,7 +21,8 @@ const MOST_PATCH_WORDS: usize = 192;
 pub(super) enum Data {
     Words(Arc<Vec<u32>>),
     Leaves(Arc<OwnedMesh>),
-    Level(Arc<OwnedMesh>, usize),
+    Nodes(Arc<OwnedMesh>),
+    Slice(Arc<bvh::Tree>),
 }
 
 /// A range of some data, and where it goes.
@@ -41,7 +43,8 @@ impl Write {
         let all: &[u32] = match &self.data {
             Data::Words(words) => words,
             Data::Leaves(mesh) => bytemuck::cast_slice(&mesh.shape.rows),
-            Data::Level(mesh, level) => bytemuck::cast_slice(mesh.shape.tree.level(*level)),
+            Data::Nodes(mesh) => bytemuck::cast_slice(mesh.shape.tree.nodes()),
+            Data::Slice(tree) => bytemuck::cast_slice(tree.nodes()),
         };
         &all[self.range.clone()]
     }
@@ -113,7 +116,7 @@ impl Edits {
         self.runs.entry((Phase::Sources, kernel, bindings)).or_default().add(threads, parameters, 0);
     }
 
-    /// Refits some leaves of a tree, given as ascending ranges, and all boxes above them.
+    /// Refits some leaves of a complete tree, given as ascending ranges, and all boxes above them.
     pub fn fit(
         &mut self,
         commands: &Commands,

@@ -6,16 +6,16 @@ use std::ops::Range;
 use super::edits::{Write, merged};
 use super::host::locate;
 use super::memory::Block;
-use super::store::{Pieces, Store};
+use super::store::{Pieces, Store, TreeSize};
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Pool, Window};
 use crate::gpu::shader::Kernel;
-use crate::gpu::shader::constants::{self, INSTANCE_FLAG_BITS, NONE};
+use crate::gpu::shader::constants::{self, INSTANCE_FLAG_BITS, NODE_WORDS, NONE, WIDTH};
 use crate::gpu::shader::records::{Instance, Placement, Tree, layer_words, split};
 use crate::scene::{HostInstances, InstanceFormat, ObjectState};
 
-/// An instance's record, and its share of the boxes.
-const WORDS_AN_INSTANCE: usize = Instance::WORDS as usize + 8;
+/// An instance's record, and its share of the nodes.
+const WORDS_AN_INSTANCE: usize = Instance::WORDS as usize + NODE_WORDS.div_ceil(WIDTH - 1) as usize;
 
 pub(super) fn instance_of(slot: u32, object: &ObjectState, pieces: &Pieces) -> Instance {
     let [x_axis, y_axis, z_axis] = object.transform.linear.to_cols_array_2d();
@@ -37,7 +37,7 @@ pub(super) struct Group {
 impl Group {
     fn new(store: &mut Store, capacity: usize) -> Result<Self> {
         let (tree, block, data) =
-            store.allocate_tree(Pool::Instances, capacity, capacity * Instance::WORDS as usize)?;
+            store.allocate_tree(Pool::Instances, TreeSize::complete(capacity), capacity * Instance::WORDS as usize)?;
         let table = store.memory.allocate(Pool::Tables, Tree::WORDS as usize)?;
         Ok(Self { table, block, tree: Tree { data, leaves: 0, ..tree }, capacity })
     }

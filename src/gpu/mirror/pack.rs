@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::edits::{Data, Write};
 use super::host::locate;
 use super::memory::Block;
-use super::store::{Pieces, Store, bounded};
+use super::store::{Pieces, Store, TreeSize, bounded};
 use crate::bvh::WIDTH;
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Limits, Pool, Window};
 use crate::gpu::shader::constants::{self, JOINT_SET_WORDS, NODE_WORDS, NONE};
 use crate::gpu::shader::records::{Piece, Tree};
-use crate::scene::{HostMesh, Kind, Mesh, MeshData, NO_PART, OwnedMesh, rows_per_leaf};
+use crate::scene::{HostMesh, Kind, Mesh, MeshData, OwnedMesh, rows_per_leaf};
 
 /// What posing a piece reads: the vertex of each corner, and then those vertices.
 #[derive(Clone, Copy, Debug)]
@@ -35,19 +35,21 @@ pub(super) struct Packed {
 }
 
 pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Packed> {
+    // A leaf's share of the nodes and the parts is less than its rows, so those fit a page if these do.
     let size = WIDTH * store.most_leaves(WIDTH * words_a_primitive(mesh).max(rows_per_leaf(mesh.kind)));
-    let count = mesh.count as usize;
+    let count = mesh.end();
     let mut pieces = store.allocate_pieces(count.div_ceil(size))?;
     let hidden = store.memory.allocate(Pool::Tables, mesh.part_count().div_ceil(32) as usize)?;
     pieces.blocks.push(hidden);
 
     let mut packed = Packed { pieces, rigs: Vec::new(), hidden: hidden.address, writes: VecDeque::new() };
     for positions in (0..count).step_by(size).map(|first| first..count.min(first + size)) {
-        let (tree, piece, page) =
-            place_tree(store, mesh, positions.clone(), packed.hidden, &mut packed.pieces, &mut packed.writes)?;
         let (tree, piece, bindings) = match &mesh.data {
-            MeshData::Owned(owned) => packed.own_piece(store, owned, positions, (tree, piece, page))?,
-            MeshData::Host(host) => host_piece(host, limits, (tree, piece, page)),
+            MeshData::Owned(owned) => packed.own_piece(store, mesh, owned, positions)?,
+            MeshData::Host(host) => {
+                let size = TreeSize::complete(positions.len().div_ceil(WIDTH));
+                host_piece(host, limits, packed.place_tree(store, mesh, positions, size)?)
+            }
         };
         store.add_piece(&mut packed.pieces, tree, piece, bindings);
     }
@@ -72,19 +74,19 @@ pub(super) fn place_tree(
     store: &mut Store,
     mesh: &Mesh,
     positions: Range<usize>,
+    size: TreeSize,
     hidden: u32,
     pieces: &mut Pieces,
     writes: &mut VecDeque<Write>,
 ) -> Result<Begun> {
-    const _: () = assert!(NO_PART == NONE);
     let part_words = if mesh.parts.is_some() { positions.len() } else { 0 };
-    let (tree, block, parts_at) = store.allocate_tree(Pool::Boxes, positions.len().div_ceil(WIDTH), part_words)?;
+    let (tree, block, parts_at) = store.allocate_tree(Pool::Boxes, size, part_words)?;
     pieces.blocks.push(block);
     let (first, count) = (positions.start as u32, positions.len() as u32);
     let mut piece = Piece { kind: kind_word(mesh.kind), first, count, parts: NONE, hidden, ..Piece::default() };
     if let Some(parts) = &mesh.parts {
-        let primitive = |position| mesh.owned().map_or(position, |mesh| mesh.shape.primitive(position) as usize);
-        let table = positions.map(|position| parts.of_primitive[primitive(position)]).collect();
+        let primitive = |position| mesh.owned().map_or(position as u32, |mesh| mesh.shape.primitive(position));
+        let table = positions.map(|position| parts.of(primitive(position)).unwrap_or(NONE)).collect();
         writes.push_back(Write::of_words(block.page, parts_at, table));
         piece.parts = parts_at;
     }
@@ -92,32 +94,31 @@ pub(super) fn place_tree(
 }
 
 impl Packed {
-    /// The CPU's tree and leaves serve as they are: a piece is a slice of each level.
+    fn place_tree(&mut self, store: &mut Store, mesh: &Mesh, positions: Range<usize>, size: TreeSize) -> Result<Begun> {
+        place_tree(store, mesh, positions, size, self.hidden, &mut self.pieces, &mut self.writes)
+    }
+
+    /// The CPU's leaves serve as they are, and so does its tree if the mesh is one piece.
     fn own_piece(
         &mut self,
         store: &mut Store,
+        whole: &Mesh,
         mesh: &Arc<OwnedMesh>,
         positions: Range<usize>,
-        (tree, piece, boxes): Begun,
     ) -> Result<(Tree, Piece, Bindings)> {
+        let range = positions.start / WIDTH..positions.end.div_ceil(WIDTH);
+        let slice = (positions.len() < mesh.shape.end).then(|| Arc::new(mesh.shape.tree.slice(range.clone())));
+        let own = slice.as_deref().unwrap_or(&mesh.shape.tree);
+        let (tree, piece, boxes) = self.place_tree(store, whole, positions.clone(), TreeSize::of(own))?;
+        let (bounds, words) = (own.bounds(), own.nodes().len() * NODE_WORDS as usize);
+        let data = slice.map_or_else(|| Data::Nodes(Arc::clone(mesh)), Data::Slice);
+        self.writes.push_back(Write { page: boxes.page, address: tree.nodes, data, range: 0..words });
+
         let leaf_words = rows_per_leaf(mesh.shape.kind) * WIDTH;
-        let mut range = positions.start / WIDTH..positions.end.div_ceil(WIDTH);
         let leaves = store.memory.allocate(Pool::Leaves, range.len() * leaf_words)?;
         self.pieces.blocks.push(leaves);
         let (page, address, data) = (leaves.page, leaves.address, Data::Leaves(Arc::clone(mesh)));
         self.writes.push_back(Write { page, address, data, range: range.start * leaf_words..range.end * leaf_words });
-
-        for (level, &address) in tree.levels[..tree.height as usize].iter().enumerate() {
-            range = range.start / WIDTH..range.end.div_ceil(WIDTH);
-            let words = range.start * NODE_WORDS as usize..range.end * NODE_WORDS as usize;
-            self.writes.push_back(Write {
-                page: boxes.page,
-                address,
-                data: Data::Level(Arc::clone(mesh), level),
-                range: words,
-            });
-        }
-        let bounds = mesh.shape.tree.node(tree.height as usize - 1, range.start).bounds();
 
         if let Some((rig, vertex_words)) = mesh.rig.as_ref().zip(vertex_words(mesh)) {
             let words = rig_words(mesh, positions);

@@ -7,8 +7,8 @@ use glam::DVec3;
 
 use super::meshes::Meshes;
 use super::pack::{Packed, place_tree};
-use super::store::{Pieces, Store, bounded};
-use crate::bvh::{Node, WIDTH};
+use super::store::{Pieces, Store, TreeSize, bounded};
+use crate::bvh::{Boxes, WIDTH};
 use crate::cull::{Culler, Frustum, lanes};
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Pool, Window};
@@ -81,13 +81,13 @@ impl PosedObjects {
             match follower.objects.position(slot) {
                 Some(position) => {
                     slots.push(slot);
-                    boxes.push(follower.objects.tree().leaf(position as usize));
+                    boxes.push(follower.objects.bounds_at(position));
                 }
                 // Only the GPU knows where its instances stand.
                 None => touched.push(slot),
             }
         }
-        let nodes = boxes.chunks(WIDTH).map(|boxes| Node::of(boxes.iter().copied())).collect();
+        let nodes = boxes.chunks(WIDTH).map(|boxes| Boxes::of(boxes.iter().copied())).collect();
         Unposed { slots, nodes, touched, anchor: follower.anchor, extent: follower.bounds }
     }
 
@@ -158,7 +158,15 @@ fn allocate(
     let mut writes = VecDeque::new();
     for rest in &packed.pieces.list {
         let positions = rest.piece.first as usize..(rest.piece.first + rest.piece.count) as usize;
-        let (tree, piece, boxes) = place_tree(store, mesh, positions, packed.hidden, pieces, &mut writes)?;
+        let (tree, piece, boxes) = place_tree(
+            store,
+            mesh,
+            positions,
+            TreeSize::complete(rest.tree.leaves as usize),
+            packed.hidden,
+            pieces,
+            &mut writes,
+        )?;
         let leaves = store.memory.allocate(Pool::Leaves, tree.leaves as usize * rows_per_leaf(mesh.kind) * WIDTH)?;
         pieces.blocks.push(leaves);
         let bindings =
@@ -179,7 +187,7 @@ fn allocate(
 pub(crate) struct Unposed {
     slots: Vec<u32>,
     /// Their boxes, counted from `anchor`. That of one that is touched is emptied.
-    nodes: Vec<Node>,
+    nodes: Vec<Boxes>,
     touched: Vec<u32>,
     anchor: DVec3,
     extent: Aabb,

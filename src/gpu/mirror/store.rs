@@ -4,15 +4,12 @@ use std::collections::BTreeMap;
 
 use super::edits::Edits;
 use super::memory::{Block, Memory};
-use crate::bvh::height_for;
+use crate::bvh::{self, MOST_HEIGHT, height_for};
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Pool};
-use crate::gpu::shader::constants::{NODE_WORDS, WIDTH};
+use crate::gpu::shader::constants::{MOST_COMPLETE_HEIGHT, NODE_WORDS};
 use crate::gpu::shader::records::{Piece, Tree};
 use crate::math::Aabb;
-
-/// The most levels of a tree on the GPU: three passes of two.
-const MOST_HEIGHT: u32 = 6;
 
 /// No data is cut into smaller trees than this.
 pub(super) const LEAST_LEAVES: usize = 8;
@@ -25,10 +22,10 @@ pub(super) struct Store {
     sources: BTreeMap<Bindings, (u32, usize)>,
     next_source: u32,
     /// The number of pieces of each height.
-    heights: [usize; MOST_HEIGHT as usize + 1],
+    heights: [usize; MOST_HEIGHT + 1],
 }
 
-/// The pieces of a mesh or of a posed object. Each is a subtree that fits a page.
+/// The pieces of a mesh or of a posed object. Each has a tree that fits a page.
 #[derive(Debug)]
 pub(crate) struct Pieces {
     pub(super) table: Block,
@@ -43,6 +40,26 @@ pub(super) struct Described {
     pub tree: Tree,
     pub piece: Piece,
     pub bindings: Bindings,
+}
+
+/// The room that a tree needs.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TreeSize {
+    leaves: usize,
+    nodes: usize,
+    height: usize,
+}
+
+impl TreeSize {
+    pub fn of(tree: &bvh::Tree) -> Self {
+        Self { leaves: tree.leaves_under(tree.root()).len(), nodes: tree.nodes().len(), height: tree.height() }
+    }
+
+    /// For a tree that the GPU builds. It numbers the nodes as if every level but the lowest were full.
+    pub fn complete(leaves: usize) -> Self {
+        let height = height_for(leaves);
+        Self { leaves, nodes: (8_usize.pow(height as u32 - 1) - 1) / 7 + leaves.div_ceil(8), height }
+    }
 }
 
 impl Pieces {
@@ -69,22 +86,17 @@ impl Store {
 
     /// The most leaves in one tree, if each takes this many words of a page: a power of eight.
     pub fn most_leaves(&self, words_a_leaf: usize) -> usize {
-        8_usize.pow((self.memory.page_words() as usize / words_a_leaf).max(LEAST_LEAVES).ilog(8).min(MOST_HEIGHT))
+        8_usize
+            .pow((self.memory.page_words() as usize / words_a_leaf).max(LEAST_LEAVES).ilog(8).min(MOST_COMPLETE_HEIGHT))
     }
 
-    /// Makes room for an empty tree, with `extra` words after its boxes. Returns the address of those too.
-    pub fn allocate_tree(&mut self, pool: Pool, leaves: usize, extra: usize) -> Result<(Tree, Block, u32)> {
-        let (height, mut levels, mut words, mut boxes) =
-            (height_for(leaves), [0; MOST_HEIGHT as usize], 0, leaves as u32);
-        for level in &mut levels[..height] {
-            boxes = boxes.div_ceil(WIDTH);
-            *level = words;
-            words += boxes * NODE_WORDS;
-        }
-        let block = self.memory.allocate(pool, words as usize + extra)?;
-        let (levels, height, leaves) = (levels.map(|level| block.address + level), height as u32, leaves as u32);
-        let tree = Tree { page: block.page.1, height, leaves, levels, ..Tree::default() };
-        Ok((bounded(tree, Aabb::EMPTY), block, block.address + words))
+    /// Makes room for an empty tree, with `extra` words after its nodes. Returns the address of those too.
+    pub fn allocate_tree(&mut self, pool: Pool, size: TreeSize, extra: usize) -> Result<(Tree, Block, u32)> {
+        let words = size.nodes * NODE_WORDS as usize;
+        let block = self.memory.allocate(pool, words + extra)?;
+        let (height, leaves) = (size.height as u32, size.leaves as u32);
+        let tree = Tree { page: block.page.1, height, leaves, nodes: block.address, ..Tree::default() };
+        Ok((bounded(tree, Aabb::EMPTY), block, block.address + words as u32))
     }
 
     pub fn allocate_pieces(&mut self, count: usize) -> Result<Pieces> {

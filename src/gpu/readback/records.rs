@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Mat3, Vec3};
 
 use super::header::{Results, RetryCause};
-use crate::gpu::shader::constants::{NONE, SPAN_SHIFT, SPILLS, TOUCHES, WITH_CORNERS, WITH_TRANSFORM};
+use crate::gpu::shader::constants::{COUNT_SHIFT, NONE, SPILLS, TOUCHES, WITH_CORNERS, WITH_TRANSFORM};
 use crate::gpu::shader::records::Record;
 use crate::math::Transform;
 use crate::rules::{Candidate, Evidence, Placed, Reach};
@@ -83,7 +83,7 @@ impl Readback {
     #[inline]
     pub fn candidate(&self, entry: &Entry) -> Option<Candidate<'_>> {
         let (placed, position) = (self.placed(entry)?, entry.position as usize);
-        let mesh = Some(&placed.mesh.mesh).filter(|mesh| entry.position < mesh.count)?;
+        let mesh = Some(&placed.mesh.mesh).filter(|mesh| position < mesh.end())?;
         let shape = mesh.owned().map(|mesh| &mesh.shape);
         let corners = if entry.flags & WITH_CORNERS == 0 {
             shape?.corners(position)?
@@ -97,7 +97,7 @@ impl Readback {
     /// What a record says of a range of tree positions, if it is such a record.
     pub fn evidence(&self, entry: &Entry) -> Option<(Evidence, Range<usize>)> {
         let (facts, first) = (entry.flags & (TOUCHES | SPILLS), entry.position as usize);
-        (facts != 0).then(|| (Evidence(facts as u8), first..first + (1 << (3 * (entry.flags >> SPAN_SHIFT & 7)))))
+        (facts != 0).then(|| (Evidence(facts as u8), first..first + (entry.flags >> COUNT_SHIFT) as usize))
     }
 }
 

@@ -1,6 +1,9 @@
 //! The numbers that Rust and the shaders share. Addresses and sizes are in words.
 
+use std::mem::offset_of;
+
 use super::generate::constants;
+use crate::bvh::{Link, MOST_HEIGHT, Node};
 
 /// What a probe is. The shaders know each kind as the constant of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,9 +23,14 @@ constants! {
     ENDLESS: f32 = 1e37;
     CELL_SIZE: f32 = 16.0;
     WIDTH: u32 = crate::bvh::WIDTH as u32;
-    NODE_WORDS: u32 = 6 * WIDTH;
-    /// Where `Tree::levels` stands in its record. A shader that indexed a loaded array would spill it.
-    TREE_LEVELS: u32 = 10;
+    NODE_WORDS: u32 = size_of::<Node>() as u32 / 4;
+    NODE_LINKS: u32 = offset_of!(Node, links) as u32 / 4;
+    NODE_LEAVES: u32 = offset_of!(Node, leaves) as u32 / 4;
+    LEAF: u32 = Link::LEAF;
+    /// The most levels of a complete tree that the GPU builds: three passes of two.
+    MOST_COMPLETE_HEIGHT: u32 = 6;
+    /// The most levels from the root of a tree of instances to a leaf of a mesh.
+    MOST_LEVELS: u32 = MOST_COMPLETE_HEIGHT + MOST_HEIGHT as u32;
     /// A page has at most 2²⁵ words, 128 MiB, so that one word can name a page and an address in it.
     PAGE_BITS: u32 = 25;
     MOST_PROBES: u32 = 1024;
@@ -95,12 +103,12 @@ constants! {
     ROWS: u32 = 1;
     TRANSLATION_SCALE: u32 = 2;
 
-    /// `Record::flags`. With evidence, the record stands for 8 to the power of its span primitives.
+    /// `Record::flags`. With evidence, the record stands for a range of positions, whose length is above these.
     TOUCHES: u32 = crate::rules::Evidence::TOUCHES.0 as u32;
     SPILLS: u32 = crate::rules::Evidence::SPILLS.0 as u32;
     WITH_CORNERS: u32 = 4;
     WITH_TRANSFORM: u32 = 8;
     SURE: u32 = 16;
     UNFINISHED: u32 = 32;
-    SPAN_SHIFT: u32 = 8;
+    COUNT_SHIFT: u32 = 8;
 }

@@ -4,11 +4,11 @@
 
 use glam::{DVec3, Vec3};
 
-use super::constants::{CELL_SIZE, CORNER_WORDS, TRANSFORM_WORDS, TREE_LEVELS, WITH_CORNERS, WITH_TRANSFORM};
+use super::constants::{CELL_SIZE, CORNER_WORDS, TRANSFORM_WORDS, WITH_CORNERS, WITH_TRANSFORM};
 use super::generate::{Atomic, Type, Wgsl, records};
 
 /// The number of queues in the work buffer.
-pub(crate) const QUEUES: usize = 8;
+pub(crate) const QUEUES: usize = 10;
 
 records! {
     struct Aabb {
@@ -199,7 +199,8 @@ records! {
         leaves: u32,
         /// Where its instances or its vertices start.
         data: u32,
-        levels: [u32; 6],
+        /// Where its nodes start. The first is the root.
+        nodes: u32,
     }
 
     /// A range of a mesh's primitives. It follows its tree in the tables.
@@ -264,8 +265,6 @@ records! {
         position: u32,
     }
 }
-
-const _: () = assert!(std::mem::offset_of!(Tree, levels) == 4 * TREE_LEVELS as usize);
 
 impl Record {
     /// The words of corners and of a transform that follow a record with these flags.

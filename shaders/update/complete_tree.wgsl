@@ -1,0 +1,37 @@
+// How the passes that fit boxes build a tree: as a complete one, with the leaves in the order in which they come.
+//
+// Lane `i` of level 0 holds leaf `i`, and lane `i` of a higher level holds the node with the lanes `8i` to `8i + 7` of
+// the level below. Nodes are numbered as in a heap, so the children of node `n` are the nodes from `8n + 1` on.
+
+#include shared/tree
+#load load_page_box Aabb page WIDTH
+#store store_box Aabb page WIDTH
+
+fn has_lane(tree: Tree, level: u32, index: u32) -> bool {
+    return tree.leaves > 0u && index <= (tree.leaves - 1u) >> (3u * level);
+}
+
+fn node_on(tree: Tree, level: u32, index: u32) -> u32 {
+    let nodes_above = ((1u << (3u * (tree.height - 1u - level))) - 1u) / 7u;
+    return nodes_above + index;
+}
+
+fn set_box(tree: Tree, level: u32, index: u32, box: Aabb) {
+    store_box(lane_address(tree, node_on(tree, level, index / WIDTH), index % WIDTH), box);
+}
+
+// Writes the rest of a node whose children have their boxes, and returns the box around those.
+fn finish_node(tree: Tree, level: u32, index: u32) -> Aabb {
+    let node = node_on(tree, level, index);
+    let at = lane_address(tree, node, 0u);
+    let first_link = select(node * WIDTH + 1u, LEAF + index * WIDTH, level == 0u);
+    var whole = EMPTY;
+    for (var lane = 0u; lane < WIDTH; lane++) {
+        let is_used = has_lane(tree, level, index * WIDTH + lane);
+        if is_used { whole = join(whole, load_page_box(at + lane)); } else { store_box(at + lane, EMPTY); }
+        page[at + NODE_LINKS + lane] = select(NONE, first_link + lane, is_used);
+    }
+    page[at + NODE_LEAVES] = index << (3u * level + 3u);
+    page[at + NODE_LEAVES + 1u] = min((index + 1u) << (3u * level + 3u), tree.leaves);
+    return whole;
+}
