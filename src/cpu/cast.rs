@@ -105,12 +105,8 @@ impl<'a, C: Collector<'a>, const DEFERS: bool> Kernel for Cast<'_, 'a, C, DEFERS
             // A lone object's own boxes tell all that the tree of objects could.
             &[slot] => self.through_object::<L>(slot, heading, inner),
             slots => {
-                let ray = LocalRay::moved(
-                    &self.rule.ray,
-                    heading,
-                    follower.anchor,
-                    (&follower.bounds, follower.bounds.magnitude().element_sum()),
-                );
+                let reach = follower.bounds.magnitude().element_sum();
+                let ray = LocalRay::moved(&self.rule.ray, heading, follower.anchor, &follower.bounds, reach);
                 let outer = &mut [Default::default(); _];
                 let mut walk = Walk::<L, _>::new(follower.objects.tree(), slots, &ray, outer);
                 while let Some(&slot) = walk.next(ray.depth(self.horizon)).and_then(|leaf| slots.get(leaf)) {

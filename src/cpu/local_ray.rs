@@ -59,7 +59,7 @@ pub(super) struct LocalRay {
 impl LocalRay {
     /// The ray among boxes that count from `anchor`. No coordinates of theirs sum to more than `reach`.
     #[inline(always)]
-    pub fn moved(ray: &Ray, heading: Heading, anchor: DVec3, (bounds, reach): (&Aabb, f64)) -> Self {
+    pub fn moved(ray: &Ray, heading: Heading, anchor: DVec3, bounds: &Aabb, reach: f64) -> Self {
         let origin = ray.origin - anchor;
         Self::advanced(origin, heading, 4.0 * ROUNDING_64 * (origin.abs().element_sum() + reach), bounds)
     }
@@ -68,7 +68,7 @@ impl LocalRay {
     #[inline(always)]
     pub fn in_object(ray: &Ray, heading: Heading, transform: &Transform, shape: &Shape) -> Option<Self> {
         let local = if transform.is_translation() {
-            Self::moved(ray, heading, transform.translation, (&shape.bounds, shape.reach))
+            Self::moved(ray, heading, transform.translation, &shape.bounds, shape.reach)
         } else {
             Self::inverted(ray, transform, shape)?
         };

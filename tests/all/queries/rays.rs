@@ -56,6 +56,28 @@ fn a_ray_leaves_the_surface_that_it_starts_on_and_reaches_the_one_that_it_ends_o
 }
 
 #[test]
+fn of_layers_too_close_for_f32_to_order_the_nearest_wins() {
+    let mut scene = Scene::new();
+    let layers = [3, 0, 5, 8, 1, 7].map(|step| add_square(&mut scene, 1e-10 * f64::from(step)));
+    let slanted = Ray::new([0.3, 0.1, 1.0], [0.1, -0.2, -1.0]).unwrap();
+    expect_at(&scene, Nearest::new(slanted), layers[3], [0.4, -0.1, 0.0]);
+}
+
+#[test]
+fn a_batch_that_is_read_late_describes_the_scene_as_it_was() {
+    let (mut scene, mut picker, square) = (Scene::new(), raypick::CpuPicker::new(), Triangles::square());
+    let mesh = scene.add_mesh(square.mesh());
+    let object = scene.add_object(Object::new(mesh).tag(5)).unwrap();
+    let expected = picker.pick(&scene, Nearest::new(down(0.5, 0.1))).unwrap().value;
+    let batch = picker.pick(&scene, NearestBatch::new([down(0.5, 0.1), down(3.0, 0.0)])).unwrap().value;
+    scene.set_positions(mesh, square.map(|corner| corner + 9.0).positions).unwrap();
+    scene.remove_object(object).unwrap();
+    picker.update(&scene);
+    assert!(expected.is_some());
+    assert_eq!(batch.iter().collect::<Vec<_>>(), [expected, None]);
+}
+
+#[test]
 fn rays_meet_no_lines_no_points_and_no_triangle_edge_on() {
     let mut scene = Scene::new();
     add_point(&mut scene, [0.0; 3]);
