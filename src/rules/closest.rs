@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::candidate::{Candidate, Spot};
 use super::clip::Polygon;
 use super::cone::{Cone, PIXEL_STEP};
-use crate::bvh::Node;
+use crate::bvh::Boxes;
 use crate::cull::{Culler, lanes};
 use crate::hit::Hit;
 use crate::id::Target;
@@ -112,7 +112,7 @@ impl<'c, 'a> Accepted<'c, 'a> {
     }
 
     fn facets(self, cone: &Cone, culler: &Culler, facets: &[Facet], best: &mut Option<ClosestPoint<'c, 'a>>) {
-        let node = Node::of(facets.iter().map(Facet::bounds));
+        let node = Boxes::of(facets.iter().map(Facet::bounds));
         let pixels = culler.pixels_from(cone.cursor, &node);
         let mut near: Vec<_> =
             lanes(culler.sides(&node).touching()).map(|lane| (f64::from(pixels[lane]), facets[lane])).collect();

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::candidate::{Candidate, Spot};
+use super::candidate::{Candidate, Placed, Spot};
 use crate::hit::Hit;
 use crate::id::Target;
 use crate::math::triangle::Rounding;
@@ -56,13 +56,15 @@ pub(crate) struct RayRule<'a> {
     pub filter: &'a Filter,
     /// For culling: nothing beyond this distance counts. What lies just before it may not count either.
     pub end: f64,
+    most_slide: f64,
 }
 
 impl<'a> RayRule<'a> {
     #[inline]
     pub fn new(ray: Ray, filter: &'a Filter) -> Self {
-        let end = ray.length.min(filter.max_distance) + MOST_SLIDE * rounding_of(ray.origin).element_sum();
-        Self { ray, frame: RayFrame::new(ray.direction), filter, end }
+        let most_slide = MOST_SLIDE * rounding_of(ray.origin).element_sum();
+        let end = ray.length.min(filter.max_distance) + most_slide;
+        Self { ray, frame: RayFrame::new(ray.direction), filter, end, most_slide }
     }
 
     /// Hands the collector each crossing of the candidate that counts.
@@ -71,7 +73,7 @@ impl<'a> RayRule<'a> {
         let (placed, origin) = (&candidate.placed, self.ray.origin);
         let offset = placed.transform.translation - origin;
         let (shift, size) = (self.frame.apply(offset), placed.transform.size(bounds_of(candidate.corners).magnitude()));
-        let in_frame = |local| self.frame.apply(placed.transform.vector(local)) + shift;
+        let in_frame = |local| self.in_frame(placed, shift, local);
         let rounding = Rounding {
             own: ROUNDING_64 * (size + shift.x.abs() + shift.y.abs()),
             across: ROUNDING_64 * (size + (self.frame.x.abs() + self.frame.y.abs()).dot(offset.abs())),
@@ -120,8 +122,7 @@ impl<'a> RayRule<'a> {
     /// `facing` is the part of the surface's normal that lies along the ray.
     #[inline]
     fn slide(&self, normal: DVec3, facing: f64) -> f64 {
-        let rounding = rounding_of(self.ray.origin);
-        (normal.abs().dot(rounding) / facing.abs()).min(MOST_SLIDE * rounding.element_sum())
+        (normal.abs().dot(rounding_of(self.ray.origin)) / facing.abs()).min(self.most_slide)
     }
 
     /// Whether a crossing between these distances is in range. Rounding never loses the surface that the ray ends on,
@@ -139,6 +140,40 @@ impl<'a> RayRule<'a> {
             let height = plane_at(cut.plane, origin) + distance * cut.plane.truncate().dot(direction);
             if cut.is_open { height > error } else { height >= -error }
         })
+    }
+
+    /// Whether a crossing of an object between these distances counts, whichever triangle and side it is on.
+    #[inline(always)]
+    pub fn surely_counts(&self, placed: &Placed<'_>, near: f64, far: f64) -> bool {
+        let is_plain =
+            self.filter.sections().is_empty() && !placed.culls(self.filter) && placed.mesh.mesh.parts.is_none();
+        let (least, most) = (near - self.most_slide, far + self.most_slide);
+        is_plain
+            && least > 0.0
+            && least > self.filter.min_distance
+            && most < self.ray.length
+            && most < self.filter.max_distance
+    }
+
+    /// The hit on a triangle whose crossing is known to count. It is the one that [`Self::test`] leads to.
+    #[inline(always)]
+    pub fn hit_on_triangle(&self, candidate: &Candidate<'_>) -> Hit {
+        let (placed, [a, b, c]) = (&candidate.placed, candidate.local_corners());
+        let shift = self.frame.apply(placed.transform.translation - self.ray.origin);
+        let place = triangle::place([
+            self.in_frame(placed, shift, a),
+            self.in_frame(placed, shift, b),
+            self.in_frame(placed, shift, c),
+        ]);
+        let front_face = place.counter_clockwise != placed.transform.is_mirrored();
+        let target = placed.target(placed.part_of(candidate.primitive));
+        candidate.hit(target, place.barycentrics, place.distance, self.ray.direction, front_face)
+    }
+
+    /// A local point in the ray's frame, in which the object's origin is at `shift`.
+    #[inline(always)]
+    fn in_frame(&self, placed: &Placed<'_>, shift: DVec3, local: DVec3) -> DVec3 {
+        self.frame.apply(placed.transform.vector(local)) + shift
     }
 
     #[inline]

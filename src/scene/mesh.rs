@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
+use super::shape::Build;
 use super::{
     Connectivity, HostMesh, Indices, JointSet, Kind, Palette, Part, Parts, Pose, Positions, Rig, Shape, Topology,
 };
@@ -42,8 +43,10 @@ pub(crate) struct OwnedMesh {
 
 impl OwnedMesh {
     fn new(positions: Vec<Vec3>, connectivity: Connectivity, rig: Option<Rig>) -> Self {
+        let is_rigid_surface = connectivity.kind == Kind::Triangle && rig.is_none();
+        let build = if is_rigid_surface { Build::SurfaceArea } else { Build::Complete };
         Self {
-            shape: Shape::build(&connectivity, &positions),
+            shape: Shape::new(&connectivity, &positions, build),
             joint_boxes: rig.as_ref().map(|rig| rig.joint_boxes(&positions)).unwrap_or_default(),
             positions,
             connectivity: Arc::new(connectivity),
@@ -143,6 +146,12 @@ impl Mesh {
             MeshData::Owned(mesh) => Some(mesh),
             MeshData::Host(_) => None,
         }
+    }
+
+    /// The position after that of the last primitive, in the order of the mesh's tree.
+    #[cfg(gpu)]
+    pub(crate) fn end(&self) -> usize {
+        self.owned().map_or(self.count as usize, |mesh| mesh.shape.end)
     }
 
     /// Whether a triangle's first two corners are stored the other way round than the user gave them.

@@ -26,7 +26,7 @@ pub use snapshot::{ObjectRef, Snapshot};
 pub use topology::Topology;
 
 pub(crate) use follower::Follower;
-pub(crate) use leaf::Row;
+pub(crate) use leaf::{Row, TriangleLeaf};
 pub(crate) use mesh::{MeshData, OwnedMesh};
 pub(crate) use object::ObjectState;
 use parts::Parts;
@@ -37,4 +37,4 @@ use shared_vec::SharedVec;
 pub(crate) use snapshot::MeshState;
 pub(crate) use topology::{Connectivity, Corners, Kind, bounds_of};
 #[cfg(gpu)]
-pub(crate) use {follower::Changes, host::Elements, leaf::rows_per_leaf, parts::NO_PART};
+pub(crate) use {follower::Changes, host::Elements, leaf::rows_per_leaf};
