@@ -13,10 +13,10 @@ fn class_of(visit: Visit) -> u32 {
 }
 
 // Surfaces are needed as far out as the things that they may hide. Once all instances are culled, it only shrinks.
-fn reach_of(probe: u32, rank: u32) -> f32 {
+fn reach_of(probe: u32, own_class: u32) -> f32 {
     let state = probe * STATE_WORDS;
-    var reach = load_word(state + rank);
-    if rank == SURFACES {
+    var reach = load_word(state + own_class);
+    if own_class == SURFACES {
         let seen = load_word(state + STATE_SEEN);
         if (seen & 1u) != 0u { reach = max(reach, load_word(state)); }
         if (seen & 2u) != 0u { reach = max(reach, load_word(state + 1u)); }
@@ -33,9 +33,9 @@ fn cone_visits_box(visit: Visit, item: Item, position: u32, verdict: Verdict) ->
     if !touches(visit.probe, verdict) { return HUGE; }
     let reach = bitcast<u32>(max(verdict.pixels.y + REACH_MARGIN, visit.probe.least_reach));
     let at = item.probe * STATE_WORDS + class_of(visit);
-    // A lone point or vertex may be hidden, so the reach keeps its leaf's worth of rivals. That often spares a retry.
-    let cannot_hide = visit.piece.kind >= TRIANGLE && (visit.probe.flags & SNAP) == 0u;
-    if (position == NONE || cannot_hide) && verdict.is_uncut && reach < load_word(at) { atomicMin(&atomics.words[at], reach); }
+    // A single point or vertex may be hidden, so only whole boxes of them shrink the reach. That often spares a retry.
+    let cannot_be_hidden = visit.piece.kind >= TRIANGLE && (visit.probe.flags & SNAP) == 0u;
+    if (position == NONE || cannot_be_hidden) && verdict.is_uncut && reach < load_word(at) { atomicMin(&atomics.words[at], reach); }
     return verdict.pixels.x;
 }
 #endif

@@ -9,7 +9,7 @@ fn is_cone(probe: Probe) -> bool {
 }
 
 // Whether a probe may touch anything in a box of instances.
-fn reaches(probe: Probe, lens: Lens, box: Aabb) -> bool {
+fn may_touch(probe: Probe, lens: Lens, box: Aabb) -> bool {
     if is_ray(probe) { return ray_enters(lens, box) < HUGE; }
     return touches(probe, volume_verdict(probe, lens, box));
 }
@@ -23,7 +23,7 @@ fn visit_box(visit: Visit, item: Item, position: u32, box: Aabb) -> f32 {
 }
 
 // Whether an item is still worth a look. A cone's reach may have shrunk since it was queued.
-fn is_open(visit: Visit, item: Item) -> bool {
+fn is_still_wanted(visit: Visit, item: Item) -> bool {
     if is_cone(visit.probe) { return item.pixels <= reach_of(item.probe, class_of(visit)); }
     return item.pixels < HUGE;
 }

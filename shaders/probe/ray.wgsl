@@ -38,8 +38,8 @@ fn in_range(lens: Lens, box: Aabb, sure: bool, depths: vec2f) -> Crossing {
     return Crossing(possible, sure && span.x > lens.sure_range.x && span.y < lens.sure_range.y, span);
 }
 
-struct Culling {
-    culls: bool,
+struct BackFaces {
+    are_culled: bool,
     // 1 if the instance keeps the winding, -1 if it mirrors, 0 if it is too flat to tell.
     handedness: f32,
 }
@@ -48,15 +48,15 @@ fn unit_size(axis: vec3f) -> vec3f {
     return axis / clamp(largest(abs(axis)), TINY, ENDLESS);
 }
 
-fn culling_of(probe: Probe, instance: Instance) -> Culling {
+fn back_faces_of(probe: Probe, instance: Instance) -> BackFaces {
     let volume = dot(unit_size(instance.x_axis), cross(unit_size(instance.y_axis), unit_size(instance.z_axis)));
-    let culls = (probe.flags & CULL_BACK_FACES) != 0u || (instance.flags & ONE_SIDED) != 0u;
+    let are_culled = (probe.flags & CULL_BACK_FACES) != 0u || (instance.flags & ONE_SIDED) != 0u;
     // The exact rule calls a volume under 6e-6 flat, and six terms of 13 roundings each add 1e-5.
-    return Culling(culls, select(0.0, sign(volume), abs(volume) > 1e-4));
+    return BackFaces(are_culled, select(0.0, sign(volume), abs(volume) > 1e-4));
 }
 
 // The edge functions of Woop, Benthin and Wald (2013), with their rounding bound.
-fn cross_triangle(lens: Lens, triangle: Primitive, culling: Culling) -> Crossing {
+fn cross_triangle(lens: Lens, triangle: Primitive, back_faces: BackFaces) -> Crossing {
     let box = box_of(triangle);
     if !fits(box, lens.limit) { return PERHAPS; }
     let corners = mat3x3(triangle.a, triangle.b, triangle.c);
@@ -87,9 +87,9 @@ fn cross_triangle(lens: Lens, triangle: Primitive, culling: Culling) -> Crossing
         let doubt = (span.y - span.x) * 4.0 * bound / abs(area);
         span = clamp(distance + vec2(-doubt, doubt), span.xx, span.yy);
     }
-    if culling.culls {
+    if back_faces.are_culled {
         // The area is the sum of 3 edge functions.
-        let facing = -area * culling.handedness;
+        let facing = -area * back_faces.handedness;
         if facing < -3.0 * bound { return Crossing(); }
         sure = sure && facing > 3.0 * bound;
     }

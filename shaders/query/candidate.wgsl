@@ -18,7 +18,7 @@ fn test_primitive(visit: Visit, item: Item, position: u32) {
 
     var keys: vec2u;
     if is_ray(visit.probe) {
-        var crossing = cross_triangle(visit.lens, primitive, culling_of(visit.probe, visit.instance));
+        var crossing = cross_triangle(visit.lens, primitive, back_faces_of(visit.probe, visit.instance));
         if visit.piece.kind == SPHERE { crossing = cross_sphere(visit.lens, box_of(primitive)); }
         if !crossing.possible || visit.piece.kind < TRIANGLE { return; }
         let hides = crossing.sure && (visit.probe.flags & ALL_HITS) == 0u && how_ignored(visit.probe, visit.instance.slot) == 0u;
@@ -27,7 +27,7 @@ fn test_primitive(visit: Visit, item: Item, position: u32) {
     } else {
         var own = item;
         own.pixels = visit_box(visit, item, position, box_of(primitive));
-        if !is_open(visit, own) { return; }
+        if !is_still_wanted(visit, own) { return; }
         keys = vec2(bitcast<u32>(own.pixels), select(item.instance, class_of(visit), is_cone(visit.probe)));
     }
 

@@ -18,7 +18,7 @@ fn enter_piece(probe: Probe, instance: Instance, root: Item) {
     item.pixels = visit_box(visit, item, NONE, bounds_of(visit.tree));
     if item.pixels >= HUGE { return; }
     if is_cone(probe) { cone_enters_piece(visit, item); }
-    push_item(params.leaves, item);
+    push_item(params.next_stage, item);
 }
 
 fn enter(probe: Probe, probe_index: u32, address: u32) {
@@ -51,7 +51,7 @@ fn cull_instances(thread: u32) {
     var first = lane_address(tree, item.link, thread % WIDTH);
     let child = load_instance_link(first);
     count_boxes(1u);
-    if !reaches(probe, lens, load_instance_box(first)) { return; }
+    if !may_touch(probe, lens, load_instance_box(first)) { return; }
 
     // The lanes from `first` on that are reached: a leaf's own, or those of the node below.
     var reached = 1u;
@@ -59,7 +59,7 @@ fn cull_instances(thread: u32) {
         first = lane_address(tree, child, 0u);
         reached = 0u;
         for (var lane = 0u;;) {
-            reached |= u32(reaches(probe, lens, load_instance_box(first + lane))) << lane;
+            reached |= u32(may_touch(probe, lens, load_instance_box(first + lane))) << lane;
             lane++;
             if lane == WIDTH { break; }
         }

@@ -23,15 +23,15 @@ fn cull_meshes(thread: u32) {
         at = lane_address(visit.tree, child.link, 0u);
         end = at + WIDTH;
     }
-    if !is_open(visit, child) { return; }
+    if !is_still_wanted(visit, child) { return; }
 
     count_boxes(end - at);
     loop {
         child.link = load_mesh_link(at);
         child.pixels = visit_box(visit, child, NONE, load_mesh_box(at));
-        if is_open(visit, child) {
+        if is_still_wanted(visit, child) {
             var queue = params.output;
-            if is_leaf(child.link) { queue = params.leaves; }
+            if is_leaf(child.link) { queue = params.next_stage; }
             push_item(queue, child);
         }
         at++;

@@ -9,6 +9,6 @@ fn test_primitives(thread: u32) {
     let item = item_at(params.input, thread / WIDTH);
     if page_of(item.instance) != params.instance_page { return; }
     let visit = visit_of(probe_at(item.probe), load_instance(address_of(item.instance)), item.tree);
-    if visit.piece.source != params.source || !is_open(visit, item) { return; }
+    if visit.piece.source != params.source || !is_still_wanted(visit, item) { return; }
     test_primitive(visit, item, leaf_of(item.link) * WIDTH + thread % WIDTH);
 }

@@ -113,7 +113,7 @@ fn add_crossing(findings: ptr<function, Findings>, position: u32, crossing: Cros
     }
 }
 
-fn search_leaf(lens: Lens, culling: Culling, tree: Tree, piece: Piece, leaf: u32) -> Findings {
+fn search_leaf(lens: Lens, back_faces: BackFaces, tree: Tree, piece: Piece, leaf: u32) -> Findings {
     count_primitives(WIDTH);
     var findings = Findings(0u, HUGE, horizon, NONE);
     if piece.kind == SPHERE {
@@ -122,7 +122,7 @@ fn search_leaf(lens: Lens, culling: Culling, tree: Tree, piece: Piece, leaf: u32
     }
     for (var position = leaf * WIDTH;;) {
         let triangle = load_primitive(tree, piece, position);
-        if triangle.sound { add_crossing(&findings, position, cross_triangle(lens, triangle, culling)); }
+        if triangle.sound { add_crossing(&findings, position, cross_triangle(lens, triangle, back_faces)); }
         position++;
         if position % WIDTH == 0u { break; }
     }
@@ -133,7 +133,7 @@ fn walk_instance(probe: Probe, address: u32) {
     let instance = load_instance(address);
     let ignored = how_ignored(probe, instance.slot);
     let pieces = select(0u, piece_count(instance), sees_layers(probe.layers, instance) && ignored != WHOLLY);
-    let culling = culling_of(probe, instance);
+    let back_faces = back_faces_of(probe, instance);
     let floor = waiting_count;
     for (var index = 0u; index < pieces && steps < MOST_STEPS; index++) {
         steps += 1u + probe.section_count / WIDTH;
@@ -147,7 +147,7 @@ fn walk_instance(probe: Probe, address: u32) {
             let leaf = next_leaf(lens, tree, link, floor, false);
             if leaf == NONE { break; }
             steps++;
-            let found = search_leaf(lens, culling, tree, piece, leaf);
+            let found = search_leaf(lens, back_faces, tree, piece, leaf);
             if found.sure_position != NONE && ignored == 0u && is_shown(piece, found.sure_position) {
                 let any_will_do = (probe.flags & ANY_HIT) != 0u;
                 horizon = select(found.sure_far, -HUGE, any_will_do);

@@ -5,8 +5,8 @@
 #store store_record Record work
 
 fn record_of(probe: u32, instance: Instance, piece: Piece, position: u32, flags: u32) -> Record {
-    let echoes = select(0u, WITH_CORNERS, piece.format != LEAVES) | select(0u, WITH_TRANSFORM, instance.index != NONE);
-    return Record(probe, flags | echoes, 0u, instance.slot, instance.index, piece.first + position);
+    let payload = select(0u, WITH_CORNERS, piece.format != LEAVES) | select(0u, WITH_TRANSFORM, instance.index != NONE);
+    return Record(probe, flags | payload, 0u, instance.slot, instance.index, piece.first + position);
 }
 
 fn record_words(flags: u32) -> u32 {

@@ -1,4 +1,5 @@
-// Runs a pass that brings the GPU's copy of the scene up to date: `update` once for each thread.
+// Runs a pass that brings the GPU's copy of the scene up to date. The file that includes this defines
+// `update(thread)`.
 
 #include shared/bindings
 

@@ -114,7 +114,7 @@ impl CpuPicker {
             self.posed = PosedShapes::default();
         }
         let changes = self.follower.follow(scene);
-        self.posed.follow(scene, &changes.special);
+        self.posed.follow(scene, &changes.posed_or_hosted);
     }
 
     fn sees_all(&self, scene: &Snapshot, filter: &Filter) -> Result<bool> {

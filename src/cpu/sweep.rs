@@ -57,7 +57,7 @@ impl<'a> Sweep<'_, 'a> {
             return;
         };
         let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
-        if inside && frustum.cuts.is_empty() {
+        if inside && frustum.sections.is_empty() {
             self.selection.note_range(&placed, shape, 0..usize::MAX, Evidence::TOUCHES);
         } else {
             let mut culler = std::mem::take(&mut self.culler);

@@ -89,12 +89,12 @@ impl Culler {
 
     /// Aims a frustum at the tree of an object on these layers.
     pub fn aim(&mut self, frustum: &Frustum, transform: &Transform, extent: Aabb, layers: Layers) {
-        self.aim_cut(frustum, frustum.cuts_on(layers).map(|cut| cut.plane), transform, extent);
+        self.aim_cut(frustum, frustum.sections_on(layers).map(|cut| cut.plane), transform, extent);
     }
 
     /// Aims a frustum at a tree of objects, which only the sections for all layers can cut.
     pub fn aim_at_objects(&mut self, frustum: &Frustum, anchor: DVec3, extent: Aabb) {
-        let cuts = frustum.cuts.iter().filter(|cut| cut.layers == Layers::ALL).map(|cut| cut.plane);
+        let cuts = frustum.sections.iter().filter(|cut| cut.layers == Layers::ALL).map(|cut| cut.plane);
         self.aim_cut(frustum, cuts, &Transform { translation: anchor, ..Transform::IDENTITY }, extent);
     }
 

@@ -19,7 +19,7 @@ pub(crate) struct Frustum {
     /// The four sides, near, and far if there is one.
     pub bounds: Vec<DVec4>,
     /// The filter's sections.
-    pub cuts: Vec<Section>,
+    pub sections: Vec<Section>,
 }
 
 impl Frustum {
@@ -36,12 +36,12 @@ impl Frustum {
             let height = plane_at(cut.plane, eye) + if cut.is_open { -error } else { error };
             Section { plane: cut.plane.with_w(height), ..cut }
         };
-        let cuts = filter.sections().iter().map(from_eye).collect();
-        Self { camera: *camera, filter, min, max, bounds, cuts }
+        let sections = filter.sections().iter().map(from_eye).collect();
+        Self { camera: *camera, filter, min, max, bounds, sections }
     }
 
     /// The sections that cut an object on these layers.
-    pub fn cuts_on(&self, layers: Layers) -> impl Iterator<Item = &Section> {
-        self.cuts.iter().filter(move |cut| cut.layers.intersects(layers))
+    pub fn sections_on(&self, layers: Layers) -> impl Iterator<Item = &Section> {
+        self.sections.iter().filter(move |cut| cut.layers.intersects(layers))
     }
 }

@@ -40,7 +40,7 @@ impl<'f> Polygon<'f> {
     /// Keeps what the sections leave, and says whether anything was lost.
     #[inline]
     pub fn clip_to_sections(&mut self) -> bool {
-        self.frustum.cuts_on(self.layers).fold(false, |lost, cut| lost | self.clip(cut.plane, cut.is_open))
+        self.frustum.sections_on(self.layers).fold(false, |lost, cut| lost | self.clip(cut.plane, cut.is_open))
     }
 
     /// Keeps what lies within the frustum's bounds, and says whether anything was lost.

@@ -13,8 +13,9 @@ const MOST_OBJECTS: usize = 1 << 27;
 
 /// The meshes and objects that can be picked.
 ///
-/// An edit costs what it changes, and the next pick sees it: there is nothing to refit or commit. Any number of
-/// pickers can follow one scene. A call that fails changes nothing. To read the scene, see [`Snapshot`].
+/// An edit costs what it changes, beside a copy of one small table while a snapshot lives. The next pick sees it: there
+/// is nothing to refit or commit. Any number of pickers can follow one scene. A call that fails changes nothing. To
+/// read the scene, see [`Snapshot`].
 #[derive(Debug)]
 pub struct Scene {
     now: Snapshot,
@@ -278,6 +279,7 @@ impl Scene {
     }
 }
 
+/// 1 for points and lines, which only a radius or a snap can find.
 fn thin(mesh: &Mesh) -> usize {
     usize::from(!mesh.kind.is_surface())
 }

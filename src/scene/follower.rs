@@ -31,7 +31,7 @@ pub(crate) struct Follower {
 #[cfg_attr(not(gpu), allow(dead_code))]
 pub(crate) struct Changes {
     /// Of the objects that were edited or reshaped, those that are or were posed or in host buffers. One may stand twice.
-    pub special: Vec<u32>,
+    pub posed_or_hosted: Vec<u32>,
     /// The positions in the tree that changed, or `None` if it was built anew.
     pub positions: Option<Vec<u32>>,
 }
@@ -63,21 +63,21 @@ impl Follower {
         let since = self.revision;
         (self.scene, self.revision) = (scene.scene, scene.revision);
 
-        let (mut special, mut slots) = (Vec::new(), Vec::new());
+        let (mut posed_or_hosted, mut slots) = (Vec::new(), Vec::new());
         scene.objects.changed_since(since).for_each(|(slot, _)| slots.push(slot));
-        self.take_in(scene, &slots, known.is_some(), &mut special);
+        self.take_in(scene, &slots, known.is_some(), &mut posed_or_hosted);
         if known.is_some() {
             let meshes = scene.meshes.changed_since(since);
             let reshaped = meshes.filter(|(_, state)| state.as_ref().is_some_and(|state| state.shaped_at > since));
             let users: Vec<u32> = reshaped.flat_map(|(mesh, _)| self.users_of(mesh)).copied().collect();
-            self.take_in(scene, &users, true, &mut special);
+            self.take_in(scene, &users, true, &mut posed_or_hosted);
         }
         let positions = (known.is_some() && !self.objects.is_spent()).then(|| self.objects.commit());
         if positions.is_none() {
             self.rebuild(scene);
         }
         self.bounds = self.objects.tree().bounds();
-        Changes { special, positions }
+        Changes { posed_or_hosted, positions }
     }
 
     /// The slots of the objects that use a mesh.
@@ -85,14 +85,14 @@ impl Follower {
         self.users.of_mesh.get(mesh as usize).map_or(&[], Vec::as_slice)
     }
 
-    /// Reads these objects anew, and lists those of them that are or were special.
-    fn take_in(&mut self, scene: &Snapshot, slots: &[u32], into_tree: bool, special: &mut Vec<u32>) {
+    /// Reads these objects anew, and lists those of them that are or were posed or in host buffers.
+    fn take_in(&mut self, scene: &Snapshot, slots: &[u32], into_tree: bool, posed_or_hosted: &mut Vec<u32>) {
         let anchor = into_tree.then_some(self.anchor);
-        let sightings = parallel::map(slots.len(), PARALLEL_OBJECTS, |i| Sighting::of(scene, slots[i], anchor));
-        for &Sighting { slot, mesh, is_hosted, is_posed, .. } in &sightings {
+        let infos = parallel::map(slots.len(), PARALLEL_OBJECTS, |i| SlotInfo::of(scene, slots[i], anchor));
+        for &SlotInfo { slot, mesh, is_hosted, is_posed, .. } in &infos {
             self.users.set(slot, mesh);
-            if self.users.mark_special(slot, is_hosted || is_posed) || is_hosted || is_posed {
-                special.push(slot);
+            if self.users.mark_posed_or_hosted(slot, is_hosted || is_posed) || is_hosted || is_posed {
+                posed_or_hosted.push(slot);
                 if is_hosted {
                     self.hosted.insert(slot)
                 } else {
@@ -101,7 +101,7 @@ impl Follower {
             }
         }
         if into_tree {
-            self.objects.set_each(&sightings, |sighting| (sighting.slot, sighting.bounds));
+            self.objects.set_each(&infos, |info| (info.slot, info.bounds));
         }
     }
 
@@ -129,7 +129,7 @@ impl Follower {
 }
 
 /// What a follower needs to know of an object's slot.
-struct Sighting {
+struct SlotInfo {
     slot: u32,
     /// [`VACANT`] if the slot is.
     mesh: u32,
@@ -139,7 +139,7 @@ struct Sighting {
     is_posed: bool,
 }
 
-impl Sighting {
+impl SlotInfo {
     #[inline]
     fn of(scene: &Snapshot, slot: u32, anchor: Option<DVec3>) -> Self {
         let object = scene.object_at(slot);
@@ -191,21 +191,21 @@ struct Users {
     /// For each object slot: its mesh or [`VACANT`], and its place in that mesh's list.
     places: Vec<(u32, u32)>,
     /// For each object slot, whether it is posed or in a host buffer.
-    special: Vec<bool>,
+    posed_or_hosted: Vec<bool>,
 }
 
 impl Users {
     /// Returns what it was before.
     #[inline]
-    fn mark_special(&mut self, object: u32, special: bool) -> bool {
-        std::mem::replace(&mut self.special[object as usize], special)
+    fn mark_posed_or_hosted(&mut self, object: u32, posed_or_hosted: bool) -> bool {
+        std::mem::replace(&mut self.posed_or_hosted[object as usize], posed_or_hosted)
     }
 
     #[inline]
     fn set(&mut self, object: u32, mesh: u32) {
         if self.places.len() <= object as usize {
             self.places.resize(object as usize + 1, (VACANT, 0));
-            self.special.resize(object as usize + 1, false);
+            self.posed_or_hosted.resize(object as usize + 1, false);
         }
         let (old_mesh, place) = self.places[object as usize];
         if old_mesh == mesh {

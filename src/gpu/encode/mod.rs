@@ -9,5 +9,5 @@ pub(crate) use bindings::{Bindings, Page, Pool, Window};
 pub(crate) use commands::{Commands, Dispatch, Runs};
 pub(crate) use limits::Limits;
 pub(crate) use work_layout::{
-    CANDIDATES, FixedSizes, INSTANCE_QUEUES, LEAF_QUEUE, MESH_QUEUES, QueueSizes, RECORDS, WorkLayout,
+    CANDIDATE_QUEUE, FixedSizes, INSTANCE_QUEUES, LEAF_QUEUE, MESH_QUEUES, QueueSizes, RECORD_QUEUE, WorkLayout,
 };

@@ -18,10 +18,10 @@ use crate::gpu::shader::records::{Header, QUEUES, Queue, Record};
 pub(crate) const INSTANCE_QUEUES: Range<usize> = 0..2;
 pub(crate) const MESH_QUEUES: Range<usize> = 2..2 + MOST_HEIGHT.div_ceil(2);
 pub(crate) const LEAF_QUEUE: usize = MESH_QUEUES.end;
-pub(crate) const CANDIDATES: usize = LEAF_QUEUE + 1;
+pub(crate) const CANDIDATE_QUEUE: usize = LEAF_QUEUE + 1;
 /// Counted in words, since records differ in length.
-pub(crate) const RECORDS: usize = CANDIDATES + 1;
-const _: () = assert!(RECORDS + 1 == QUEUES);
+pub(crate) const RECORD_QUEUE: usize = CANDIDATE_QUEUE + 1;
+const _: () = assert!(RECORD_QUEUE + 1 == QUEUES);
 
 const ITEM_WORDS: u32 = 5;
 const BEST_WORDS: u32 = 2 * MOST_PROBES;
@@ -42,8 +42,8 @@ impl QueueSizes {
     /// What plain picks need, before anything has been learnt of the scene.
     pub fn usual(FixedSizes { probes, rays, record_words, .. }: FixedSizes) -> Self {
         let mut sizes = [96 + 32 * probes; QUEUES];
-        sizes[CANDIDATES] = 48 + 16 * probes;
-        sizes[RECORDS] = (24 + 8 * probes + rays + rays / 4) * record_words;
+        sizes[CANDIDATE_QUEUE] = 48 + 16 * probes;
+        sizes[RECORD_QUEUE] = (24 + 8 * probes + rays + rays / 4) * record_words;
         Self(sizes)
     }
 
@@ -81,7 +81,7 @@ impl WorkLayout {
     /// Gives each queue what it `needs`, and as much of what is `hoped` for as fits. `None` if even the needs do not.
     pub fn new(fixed: FixedSizes, needs: QueueSizes, hoped: QueueSizes, most_words: u32) -> Option<Self> {
         let mut entry_words = [ITEM_WORDS; QUEUES];
-        (entry_words[CANDIDATES], entry_words[RECORDS]) = (KEY_WORDS + fixed.record_words, 1);
+        (entry_words[CANDIDATE_QUEUE], entry_words[RECORD_QUEUE]) = (KEY_WORDS + fixed.record_words, 1);
         let words_of = |sizes: QueueSizes| {
             sizes.0.iter().zip(entry_words).map(|(&entries, words)| u64::from(entries) * u64::from(words)).sum::<u64>()
         };
@@ -99,8 +99,8 @@ impl WorkLayout {
             counter: queue as u32,
             entry_words: entry_words[queue],
         });
-        let mut work_words = queues[RECORDS].capacity + fixed.rays;
-        for queue in &mut queues[..RECORDS] {
+        let mut work_words = queues[RECORD_QUEUE].capacity + fixed.rays;
+        for queue in &mut queues[..RECORD_QUEUE] {
             queue.address = work_words;
             work_words += queue.capacity * queue.entry_words;
         }
@@ -127,7 +127,7 @@ impl WorkLayout {
 
     /// The words of the records. They start the work buffer, and the horizons follow them.
     pub fn record_words(&self) -> u32 {
-        self.queues[RECORDS].capacity
+        self.queues[RECORD_QUEUE].capacity
     }
 
     pub fn readback_words(&self) -> u32 {

@@ -10,7 +10,7 @@ use crate::gpu::encode::{Limits, Window};
 use crate::id::BufferId;
 use crate::scene::{Elements, MeshData, ObjectState, Snapshot};
 
-/// What the engine knows of the buffers that are bound.
+/// What the planner knows of the buffers that are bound.
 #[derive(Debug, Default)]
 pub(crate) struct HostBuffers {
     sizes: HashMap<BufferId, u64>,

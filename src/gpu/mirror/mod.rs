@@ -102,7 +102,7 @@ impl Mirror {
         }
         let since = self.follower.revision_in(scene).unwrap_or(0);
         let (mut changes, mut touched) =
-            (Changes { special: Vec::new(), positions: Some(Vec::new()) }, BTreeSet::new());
+            (Changes { posed_or_hosted: Vec::new(), positions: Some(Vec::new()) }, BTreeSet::new());
         if edited {
             changes = self.follower.follow(scene);
             self.anchor = split(self.follower.anchor).0;
@@ -111,7 +111,7 @@ impl Mirror {
         self.meshes.upload(upload_budget, &mut self.store, commands);
         self.meshes.fit(&mut touched, rebound, &mut self.store, commands);
         let mut hosted = self.instances.volatile.clone();
-        for &slot in &changes.special {
+        for &slot in &changes.posed_or_hosted {
             self.posed.follow(scene, slot, &self.meshes, &mut self.store)?;
             if self.instances.hosted.contains_key(&slot)
                 || scene.object_at(slot).is_some_and(|object| object.instances.is_some())
@@ -230,7 +230,8 @@ impl Mirror {
     /// The longest record that the scene can give rise to.
     pub fn record_words(&self) -> u32 {
         let corners = if self.meshes.has_host_meshes() || !self.posed.is_empty() { WITH_CORNERS } else { 0 };
-        Record::WORDS + Record::echo_words(corners | if self.instances.hosted.is_empty() { 0 } else { WITH_TRANSFORM })
+        Record::WORDS
+            + Record::payload_words(corners | if self.instances.hosted.is_empty() { 0 } else { WITH_TRANSFORM })
     }
 
     /// Calls `each` with the page, the address and the number of every run of instances that share their pieces.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::edits::{Data, Write};
 use super::host::locate;
 use super::memory::Block;
-use super::store::{Pieces, Store, TreeSize, bounded};
+use super::store::{Pieces, Store, TreeSize, with_bounds};
 use crate::bvh::WIDTH;
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Limits, Pool, Window};
@@ -130,7 +130,7 @@ impl Packed {
         let bindings =
             Bindings { page: Window::Page(boxes.page), vertices: Window::Page(leaves.page), ..Bindings::default() };
         Ok((
-            Tree { data: leaves.address, ..bounded(tree, bounds) },
+            Tree { data: leaves.address, ..with_bounds(tree, bounds) },
             Piece { format: constants::LEAVES, ..piece },
             bindings,
         ))

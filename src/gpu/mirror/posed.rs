@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::meshes::Meshes;
 use super::pack::{Packed, place_tree};
-use super::store::{Pieces, Store, TreeSize, bounded};
+use super::store::{Pieces, Store, TreeSize, with_bounds};
 use crate::bvh::{Boxes, WIDTH};
 use crate::cull::{Culler, Frustum, lanes};
 use crate::error::Result;
@@ -67,7 +67,7 @@ impl PosedObjects {
         if !posed.palette.replace(Arc::clone(pose)).is_some_and(|old| Arc::ptr_eq(&old, pose)) {
             let bounds = mesh.mesh.owned().map_or(Aabb::EMPTY, |mesh| mesh.posed_bounds(pose));
             for piece in 0..packed.pieces.list.len() {
-                store.edits.write_table(posed.pieces.address(piece), &[bounded(Tree::default(), bounds)]);
+                store.edits.write_table(posed.pieces.address(piece), &[with_bounds(Tree::default(), bounds)]);
             }
             posed.pieces.is_present = false;
             self.unposed.insert(slot);

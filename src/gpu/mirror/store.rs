@@ -96,7 +96,7 @@ impl Store {
         let block = self.memory.allocate(pool, words + extra)?;
         let (height, leaves) = (size.height as u32, size.leaves as u32);
         let tree = Tree { page: block.page.1, height, leaves, nodes: block.address, ..Tree::default() };
-        Ok((bounded(tree, Aabb::EMPTY), block, block.address + words as u32))
+        Ok((with_bounds(tree, Aabb::EMPTY), block, block.address + words as u32))
     }
 
     pub fn allocate_pieces(&mut self, count: usize) -> Result<Pieces> {
@@ -152,6 +152,6 @@ impl Store {
     }
 }
 
-pub(super) fn bounded(tree: Tree, bounds: Aabb) -> Tree {
+pub(super) fn with_bounds(tree: Tree, bounds: Aabb) -> Tree {
     Tree { low: bounds.min.into(), high: bounds.max.into(), ..tree }
 }

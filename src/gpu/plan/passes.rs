@@ -5,8 +5,8 @@
 use std::collections::BTreeMap;
 
 use crate::gpu::encode::{
-    Bindings, CANDIDATES, Commands, INSTANCE_QUEUES, LEAF_QUEUE, MESH_QUEUES, Page, Pool, RECORDS, Runs, Window,
-    WorkLayout,
+    Bindings, CANDIDATE_QUEUE, Commands, INSTANCE_QUEUES, LEAF_QUEUE, MESH_QUEUES, Page, Pool, RECORD_QUEUE, Runs,
+    Window, WorkLayout,
 };
 use crate::gpu::mirror::Mirror;
 use crate::gpu::options::Reduction;
@@ -55,8 +55,8 @@ impl Passes<'_> {
     pub fn plan(mut self, list: &ProbeList, flat: Option<&FlatRuns>) {
         let (groups, probes) = (self.mirror.group_addresses(), list.probes.len() as u32);
         let params = Params {
-            candidates: self.layout.queues[CANDIDATES],
-            records: self.layout.queues[RECORDS],
+            candidates: self.layout.queues[CANDIDATE_QUEUE],
+            records: self.layout.queues[RECORD_QUEUE],
             anchor: self.mirror.anchor,
             serial: self.mirror.serial,
             probes: self.commands.push(&list.probes),
@@ -88,7 +88,7 @@ impl Passes<'_> {
         }
 
         let flags = if self.reduction == Reduction::Atomic32 { TWO_STEP_REDUCTION } else { 0 };
-        let (resolve, threads) = self.reading(CANDIDATES, 1, Params { flags, ..params });
+        let (resolve, threads) = self.reading(CANDIDATE_QUEUE, 1, Params { flags, ..params });
         self.commands.dispatch(Kernel::Resolve, Bindings::default(), resolve, threads, self.strides());
     }
 
@@ -107,14 +107,15 @@ impl Passes<'_> {
         let in_instances = (0..self.mirror.instance_passes()).map(|pass| {
             // The last pass has nothing to pass on but leaves.
             let output = |pass: usize| INSTANCE_QUEUES.start + pass.min(INSTANCE_QUEUES.len() - 1);
-            let writing = |params| Params { output: queues[output(pass)], leaves: queues[MESH_QUEUES.start], ..params };
+            let writing =
+                |params| Params { output: queues[output(pass)], next_stage: queues[MESH_QUEUES.start], ..params };
             match pass.checked_sub(1) {
                 None => (writing(first), probes * first.group_count * WIDTH),
                 Some(before) => self.reading(output(before), WIDTH, writing(later)),
             }
         });
         let in_meshes = MESH_QUEUES.take(self.mirror.mesh_passes()).map(|input| {
-            self.reading(input, WIDTH, Params { output: queues[input + 1], leaves: queues[LEAF_QUEUE], ..later })
+            self.reading(input, WIDTH, Params { output: queues[input + 1], next_stage: queues[LEAF_QUEUE], ..later })
         });
         in_instances.chain(in_meshes).chain([self.reading(LEAF_QUEUE, WIDTH, later)]).collect()
     }

@@ -1,5 +1,5 @@
 use super::{Plan, Planner};
-use crate::gpu::encode::{LEAF_QUEUE, Limits, RECORDS};
+use crate::gpu::encode::{LEAF_QUEUE, Limits, RECORD_QUEUE};
 use crate::gpu::shader::constants::NONE;
 use crate::gpu::shader::records::{Header, Record};
 use crate::gpu::shader::{Kernel, Threading};
@@ -27,7 +27,7 @@ fn complete(plan: Plan, records: &[Record], tamper: impl FnOnce(&mut [u32], &mut
     let (best, rest) = words.split_at_mut(2 * layout.fixed.probes as usize);
     let header: &mut Header = &mut bytemuck::cast_slice_mut(&mut rest[..Header::WORDS as usize])[0];
     header.serial = completion.encode.serial;
-    header.counters[RECORDS].0 = records.len() as u32 * Record::WORDS;
+    header.counters[RECORD_QUEUE].0 = records.len() as u32 * Record::WORDS;
     tamper(best, header);
     words.extend(bytemuck::cast_slice::<_, u32>(records));
     words.resize(layout.readback_words() as usize, 0xdead_beef);
@@ -142,7 +142,8 @@ fn a_winner_without_a_record_is_never_a_miss() {
 #[test]
 fn requests_that_are_too_large_together_go_alone() {
     let (mut fixture, mut large) = Fixture::asked();
-    let (small, overflow) = (fixture.ask(), |_: &mut [u32], header: &mut Header| header.counters[RECORDS].0 = 1 << 30);
+    let (small, overflow) =
+        (fixture.ask(), |_: &mut [u32], header: &mut Header| header.counters[RECORD_QUEUE].0 = 1 << 30);
     complete(fixture.plan(), &[], overflow);
     let alone = fixture.plan();
     assert_eq!(alone.completion.encode.layout.fixed.probes, 1);
@@ -161,7 +162,7 @@ fn a_batch_that_is_too_large_goes_in_smaller_shares() {
         let plan = fixture.plan();
         let rays = plan.completion.encode.layout.fixed.rays;
         shares.push(rays);
-        complete(plan, &[triangle(0)], |_, header| header.counters[RECORDS].0 += u32::from(rays > 16) << 30);
+        complete(plan, &[triangle(0)], |_, header| header.counters[RECORD_QUEUE].0 += u32::from(rays > 16) << 30);
     }
     assert_eq!(shares, [64, 64, 16, 16, 16, 16, 16]);
     let hits = ticket.try_take().unwrap().unwrap().value;

@@ -1,7 +1,7 @@
 //! The words that stand before the records: how each encode starts them, and what they tell once it has run.
 
 use crate::error::Error;
-use crate::gpu::encode::{QueueSizes, RECORDS, WorkLayout};
+use crate::gpu::encode::{QueueSizes, RECORD_QUEUE, WorkLayout};
 use crate::gpu::shader::constants::{NONE, STATE_SEEN, STATE_WORDS};
 use crate::gpu::shader::records::{Header, Probe};
 use crate::rules::Reach;
@@ -66,7 +66,7 @@ impl<'a> Results<'a> {
 
     /// The words of the records that were written, if their queue did not overflow.
     pub(super) fn records(&self) -> &'a [u32] {
-        self.records.get(..self.counts().0[RECORDS] as usize).unwrap_or_default()
+        self.records.get(..self.counts().0[RECORD_QUEUE] as usize).unwrap_or_default()
     }
 
     /// Each probe for which the reduction elected a hit, with that object's slot.

@@ -20,8 +20,8 @@ pub(crate) struct Entry {
     instance: u32,
     position: u32,
     pub flags: u32,
-    /// Where its corners and its transform stand in `Readback::echoes`, if it has them.
-    echo: u32,
+    /// Where its corners and its transform stand in `Readback::payloads`, if it has them.
+    payload: u32,
 }
 
 impl Entry {
@@ -39,24 +39,24 @@ pub(crate) struct Readback {
     scene: Snapshot,
     /// Sorted, so that nothing depends on the order in which threads ran.
     pub entries: Vec<Entry>,
-    echoes: Vec<f32>,
+    payloads: Vec<f32>,
     reaches: Vec<Reach>,
 }
 
 impl Readback {
     pub fn new(scene: Snapshot, results: &Results<'_>) -> Result<Arc<Self>, RetryCause> {
         let mut words = results.records();
-        let (mut entries, mut echoes) = (Vec::with_capacity(words.len() / Record::WORDS as usize), Vec::new());
+        let (mut entries, mut payloads) = (Vec::with_capacity(words.len() / Record::WORDS as usize), Vec::new());
         while let Some((head, rest)) = words.split_at_checked(Record::WORDS as usize) {
             let Record { probe, flags, ray, slot, instance, position } = bytemuck::cast_slice(head)[0];
-            let Some((echo, rest)) = rest.split_at_checked(Record::echo_words(flags) as usize) else { break };
+            let Some((payload, rest)) = rest.split_at_checked(Record::payload_words(flags) as usize) else { break };
             let probe_and_ray = u64::from(probe) << 32 | u64::from(ray);
-            entries.push(Entry { probe_and_ray, slot, instance, position, flags, echo: echoes.len() as u32 });
-            echoes.extend_from_slice(bytemuck::cast_slice(echo));
+            entries.push(Entry { probe_and_ray, slot, instance, position, flags, payload: payloads.len() as u32 });
+            payloads.extend_from_slice(bytemuck::cast_slice(payload));
             words = rest;
         }
         entries.sort_by_key(|entry| (entry.probe_and_ray, entry.slot, entry.instance, entry.position));
-        let readback = Arc::new(Self { scene, entries, echoes, reaches: results.reaches().collect() });
+        let readback = Arc::new(Self { scene, entries, payloads, reaches: results.reaches().collect() });
         // The object that the reduction elected must be among the records, or the driver has lost one.
         let is_present = |(probe, slot)| readback.reply(probe).entries().iter().any(|entry| entry.slot == slot);
         if results.winners().all(is_present) { Ok(readback) } else { Err(RetryCause::WinnerMissing) }
@@ -72,9 +72,10 @@ impl Readback {
         let mut placed = Placed::at(&self.scene, entry.slot)?;
         placed.instance = (entry.instance != NONE).then_some(entry.instance);
         if entry.flags & WITH_TRANSFORM != 0 {
-            let echo = &self.echoes[entry.echo as usize + Record::echo_words(entry.flags & WITH_CORNERS) as usize..];
-            let translation = placed.transform.translation + Vec3::from_slice(&echo[9..]).as_dvec3();
-            placed.transform = Transform::from_parts(Mat3::from_cols_slice(echo), translation).ok()?;
+            let payload =
+                &self.payloads[entry.payload as usize + Record::payload_words(entry.flags & WITH_CORNERS) as usize..];
+            let translation = placed.transform.translation + Vec3::from_slice(&payload[9..]).as_dvec3();
+            placed.transform = Transform::from_parts(Mat3::from_cols_slice(payload), translation).ok()?;
         }
         Some(placed)
     }
@@ -88,7 +89,7 @@ impl Readback {
         let corners = if entry.flags & WITH_CORNERS == 0 {
             shape?.corners(position)?
         } else {
-            let corners = [0, 3, 6].map(|at| Vec3::from_slice(&self.echoes[entry.echo as usize + at..]));
+            let corners = [0, 3, 6].map(|at| Vec3::from_slice(&self.payloads[entry.payload as usize + at..]));
             mesh.kind.is_sound(corners).then_some(corners)?
         };
         Some(Candidate { placed, primitive: shape.map_or(entry.position, |shape| shape.primitive(position)), corners })

@@ -28,10 +28,11 @@ records! {
 
     /// The parameters of one pass. Each reads those that concern it.
     struct Params {
-        /// The queues that it reads, that it passes boxes on to, and that it passes the leaves of its trees on to.
+        /// The queues that it reads, that it passes boxes on to, and that takes what it finds at the bottom of its trees:
+        /// the roots of meshes, or their leaves.
         input: Queue,
         output: Queue,
-        leaves: Queue,
+        next_stage: Queue,
         candidates: Queue,
         records: Queue,
         /// 0 for a pass that has no input.
@@ -270,7 +271,7 @@ records! {
 
 impl Record {
     /// The words of corners and of a transform that follow a record with these flags.
-    pub fn echo_words(flags: u32) -> u32 {
+    pub fn payload_words(flags: u32) -> u32 {
         CORNER_WORDS * u32::from(flags & WITH_CORNERS != 0) + TRANSFORM_WORDS * u32::from(flags & WITH_TRANSFORM != 0)
     }
 }
