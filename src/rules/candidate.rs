@@ -20,7 +20,7 @@ pub(crate) struct Placed<'a> {
 }
 
 impl<'a> Placed<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn at(scene: &'a Snapshot, slot: u32) -> Option<Self> {
         let object = scene.object_at(slot)?;
         let (id, mesh) = (ObjectId { slot, generation: object.generation }, scene.mesh_at(object.mesh.slot)?);

@@ -116,7 +116,7 @@ impl ObjectState {
     }
 
     /// Takes its vertices, as they are stored, to the world.
-    #[inline]
+    #[inline(always)]
     pub fn world_from_vertices(&self) -> Transform {
         let Some(palette) = &self.pose else { return self.transform };
         Transform { translation: self.transform.point_from(DVec3::ZERO, palette.origin), ..self.transform }
