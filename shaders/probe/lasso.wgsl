@@ -14,21 +14,19 @@ fn lasso_evidence(outline: Outline, centre: vec2f, size: vec2f) -> u32 {
     let half = size + outline.margin;
     let first = upload[band_of(outline, centre.y - half.y)];
     let end = upload[band_of(outline, centre.y + half.y) + 1u];
-    if end - first > MOST_LASSO_EDGES { return TOUCHES | SPILLS; }
-
     let own_first = upload[band_of(outline, centre.y)];
     let own_end = upload[band_of(outline, centre.y) + 1u];
     var inside = false;
-    for (var index = first; index < end; index++) {
+    var is_crossed = end - first > MOST_LASSO_EDGES;
+    for (var index = first; (index < end) & !is_crossed; index++) {
         let edge = load_edge(outline.edges + index * EDGE_WORDS);
         let a = edge.start - centre;
         let b = edge.end - centre;
         let along = b - a;
         let side = a.x * along.y - a.y * along.x;
-        let apart = any(min(a, b) > half) || any(max(a, b) < -half) || abs(side) > dot(abs(along), half.yx);
-        if !apart { return TOUCHES | SPILLS; }
-        let passes_right = (a.y > 0.0) != (b.y > 0.0) && (side > 0.0) == (b.y > 0.0);
-        inside = inside != (passes_right && index >= own_first && index < own_end);
+        is_crossed = !(any(min(a, b) > half) | any(max(a, b) < -half) | (abs(side) > dot(abs(along), half.yx)));
+        let passes_right = ((a.y > 0.0) != (b.y > 0.0)) & ((side > 0.0) == (b.y > 0.0));
+        inside = inside != (passes_right & (index >= own_first) & (index < own_end));
     }
-    return select(SPILLS, TOUCHES, inside);
+    return select(select(SPILLS, TOUCHES, inside), TOUCHES | SPILLS, is_crossed);
 }

@@ -5,8 +5,8 @@
 // from the probe's centre, and in view where `depth` and `far` are not negative. Planes move by the transform itself,
 // not by its inverse, so a flattened object is no special case.
 
-#include shared/box
 #include shared/instance
+#include shared/tree
 #load load_probe Probe upload
 
 // A plane, and a plane whose value at the absolute coordinates of a point bounds the rounding of the first one's.
@@ -75,13 +75,14 @@ fn lens_on(probe: Probe, instance: Instance) -> Lens {
     );
 }
 
-// Trees of instances count from the anchor.
-fn lens_on_world(probe: Probe) -> Lens {
+fn lens_on_group(probe: Probe, tree_at: u32) -> Lens {
+    let anchor = load_anchor(tree_at + TREE_WORDS);
     var world = Instance();
     world.x_axis.x = 1.0;
     world.y_axis.y = 1.0;
     world.z_axis.z = 1.0;
-    world.cell = params.anchor;
+    world.cell = anchor.cell;
+    world.offset = anchor.offset;
     return lens_on(probe, world);
 }
 

@@ -1,4 +1,4 @@
-// A filter's section planes. They count from the anchor, and have unit normals.
+// A filter's section planes. They count from `params.anchor`, and have unit normals.
 
 #include probe/lens
 #include shared/filter
@@ -30,13 +30,15 @@ fn cut_range(range: vec2f, value: f32, slope: f32) -> vec2f {
 // Along a ray, the sections are only a shorter range. This finds it for the primitives within `bounds`.
 fn sectioned(whole: Lens, probe: Probe, instance: Instance, bounds: Aabb) -> Lens {
     var lens = whole;
-    if probe.section_count == 0u { return lens; }
-    if !fits(bounds, lens.limit) {
-        lens.sure_range = NO_RANGE;
-        return lens;
+    if probe.section_count > 0u {
+        if fits(bounds, lens.limit) { cut_ranges(&lens, probe, instance, bounds); } else { lens.sure_range = NO_RANGE; }
     }
+    return lens;
+}
+
+fn cut_ranges(lens: ptr<function, Lens>, probe: Probe, instance: Instance, bounds: Aabb) {
     let cells = vec3f(probe.origin.cell - params.anchor) * CELL_SIZE;
-    let depth = abs(span_over(lens.depth, bounds));
+    let depth = abs(span_over((*lens).depth, bounds));
     let size = abs(cells) + abs(probe.origin.offset) + max(depth.x, depth.y);
     for (var index = 0u; index < probe.section_count; index++) {
         let section = load_section(probe.sections + index * SECTION_WORDS);
@@ -45,9 +47,8 @@ fn sectioned(whole: Lens, probe: Probe, instance: Instance, bounds: Aabb) -> Len
             let value = dot(section.plane, vec4(cells + probe.origin.offset, 1.0));
             let error = ROUNDING * dot(abs(section.plane), vec4(size, 1.0)) + 2.0 * probe.origin.slack + TINY;
             let slope = dot(section.plane.xyz, probe.depth.xyz);
-            lens.range = cut_range(lens.range, value + error, slope);
-            lens.sure_range = cut_range(lens.sure_range, value - error, slope);
+            (*lens).range = cut_range((*lens).range, value + error, slope);
+            (*lens).sure_range = cut_range((*lens).sure_range, value - error, slope);
         }
     }
-    return lens;
 }

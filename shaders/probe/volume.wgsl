@@ -26,37 +26,49 @@ fn greatest_magnitudes(x: vec2f, y: vec2f) -> vec2f {
     return max(abs(vec2(x.x, y.x)), abs(vec2(x.y, y.y)));
 }
 
-// Takes no notice of sections.
-fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
-    if is_empty(box) { return Verdict(); }
-    if !fits(box, lens.limit) { return EITHER; }
-    let left = span_over(beside(lens.clip_x, lens.clip_w, probe.rectangle.x), box);
-    let top = span_over(beside(lens.clip_y, lens.clip_w, probe.rectangle.y), box);
-    let right = -span_over(beside(lens.clip_x, lens.clip_w, probe.rectangle.z), box).yx;
-    let bottom = -span_over(beside(lens.clip_y, lens.clip_w, probe.rectangle.w), box).yx;
-    let depths = min(span_over(lens.depth, box), span_over(lens.far, box));
-    let within = min(depths, min(min(left, right), min(top, bottom)));
-    if within.y < 0.0 { return Verdict(SPILLS, vec2(ENDLESS), true); }
-
-    // A rectangle of the screen around the box. Each quotient is known to be small before it is taken.
-    var unbounded = EITHER;
-    unbounded.is_uncut = true;
+// The centre and the half sides of a rectangle of the screen around a box. The half sides are negative if it has none
+// within `MOST_PIXELS`. Each quotient is known to be small before it is taken.
+fn on_screen(lens: Lens, box: Aabb) -> vec4f {
+    var rectangle = vec4(-1.0);
     let least_w = span_over(lens.clip_w, box).x;
     let middle = vec2(value_at(lens.clip_x, centre_of(box)), value_at(lens.clip_y, centre_of(box)));
-    if least_w <= TINY || any(abs(middle) > vec2(MOST_PIXELS * least_w)) { return unbounded; }
-    let centre = middle / value_at(lens.clip_w, centre_of(box));
-    let spread = greatest_magnitudes(
-        span_over(beside(lens.clip_x, lens.clip_w, centre.x), box),
-        span_over(beside(lens.clip_y, lens.clip_w, centre.y), box),
-    );
-    if any(spread > vec2(MOST_PIXELS * least_w)) { return unbounded; }
-    // A division takes 2.5 roundings, and a difference and its length 8.
-    let half = spread / least_w * (1.0 + ROUNDING);
-    let pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(abs(centre) + half));
+    if least_w > TINY && all(abs(middle) <= vec2(MOST_PIXELS * least_w)) {
+        let centre = middle / value_at(lens.clip_w, centre_of(box));
+        let spread = greatest_magnitudes(
+            span_over(beside(lens.clip_x, lens.clip_w, centre.x), box),
+            span_over(beside(lens.clip_y, lens.clip_w, centre.y), box),
+        );
+        // A division takes 2.5 roundings, and a difference and its length 8.
+        if all(spread <= vec2(MOST_PIXELS * least_w)) { rectangle = vec4(centre, spread / least_w * (1.0 + ROUNDING)); }
+    }
+    return rectangle;
+}
 
-    var possible = TOUCHES;
-    if GENERAL && probe.outline != 0u { possible = lasso_evidence(load_outline(probe.outline), centre, half); }
-    return Verdict(possible | select(SPILLS, 0u, within.x > 0.0), pixels, true);
+// Takes no notice of sections.
+fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
+    var verdict = Verdict();
+    if !is_empty(box) { verdict = EITHER; }
+    var within = vec2(-1.0);
+    var rectangle = vec4(-1.0);
+    if fits(box, lens.limit) {
+        let left = span_over(beside(lens.clip_x, lens.clip_w, probe.rectangle.x), box);
+        let top = span_over(beside(lens.clip_y, lens.clip_w, probe.rectangle.y), box);
+        let right = -span_over(beside(lens.clip_x, lens.clip_w, probe.rectangle.z), box).yx;
+        let bottom = -span_over(beside(lens.clip_y, lens.clip_w, probe.rectangle.w), box).yx;
+        let depths = min(span_over(lens.depth, box), span_over(lens.far, box));
+        within = min(depths, min(min(left, right), min(top, bottom)));
+        verdict.is_uncut = true;
+        if within.y < 0.0 { verdict = Verdict(SPILLS, vec2(ENDLESS), true); } else { rectangle = on_screen(lens, box); }
+    }
+    if rectangle.z >= 0.0 {
+        let centre = rectangle.xy;
+        let half = rectangle.zw;
+        var possible = TOUCHES;
+        if GENERAL && probe.outline != 0u { possible = lasso_evidence(load_outline(probe.outline), centre, half); }
+        verdict.possible = possible | select(SPILLS, 0u, within.x > 0.0);
+        verdict.pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(abs(centre) + half));
+    }
+    return verdict;
 }
 
 fn sectioned_verdict(visit: Visit, box: Aabb) -> Verdict {

@@ -10,8 +10,9 @@
 #include probe/kinds
 #include shared/record
 
-// `position` counts from the start of the item's piece.
-fn test_primitive(visit: Visit, item: Item, position: u32) {
+// `place` counts from the start of the item's piece, in the order of its tree.
+fn test_primitive(visit: Visit, item: Item, place: u32) {
+    let position = index_at(visit.tree, place, visit.piece.count);
     let primitive = load_primitive(visit.tree, visit.piece, position);
     if !primitive.sound || !is_shown(visit.piece, position) { return; }
     count_primitives(1u);

@@ -34,6 +34,24 @@ fn enter(probe: Probe, probe_index: u32, address: u32) {
     }
 }
 
+// A bit for each lane from `first` on that the probe may touch: a leaf's own lane, or those of the node below it.
+fn reach_lanes(probe: Probe, lens: Lens, tree: Tree, first: ptr<function, u32>) -> u32 {
+    let child = load_instance_link(*first);
+    var reached = u32(may_touch(probe, lens, load_instance_box(*first)));
+    count_boxes(1u);
+    if reached != 0u && !is_leaf(child) {
+        *first = lane_address(tree, child, 0u);
+        reached = 0u;
+        for (var lane = 0u;;) {
+            reached |= u32(may_touch(probe, lens, load_instance_box(*first + lane))) << lane;
+            lane++;
+            if lane == WIDTH { break; }
+        }
+        count_boxes(WIDTH);
+    }
+    return reached;
+}
+
 fn cull_instances(thread: u32) {
     var item: Item;
     if is_first_pass() {
@@ -45,25 +63,10 @@ fn cull_instances(thread: u32) {
     }
     let tree = load_tree(item.tree);
     let probe = probe_at(item.probe);
-    if tree.page != params.instance_page || tree.leaves == 0u || probe.kind == BATCH { return; }
-
-    let lens = lens_on_world(probe);
     var first = lane_address(tree, item.link, thread % WIDTH);
-    let child = load_instance_link(first);
-    count_boxes(1u);
-    if !may_touch(probe, lens, load_instance_box(first)) { return; }
-
-    // The lanes from `first` on that are reached: a leaf's own, or those of the node below.
-    var reached = 1u;
-    if !is_leaf(child) {
-        first = lane_address(tree, child, 0u);
-        reached = 0u;
-        for (var lane = 0u;;) {
-            reached |= u32(may_touch(probe, lens, load_instance_box(first + lane))) << lane;
-            lane++;
-            if lane == WIDTH { break; }
-        }
-        count_boxes(WIDTH);
+    var reached = 0u;
+    if tree.page == params.instance_page && tree.leaves > 0u && probe.kind != BATCH {
+        reached = reach_lanes(probe, lens_on_group(probe, item.tree), tree, &first);
     }
     if reached == 0u { return; }
 

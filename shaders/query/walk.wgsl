@@ -118,46 +118,57 @@ fn search_leaf(lens: Lens, back_faces: BackFaces, tree: Tree, piece: Piece, leaf
     var findings = Findings(0u, HUGE, horizon, NONE);
     if piece.kind == SPHERE {
         add_crossing(&findings, 0u, cross_sphere(lens, bounds_of(tree)));
-        return findings;
-    }
-    for (var position = leaf * WIDTH;;) {
-        let triangle = load_primitive(tree, piece, position);
-        if triangle.sound { add_crossing(&findings, position, cross_triangle(lens, triangle, back_faces)); }
-        position++;
-        if position % WIDTH == 0u { break; }
+    } else {
+        for (var position = leaf * WIDTH;;) {
+            let triangle = load_primitive(tree, piece, index_at(tree, position, piece.count));
+            if triangle.sound { add_crossing(&findings, position, cross_triangle(lens, triangle, back_faces)); }
+            position++;
+            if position % WIDTH == 0u { break; }
+        }
     }
     return findings;
 }
 
-fn walk_instance(probe: Probe, address: u32) {
+// Returns how many pieces the instance has for this probe.
+fn walk_piece(probe: Probe, address: u32, index: u32) -> u32 {
     let instance = load_instance(address);
     let ignored = how_ignored(probe, instance.slot);
     let pieces = select(0u, piece_count(instance), sees_layers(probe.layers, instance) && ignored != WHOLLY);
-    let back_faces = back_faces_of(probe, instance);
-    let floor = waiting_count;
-    for (var index = 0u; index < pieces && steps < MOST_STEPS; index++) {
-        steps += 1u + probe.section_count / WIDTH;
-        let tree_at = piece_address(instance, index);
-        let tree = load_tree(tree_at);
-        let piece = load_piece(tree_at + TREE_WORDS);
-        if tree.leaves == 0u || piece.source != params.source || piece.kind < TRIANGLE { continue; }
+    let tree_at = piece_address(instance, index);
+    let tree = load_tree(tree_at);
+    let piece = load_piece(tree_at + TREE_WORDS);
+    steps += probe.section_count / WIDTH;
+    if pieces == 0u || tree.leaves == 0u || piece.source != params.source || piece.kind < TRIANGLE { return pieces; }
 
-        let lens = sectioned(lens_on(probe, instance), probe, instance, bounds_of(tree));
-        for (var link = start(lens, tree);; link = resume(tree, floor, false)) {
-            let leaf = next_leaf(lens, tree, link, floor, false);
-            if leaf == NONE { break; }
-            steps++;
-            let found = search_leaf(lens, back_faces, tree, piece, leaf);
-            if found.sure_position != NONE && ignored == 0u && is_shown(piece, found.sure_position) {
-                let any_will_do = (probe.flags & ANY_HIT) != 0u;
-                horizon = select(found.sure_far, -HUGE, any_will_do);
-                best = vec2(find_count, found.sure_position);
-            }
-            finds[min(find_count, MOST_FINDS - 1u)] = Find(address, tree_at, (leaf << 8u) | found.lanes, found.near);
-            find_count += u32(found.lanes != 0u);
-            if find_count == MOST_FINDS { steps = MOST_STEPS; }
+    let back_faces = back_faces_of(probe, instance);
+    let lens = sectioned(lens_on(probe, instance), probe, instance, bounds_of(tree));
+    let floor = waiting_count;
+    for (var link = start(lens, tree);; link = resume(tree, floor, false)) {
+        let leaf = next_leaf(lens, tree, link, floor, false);
+        if leaf == NONE { break; }
+        steps++;
+        let found = search_leaf(lens, back_faces, tree, piece, leaf);
+        if found.sure_position != NONE && ignored == 0u && is_shown(piece, index_at(tree, found.sure_position, piece.count)) {
+            let any_will_do = (probe.flags & ANY_HIT) != 0u;
+            horizon = select(found.sure_far, -HUGE, any_will_do);
+            best = vec2(find_count, found.sure_position);
         }
+        finds[min(find_count, MOST_FINDS - 1u)] = Find(address, tree_at, (leaf << 8u) | found.lanes, found.near);
+        find_count += u32(found.lanes != 0u);
+        if find_count == MOST_FINDS { steps = MOST_STEPS; }
     }
+    return pieces;
+}
+
+// The address of the next instance of a group whose box the ray enters, or `NONE`.
+fn next_instance(probe: Probe, group: u32) -> u32 {
+    let tree_at = upload[params.groups + group];
+    let tree = load_tree(tree_at);
+    let lens = lens_on_group(probe, tree_at);
+    var link = select(NONE, start(lens, tree), tree.page == params.instance_page);
+    if waiting_count > 0u { link = resume(tree, 0u, true); }
+    let leaf = next_leaf(lens, tree, link, 0u, true);
+    return select(NONE, tree.data + leaf * INSTANCE_WORDS, leaf != NONE);
 }
 
 // Reports the best sure hit, and whatever f32 cannot tell to be farther.
@@ -170,10 +181,10 @@ fn report_finds(ray: u32) {
         let piece = load_piece(find.tree + TREE_WORDS);
         for (var lanes = find.lanes & 0xffu; lanes != 0u; lanes &= lanes - 1u) {
             let position = (find.lanes >> 8u) * WIDTH + firstTrailingBit(lanes);
-            var record = record_of(params.probe, instance, piece, position, select(0u, SURE, all(best == vec2(index, position))));
+            var record = record_of(params.probe, instance, piece, index_at(tree, position, piece.count), select(0u, SURE, all(best == vec2(index, position))));
             record.ray = ray;
             let at = reserve(params.records, record_words(record.flags));
-            if at != NONE { write_record(at, record, instance, load_primitive(tree, piece, position)); }
+            if at != NONE { write_record(at, record, instance, load_primitive(tree, piece, record.position - piece.first)); }
         }
     }
 }
@@ -198,19 +209,21 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let ray = params.first + id.x;
     if ray >= params.end { return; }
     let probe = aimed(ray);
-    let lens = lens_on_world(probe);
     horizon = ENDLESS;
     if (params.flags & FIRST_WALK) == 0u { horizon = bitcast<f32>(work[params.horizons + ray]); }
 
-    for (var group = 0u; group < params.group_count && steps < MOST_STEPS; group++) {
+    // One loop for groups, instances and pieces, so that one lens is live at a time. With two, a GPU runs out of registers.
+    var group = 0u;
+    var instance = NONE;
+    var piece = 0u;
+    loop {
         steps++;
-        let tree = load_tree(upload[params.groups + group]);
-        if tree.page != params.instance_page || tree.leaves == 0u { continue; }
-        for (var link = start(lens, tree);; link = resume(tree, 0u, true)) {
-            let leaf = next_leaf(lens, tree, link, 0u, true);
-            if leaf == NONE { break; }
-            walk_instance(probe, tree.data + leaf * INSTANCE_WORDS);
-        }
+        if piece == 0u { instance = next_instance(probe, group); }
+        var pieces = 0u;
+        if instance != NONE { pieces = walk_piece(probe, instance, piece); }
+        piece = select(0u, piece + 1u, piece + 1u < pieces);
+        group += u32(piece == 0u && waiting_count == 0u);
+        if group >= params.group_count || steps >= MOST_STEPS { break; }
     }
 
     work[params.horizons + ray] = bitcast<u32>(horizon);

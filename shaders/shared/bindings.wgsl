@@ -6,6 +6,8 @@
 @group(0) @binding(0) var<uniform> params_address: u32;
 // All that the CPU wrote for this encode.
 @group(0) @binding(1) var<storage> upload: array<u32>;
+// The queues, and before them the keys of sorts. A pass writes each word from one thread, and only a later pass reads it.
+@group(0) @binding(2) var<storage, read_write> work: array<u32>;
 
 #if UPDATES
 @group(1) @binding(0) var<storage, read_write> tables: array<u32>;
@@ -13,8 +15,6 @@
 @group(1) @binding(1) var<storage, read_write> page: array<u32>;
 #load load_instance Instance page
 #else
-// The queues. A pass writes each word from one thread, and only a later pass reads it.
-@group(0) @binding(2) var<storage, read_write> work: array<u32>;
 @group(1) @binding(0) var<storage> tables: array<u32>;
 @group(1) @binding(1) var<storage> boxes: array<u32>;
 @group(1) @binding(4) var<storage> instances: array<u32>;

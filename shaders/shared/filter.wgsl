@@ -10,13 +10,14 @@ fn sees_layers(layers: vec2u, instance: Instance) -> bool {
 fn how_ignored(probe: Probe, slot: u32) -> u32 {
     var low = 0u;
     var high = probe.ignored_count;
+    var how = 0u;
     while low < high {
         let middle = (low + high) / 2u;
         let entry = upload[probe.ignored + middle];
-        if entry >> 2u == slot { return entry & 3u; }
+        if entry >> 2u == slot { how = entry & 3u; }
         if entry >> 2u < slot { low = middle + 1u; } else { high = middle; }
     }
-    return 0u;
+    return how;
 }
 
 // False for a primitive of a hidden part.

@@ -31,14 +31,15 @@ struct Space {
 // Whole cells are subtracted as integers, so a scene far from zero loses nothing. `offset` is at most `VAST`.
 fn space_of(instance: Instance, cell: vec3i, offset: vec3f) -> Space {
     let stretch = largest_entry(linear_of(instance));
-    if max(stretch, largest(max(abs(instance.offset), abs(instance.shift)))) > VAST {
-        return Space(mat3x3f(), vec3(0.0), vec3(0.0), -1.0);
+    var space = Space(mat3x3f(), vec3(0.0), vec3(0.0), -1.0);
+    if max(stretch, largest(max(abs(instance.offset), abs(instance.shift)))) <= VAST {
+        let cells = vec3f(instance.cell - cell) * CELL_SIZE;
+        space = Space(
+            linear_of(instance),
+            cells + (instance.offset - offset) + instance.shift,
+            abs(cells) + abs(instance.offset) + abs(offset) + abs(instance.shift),
+            VAST / max(stretch, 1.0),
+        );
     }
-    let cells = vec3f(instance.cell - cell) * CELL_SIZE;
-    return Space(
-        linear_of(instance),
-        cells + (instance.offset - offset) + instance.shift,
-        abs(cells) + abs(instance.offset) + abs(offset) + abs(instance.shift),
-        VAST / max(stretch, 1.0),
-    );
+    return space;
 }

@@ -44,24 +44,28 @@ fn host_vertex(piece: Piece, place: u32) -> u32 {
 fn corner_bits(tree: Tree, piece: Piece, position: u32, corner: u32) -> vec3u {
     var at = leaf_corner_address(tree.data, corner_count(piece.kind), position, corner);
     var gap = WIDTH;
+    var vertex = 0u;
     if piece.format >= HOST_UNINDEXED {
-        let vertex = host_vertex(piece, position * piece.index_step + corner);
-        if vertex == NONE { return vec3(NONE); }
-        at = tree.data + vertex * piece.vertex_stride;
+        vertex = host_vertex(piece, position * piece.index_step + corner);
+        at = tree.data + select(vertex, 0u, vertex == NONE) * piece.vertex_stride;
         gap = 1u;
     }
-    return vec3(vertices[at], vertices[at + gap], vertices[at + 2u * gap]);
+    return select(vec3(vertices[at], vertices[at + gap], vertices[at + 2u * gap]), vec3(NONE), vertex == NONE);
 }
 
 fn load_primitive(tree: Tree, piece: Piece, position: u32) -> Primitive {
-    if position >= piece.count { return Primitive(); }
     let last = corner_count(piece.kind) - 1u;
     // Every second triangle of a host's strip is wound the other way.
     let swap = u32(piece.kind == TRIANGLE && piece.index_step == 1u) & (piece.first + position);
-    let a = corner_bits(tree, piece, position, swap);
-    let b = corner_bits(tree, piece, position, min(1u - swap, last));
-    let c = corner_bits(tree, piece, position, last);
-    let repeats = (last > 0u && all(a == b)) || (last > 1u && (all(b == c) || all(c == a)));
-    if repeats || !(is_finite(a) && is_finite(b) && is_finite(c)) { return Primitive(); }
-    return Primitive(bitcast<vec3f>(a), bitcast<vec3f>(b), bitcast<vec3f>(c), true);
+    var primitive = Primitive();
+    if position < piece.count {
+        let a = corner_bits(tree, piece, position, swap);
+        let b = corner_bits(tree, piece, position, min(1u - swap, last));
+        let c = corner_bits(tree, piece, position, last);
+        let repeats = ((last > 0u) & all(a == b)) | ((last > 1u) & (all(b == c) | all(c == a)));
+        if !repeats & is_finite(a) & is_finite(b) & is_finite(c) {
+            primitive = Primitive(bitcast<vec3f>(a), bitcast<vec3f>(b), bitcast<vec3f>(c), true);
+        }
+    }
+    return primitive;
 }

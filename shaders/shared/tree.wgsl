@@ -6,6 +6,7 @@
 #include shared/bindings
 #include shared/box
 #load load_tree Tree tables
+#load load_anchor Anchor tables
 
 const ROOT = 0u;
 
@@ -24,6 +25,16 @@ fn leaf_of(link: u32) -> u32 {
 // Where a lane's box and link are loaded from. The lanes of a node follow one another.
 fn lane_address(tree: Tree, node: u32, lane: u32) -> u32 {
     return tree.nodes + node * NODE_WORDS + lane;
+}
+
+// The host's own index of the primitive or instance at a position, which is one of `count`. For our own, the position.
+fn index_at(tree: Tree, position: u32, count: u32) -> u32 {
+    if tree.order == 0u || position >= count { return position; }
+#if UPDATES
+    return page[tree.order + position];
+#else
+    return boxes[tree.order + position];
+#endif
 }
 
 #if !UPDATES

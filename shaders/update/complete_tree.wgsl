@@ -6,6 +6,7 @@
 #include shared/tree
 #load load_page_box Aabb page WIDTH
 #store store_box Aabb page WIDTH
+#store store_tree Tree tables
 
 fn has_lane(tree: Tree, level: u32, index: u32) -> bool {
     return tree.leaves > 0u && index <= (tree.leaves - 1u) >> (3u * level);
@@ -16,8 +17,12 @@ fn node_on(tree: Tree, level: u32, index: u32) -> u32 {
     return nodes_above + index;
 }
 
+fn box_address(tree: Tree, level: u32, index: u32) -> u32 {
+    return lane_address(tree, node_on(tree, level, index / WIDTH), index % WIDTH);
+}
+
 fn set_box(tree: Tree, level: u32, index: u32, box: Aabb) {
-    store_box(lane_address(tree, node_on(tree, level, index / WIDTH), index % WIDTH), box);
+    store_box(box_address(tree, level, index), box);
 }
 
 // Writes the rest of a node whose children have their boxes, and returns the box around those.

@@ -1,4 +1,4 @@
-// Finds the world box of each instance, counted from the anchor. A run is a tree of instances, and its first leaf.
+// Finds the box of each instance that only the GPU can bound. A run is a group's tree, and its first leaf.
 
 #include shared/instance
 #include shared/runs
@@ -17,7 +17,8 @@ fn update(thread: u32) {
         local = join(local, bounds_of(load_tree(piece_address(instance, piece))));
     }
 
-    let space = space_of(instance, params.anchor, vec3(0.0));
+    let anchor = load_anchor(run.address + TREE_WORDS);
+    let space = space_of(instance, anchor.cell, anchor.offset);
     var box = EVERYTHING;
     if is_empty(local) {
         box = EMPTY;

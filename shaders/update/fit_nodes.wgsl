@@ -3,7 +3,6 @@
 #include shared/runs
 #include update/complete_tree
 #include update/main
-#store store_tree Tree tables
 
 fn update(thread: u32) {
     let run = run_of(thread);

@@ -14,7 +14,7 @@ fn update(thread: u32) {
 
     var box = EMPTY;
     for (var lane = 0u; lane < WIDTH; lane++) {
-        let primitive = load_primitive(tree, piece, leaf * WIDTH + lane);
+        let primitive = load_primitive(tree, piece, index_at(tree, leaf * WIDTH + lane, piece.count));
         if primitive.sound { box = join(box, box_of(primitive)); }
     }
     set_box(tree, 0u, leaf, box);

@@ -3,6 +3,7 @@
 
 #include shared/instance
 #include shared/runs
+#include shared/tree
 #include update/main
 #load load_placement Placement upload
 #load load_object Instance upload
@@ -52,7 +53,9 @@ fn placed(object: Instance, bits: array<vec3u, 4>, index: u32) -> Instance {
 fn update(thread: u32) {
     let run = run_of(thread);
     let placement = load_placement(run.address);
-    let bits = host_transform(placement.transforms + run.offset * placement.stride, placement.format);
-    let instance = placed(load_object(placement.object), bits, placement.first_index + run.offset);
-    store_instance(placement.first_instance + run.offset * INSTANCE_WORDS, instance);
+    let tree = load_tree(placement.tree);
+    let index = index_at(tree, run.offset, tree.leaves);
+    let bits = host_transform(placement.transforms + index * placement.stride, placement.format);
+    let instance = placed(load_object(placement.object), bits, placement.first_index + index);
+    store_instance(tree.data + run.offset * INSTANCE_WORDS, instance);
 }

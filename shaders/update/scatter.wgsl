@@ -14,6 +14,7 @@ fn update(thread: u32) {
     let own = load_patch(params.patches + thread * PATCH_WORDS);
     for (var word = 0u; word < own.words; word++) {
         let value = upload[own.source + word];
-        if to_tables { tables[own.destination + word] = value; } else { page[own.destination + word] = value; }
+        let at = own.destination + word * own.gap;
+        if to_tables { tables[at] = value; } else { page[at] = value; }
     }
 }

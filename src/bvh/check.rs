@@ -1,7 +1,7 @@
 //! Checks all that walks take for granted of a tree, and holds each way to build one to it.
 
 use fastrand::Rng;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::*;
 use crate::math::Aabb;
@@ -9,8 +9,7 @@ use crate::math::Aabb;
 impl Tree {
     /// Panics unless the tree is sound and its boxes are tight around these leaves. Returns its height.
     pub(crate) fn check(&self, leaves: &[Aabb]) -> usize {
-        assert!(matches!(self.follow(self.root), Subtree::Node(_)), "the root is a leaf");
-        let (height, end) = self.check_under(self.root, 0, leaves);
+        let (height, end) = self.check_under(self.root(), 0, leaves);
         assert!(height == self.height && height <= MOST_HEIGHT, "the tree is {height} high, and says {}", self.height);
         assert!(leaves.iter().skip(end).all(|leaf| leaf.is_empty()), "leaves from {end} on cannot be reached");
         height
@@ -68,7 +67,7 @@ fn awkward_sets(count: usize) -> Vec<(&'static str, Vec<Aabb>)> {
 }
 
 fn build(boxes: &[Aabb]) -> (Tree, Vec<[u32; WIDTH]>) {
-    by_surface_area(&mut boxes.iter().zip(0..).map(|(&bounds, id)| Bounded::new(id, bounds)).collect::<Vec<_>>())
+    Build::SurfaceArea.tree(boxes.len(), |id| boxes[id])
 }
 
 /// Fits a new tree to its boxes, and returns the boxes of its leaves.
@@ -83,8 +82,8 @@ fn fit(tree: &mut Tree, leaves: &[[u32; WIDTH]], boxes: &[Aabb]) -> Vec<Aabb> {
 fn both_builds_hold_each_box_once_in_a_low_tree() {
     for count in [0, 1, 8, 9, 17, 64, 65, 513, 20_000] {
         for (name, boxes) in awkward_sets(count) {
-            let mut items: Vec<_> = boxes.iter().zip(0..).map(|(&bounds, id)| Item::new(id, bounds)).collect();
-            for ((mut tree, leaves), spare_levels) in [(build(&boxes), 3), (by_median(&mut items), 0)] {
+            for (build, spare_levels) in [(Build::SurfaceArea, 3), (Build::Complete, 0)] {
+                let (mut tree, leaves) = build.tree(count, |id| boxes[id]);
                 let bounds = fit(&mut tree, &leaves, &boxes);
                 let most_height = height_for(count.div_ceil(WIDTH)) + spare_levels;
                 assert!(tree.check(&bounds) <= most_height, "{count} {name}");
@@ -133,23 +132,50 @@ fn the_number_of_threads_does_not_change_the_tree() {
     assert!(one == four);
 }
 
+/// Cubes of side 0.01.
+impl Located for Vec<Option<DVec3>> {
+    fn centre(&self, item: u32) -> DVec3 {
+        self[item as usize].unwrap_or_default()
+    }
+
+    fn bounds(&self, item: u32, anchor: DVec3) -> Aabb {
+        self[item as usize].map_or(Aabb::EMPTY, |centre| Aabb::enclosing(centre - anchor, DVec3::splat(0.005)))
+    }
+}
+
 #[test]
-fn a_dynamic_tree_stays_sound_through_edits() {
-    let rng = &mut Rng::with_seed(1);
-    let (mut boxes, mut tree) = (vec![Aabb::EMPTY; 700], DynamicTree::build(&[]));
-    for _ in 0..300 {
-        let edit = |_| (rng.u32(..700), if rng.u8(..5) == 0 { Aabb::EMPTY } else { cube(point(rng), 0.01) });
-        let edits: Vec<_> = (0..10).map(edit).collect();
-        edits.iter().for_each(|&(item, bounds)| boxes[item as usize] = bounds);
-        tree.set_each(&edits, |&edit| edit);
-        if tree.is_spent() {
-            tree = DynamicTree::build(&(0..).zip(boxes.clone()).filter(|leaf| !leaf.1.is_empty()).collect::<Vec<_>>());
-        } else {
-            tree.commit();
+fn a_forest_stays_sound_and_small_through_edits() {
+    for (build, most) in [(Build::SurfaceArea, 1000), (Build::SurfaceArea, 64), (Build::Complete, 1000)] {
+        let (rng, mut world, mut forest) = (&mut Rng::with_seed(1), vec![None; 700], Forest::new(build, most));
+        for _ in 0..300 {
+            let edited: Vec<u32> = (0..10).map(|_| rng.u32(..700)).collect();
+            for &item in &edited {
+                let (old, step): (Option<DVec3>, _) = (world[item as usize], point(rng).as_dvec3());
+                world[item as usize] = match rng.u8(..6) {
+                    0 => None,
+                    1 => Some(step + 1e9),
+                    2 => old.map(|old| old + step * 0.01),
+                    _ => Some(step),
+                };
+            }
+            let edit = |&item: &u32| (item, world.bounds(item, forest.anchor_of(item).unwrap_or_default()));
+            let edits: Vec<_> = edited.iter().map(edit).collect();
+            forest.begin();
+            forest.set_each(&edits, |&edit| edit);
+            forest.commit(&world);
+
+            for (index, group) in forest.groups().iter().enumerate() {
+                let bounds = |(leaf, &item): (usize, &u32)| {
+                    let expected = if item == VACANT { Aabb::EMPTY } else { world.bounds(item, group.anchor) };
+                    assert!(item == VACANT || forest.find(item) == Some((index, leaf, expected)));
+                    expected
+                };
+                group.tree.check(&group.items.iter().enumerate().map(bounds).collect::<Vec<_>>());
+                assert!(group.bounds == group.tree.bounds() && group.items.len() <= most);
+            }
+            assert!((0..).zip(&world).all(|(item, centre)| forest.find(item).is_some() == centre.is_some()));
+            assert!(forest.groups().len() <= 6 + 2 * 700 / most, "{} groups", forest.groups().len());
         }
-        let bounds = |&item: &u32| boxes.get(item as usize).copied().unwrap_or(Aabb::EMPTY);
-        tree.tree().check(&tree.items().iter().map(bounds).collect::<Vec<_>>());
-        assert!((0..).zip(&boxes).all(|(item, bounds)| tree.position(item).is_none() == bounds.is_empty()));
     }
 }
 

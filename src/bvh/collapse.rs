@@ -3,8 +3,8 @@
 //! The collapse is that of Ylitie, Karras and Laine (2017): of all ways to merge binary nodes, it finds the one whose
 //! nodes have the least area in sum.
 
-use super::split::{Bounded, Cluster};
-use super::{Link, MOST_HEIGHT, Node, Tree, VACANT, WIDTH, by_median, height_for};
+use super::split::{Bounded, Subset};
+use super::{Link, MOST_HEIGHT, Node, Tree, VACANT, WIDTH, height_for};
 use crate::parallel;
 
 /// The levels that a tree may have beyond a complete one. With them bounded, no input takes more than n log n.
@@ -16,22 +16,19 @@ const CUTS_A_LEVEL: usize = WIDTH.ilog2() as usize;
 /// Below this, a second thread costs more than it saves.
 const PARALLEL_ITEMS: usize = 1 << 12;
 
-/// A tree of empty boxes for these items, and the ids in each of its leaves, which end in [`VACANT`] if there are few.
-///
-/// The result does not depend on the number of threads.
-pub(crate) fn by_surface_area(items: &mut [Bounded]) -> (Tree, Vec<[u32; WIDTH]>) {
-    if items.is_empty() {
-        return by_median(&mut []);
-    }
-    let height = (height_for(items.len().div_ceil(WIDTH)) + SPARE_LEVELS).min(MOST_HEIGHT);
-    let all = Cluster::new(items);
+/// There must be more than a leaf's worth of items.
+pub(super) fn by_surface_area(items: &mut [Bounded]) -> (Tree, Vec<[u32; WIDTH]>) {
+    // A group turns the leaves into one more level of nodes.
+    let least = height_for(items.len().div_ceil(WIDTH));
+    let height = (least + SPARE_LEVELS).min(MOST_HEIGHT - 1).max(least);
+    let all = Subset::new(items);
     let scale = all.scale();
     let binary = Binary::new(all, height * CUTS_A_LEVEL, scale);
 
     let mut wide = Wide { items, nodes: vec![Node::over(0..0)], leaves: Vec::new() };
     let height = wide.fill_node(0, &binary, height);
     wide.nodes.shrink_to_fit();
-    (Tree { nodes: wide.nodes, root: Link::to_node(0), height }, wide.leaves)
+    (Tree { nodes: wide.nodes, height }, wide.leaves)
 }
 
 enum Binary {
@@ -52,13 +49,13 @@ struct Fork {
 
 impl Binary {
     /// Has at most `height` forks on any path. `scale` brings the whole tree to unit size.
-    fn new(cluster: Cluster<'_>, height: usize, scale: f32) -> Self {
-        let count = cluster.items.len();
+    fn new(subset: Subset<'_>, height: usize, scale: f32) -> Self {
+        let count = subset.items.len();
         if count <= WIDTH {
             return Self::Leaf(count);
         }
-        let area = cluster.area(scale);
-        let [low, high] = cluster.split(WIDTH.saturating_mul(1 << (height - 1)));
+        let area = subset.area(scale);
+        let [low, high] = subset.split(WIDTH.saturating_mul(1 << (height - 1)));
         let (low, high) = (|| Self::new(low, height - 1, scale), || Self::new(high, height - 1, scale));
         let sides = if count > PARALLEL_ITEMS { parallel::join(low, high) } else { (low(), high()) };
         Self::Fork(Box::new(Fork::new(sides.into(), area)))

@@ -9,9 +9,9 @@ impl Tree {
     /// The tree over some of the leaves, which it numbers from 0. It is no higher, and has no more nodes than leaves.
     pub fn slice(&self, leaves: Range<usize>) -> Self {
         let mut slice = Slice { whole: self, leaves, nodes: Vec::new() };
-        let children = slice.first_fork(self.root, self.bounds());
+        let children = slice.first_fork(self.root(), self.bounds());
         let height = slice.add_node(&children);
-        Self { nodes: slice.nodes, root: Link::to_node(0), height }
+        Self { nodes: slice.nodes, height }
     }
 }
 

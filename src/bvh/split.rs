@@ -15,7 +15,7 @@ const MARGIN: f32 = 1.0 / 1024.0;
 
 /// A box to be placed in a tree.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bounded {
+pub(super) struct Bounded {
     /// Its w holds the bits of the id.
     min: Vec4,
     /// Its w is 1. A sum of the two is then no denormal, which would be slow to multiply.
@@ -105,7 +105,7 @@ impl Bin {
 }
 
 /// Some boxes, with what is needed to cut them.
-pub(super) struct Cluster<'a> {
+pub(super) struct Subset<'a> {
     pub items: &'a mut [Bounded],
     extent: Extent,
 }
@@ -136,7 +136,7 @@ struct Cut {
     sides: [Extent; 2],
 }
 
-impl<'a> Cluster<'a> {
+impl<'a> Subset<'a> {
     pub fn new(items: &'a mut [Bounded]) -> Self {
         Self { extent: Extent::of(items), items }
     }
@@ -150,7 +150,7 @@ impl<'a> Cluster<'a> {
         self.extent.bounds.area(scale)
     }
 
-    /// Cuts more than a leaf's worth of boxes into two clusters, neither of more than `most`.
+    /// Cuts more than a leaf's worth of boxes into two subsets, neither of more than `most`.
     pub fn split(mut self, most: usize) -> [Self; 2] {
         let (axis, key) = match self.items.len() {
             ..=64 => self.best_plane::<8>(),

@@ -30,12 +30,12 @@ impl Link {
     }
 
     #[inline(always)]
-    fn is_leaf(self) -> bool {
+    pub(super) fn is_leaf(self) -> bool {
         self.0 & Self::LEAF != 0
     }
 
     #[inline(always)]
-    fn index(self) -> usize {
+    pub(super) fn index(self) -> usize {
         (self.0 & !Self::LEAF) as usize
     }
 }
@@ -75,18 +75,17 @@ pub(crate) enum Subtree<'a> {
 /// Leaves are numbered from left to right, so those of a subtree are a range. What a leaf holds is the owner's affair.
 #[derive(Clone, Debug)]
 pub(crate) struct Tree {
-    /// Each stands before its children.
+    /// Each stands before its children, so the first is the root.
     pub(super) nodes: Vec<Node>,
-    /// Always a node.
-    pub(super) root: Link,
     /// The most nodes on a path from the root to a leaf.
+    #[cfg_attr(not(gpu), allow(dead_code))]
     pub(super) height: usize,
 }
 
 impl Tree {
     #[inline(always)]
     pub fn root(&self) -> Link {
-        self.root
+        Link::to_node(0)
     }
 
     #[cfg(any(gpu, test))]
@@ -115,7 +114,7 @@ impl Tree {
 
     /// Whether `is_it` holds for some leaf, among those reached through the lanes that `opens` picks in each node.
     pub fn any_leaf(&self, opens: &mut impl FnMut(&Boxes) -> u8, is_it: &mut impl FnMut(usize) -> bool) -> bool {
-        self.any_leaf_under(self.root, opens, is_it)
+        self.any_leaf_under(self.root(), opens, is_it)
     }
 
     fn any_leaf_under(
@@ -138,7 +137,7 @@ impl Tree {
     }
 
     pub fn bounds(&self) -> Aabb {
-        self.nodes[self.root.index()].boxes.bounds()
+        self.nodes[0].boxes.bounds()
     }
 
     /// Finds every box anew from those of the leaves.

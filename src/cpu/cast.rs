@@ -96,24 +96,19 @@ impl<'a, C: Collector<'a>, const DEFERS: bool> Kernel for Cast<'_, 'a, C, DEFERS
 
     #[inline(always)]
     fn run<L: Lanes>(mut self) -> Self::Output {
-        let follower = self.view.follower;
-        if follower.bounds.is_empty() {
-            return None;
-        }
         let (heading, inner) = (Heading::new(self.rule.ray.direction), &mut [Default::default(); _]);
-        match follower.objects.items() {
-            // A lone object's own boxes tell all that the tree of objects could.
-            &[slot] => self.through_object::<L>(slot, heading, inner),
-            slots => {
-                let reach = follower.bounds.magnitude().element_sum();
-                let ray = LocalRay::moved(&self.rule.ray, heading, follower.anchor, &follower.bounds, reach);
-                let outer = &mut [Default::default(); _];
-                let mut walk = Walk::<L, _>::new(follower.objects.tree(), slots, &ray, outer);
-                while let Some(&slot) = walk.next(ray.depth(self.horizon)).and_then(|leaf| slots.get(leaf)) {
-                    self.through_object::<L>(slot, heading, inner);
-                }
-                self.stats.boxes_tested += walk.boxes_tested;
+        for group in self.view.groups {
+            // A lone object's own boxes tell all that a tree over it could.
+            if let [slot] = group.items[..] {
+                self.through_object::<L>(slot, heading, inner);
+                continue;
             }
+            let (ray, outer) = (LocalRay::in_group(&self.rule.ray, heading, group), &mut [Default::default(); _]);
+            let mut walk = Walk::<L, _>::new(&group.tree, &group.items, &ray, outer);
+            while let Some(&slot) = walk.next(ray.depth(self.horizon)).and_then(|leaf| group.items.get(leaf)) {
+                self.through_object::<L>(slot, heading, inner);
+            }
+            self.stats.boxes_tested += walk.boxes_tested;
         }
 
         let (find, _) = self.deferred.filter(|&(_, near)| near <= self.horizon)?;

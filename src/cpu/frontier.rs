@@ -9,9 +9,15 @@ use crate::bvh::Link;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Waiting {
     pub pixels: f32,
-    /// The index in `Gather::objects`, or `None` in the tree of objects.
-    pub object: Option<u32>,
+    pub owner: Owner,
     pub content: Content,
+}
+
+/// Whose tree a box is in: that of a group of objects, or of one of `Gather::objects`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Owner {
+    Group(u32),
+    Object(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,8 +52,8 @@ pub(super) struct Frontier {
 }
 
 impl Frontier {
-    pub fn new(root: Option<Waiting>) -> Self {
-        Self { beyond_reach: Vec::from_iter(root), ..Self::default() }
+    pub fn new(roots: impl Iterator<Item = Waiting>) -> Self {
+        Self { beyond_reach: roots.collect(), ..Self::default() }
     }
 
     pub fn aim(&mut self, floor: f64, reach: f64) {

@@ -5,7 +5,7 @@
 use glam::{DMat3, DVec3, Vec3A};
 
 use super::lanes::Lanes;
-use crate::bvh::Boxes;
+use crate::bvh::{Boxes, Group};
 use crate::math::{Aabb, ROUNDING_32, ROUNDING_64, Ray, Transform};
 use crate::scene::Shape;
 
@@ -57,9 +57,14 @@ pub(super) struct LocalRay {
 }
 
 impl LocalRay {
+    #[inline(always)]
+    pub fn in_group(ray: &Ray, heading: Heading, group: &Group) -> Self {
+        Self::moved(ray, heading, group.anchor, &group.bounds, group.bounds.magnitude().element_sum())
+    }
+
     /// The ray among boxes that count from `anchor`. No coordinates of theirs sum to more than `reach`.
     #[inline(always)]
-    pub fn moved(ray: &Ray, heading: Heading, anchor: DVec3, bounds: &Aabb, reach: f64) -> Self {
+    fn moved(ray: &Ray, heading: Heading, anchor: DVec3, bounds: &Aabb, reach: f64) -> Self {
         let origin = ray.origin - anchor;
         Self::advanced(origin, heading, 4.0 * ROUNDING_64 * (origin.abs().element_sum() + reach), bounds)
     }

@@ -77,7 +77,7 @@ impl CpuPicker {
         query.validate()?;
         self.update(scene);
         let complete = self.follower.hosted.is_empty() || self.sees_all(scene, query.applied_filter())?;
-        let view = View { scene, follower: &self.follower, posed: &self.posed, portable: self.portable };
+        let view = View { scene, groups: self.follower.objects.groups(), posed: &self.posed, portable: self.portable };
         let value = query.solve(CpuSolver { view, stats: &mut self.stats });
         Ok(Answer { complete, ..Answer::new(query, value, scene.revision) })
     }
@@ -113,8 +113,8 @@ impl CpuPicker {
         if self.follower.revision_in(scene).is_none() {
             self.posed = PosedShapes::default();
         }
-        let changes = self.follower.follow(scene);
-        self.posed.follow(scene, &changes.posed_or_hosted);
+        let posed_or_hosted = self.follower.follow(scene);
+        self.posed.follow(scene, &posed_or_hosted);
     }
 
     fn sees_all(&self, scene: &Snapshot, filter: &Filter) -> Result<bool> {

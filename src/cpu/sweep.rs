@@ -1,7 +1,7 @@
 //! Sweeps a region through the trees. A box that is wholly in or out needs no primitive test.
 
 use super::view::View;
-use crate::bvh::{Link, Subtree, WIDTH};
+use crate::bvh::{Group, Link, Subtree, WIDTH};
 use crate::cull::Culler;
 use crate::hit::Selection;
 use crate::rules::{Candidate, Evidence, Placed, Region, SelectionBuilder};
@@ -9,12 +9,12 @@ use crate::scene::Shape;
 use crate::stats::Stats;
 
 pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selection {
-    let follower = view.follower;
-    let mut objects = Culler::default();
-    objects.aim_at_objects(&region.frustum, follower.anchor, follower.bounds);
     let (selection, culler, reached) = (SelectionBuilder::new(region), Culler::default(), Vec::new());
-    let mut sweep = Sweep { view, region, stats, selection, culler, reached };
-    sweep.objects(&objects, follower.objects.tree().root(), false);
+    let (mut sweep, mut objects) = (Sweep { view, region, stats, selection, culler, reached }, Culler::default());
+    for group in view.groups {
+        objects.aim_at_objects(&region.frustum, group.anchor, group.bounds);
+        sweep.objects(group, &objects, group.tree.root(), false);
+    }
     // In the order of their slots, objects are read from memory in a row, and the selection needs no sorting.
     let mut reached = std::mem::take(&mut sweep.reached);
     reached.sort_unstable();
@@ -36,15 +36,14 @@ struct Sweep<'s, 'a> {
 
 impl<'a> Sweep<'_, 'a> {
     /// `inside` says that the link's box lies wholly in the region.
-    fn objects(&mut self, culler: &Culler, link: Link, inside: bool) {
-        let objects = &self.view.follower.objects;
-        match objects.tree().follow(link) {
-            Subtree::Leaf(position) => self.reached.push(objects.items()[position] << 1 | u32::from(inside)),
+    fn objects(&mut self, group: &Group, culler: &Culler, link: Link, inside: bool) {
+        match group.tree.follow(link) {
+            Subtree::Leaf(leaf) => self.reached.push(group.items[leaf] << 1 | u32::from(inside)),
             Subtree::Node(node) => {
                 self.stats.boxes_tested += WIDTH as u64;
                 for verdict in self.region.judge_boxes(culler, &node.boxes, Evidence::TOUCHES) {
                     if verdict.possible.has(Evidence::TOUCHES) {
-                        self.objects(culler, node.links[verdict.lane], verdict.certain);
+                        self.objects(group, culler, node.links[verdict.lane], verdict.certain);
                     }
                 }
             }
@@ -53,9 +52,7 @@ impl<'a> Sweep<'_, 'a> {
 
     fn object(&mut self, slot: u32, inside: bool) {
         let frustum = &self.region.frustum;
-        let Some(placed) = Placed::at(self.view.scene, slot).filter(|placed| placed.passes(&frustum.filter)) else {
-            return;
-        };
+        let Some(placed) = self.view.placed(slot, &frustum.filter) else { return };
         let Some(shape) = self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty()) else { return };
         if inside && frustum.sections.is_empty() {
             self.selection.note_range(&placed, shape, 0..usize::MAX, Evidence::TOUCHES);

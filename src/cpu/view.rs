@@ -3,24 +3,26 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use crate::bvh::Group;
 use crate::query::Filter;
 use crate::rules::Placed;
-use crate::scene::{Follower, OwnedMesh, Palette, Shape, Snapshot};
+use crate::scene::{OwnedMesh, Palette, Shape, Snapshot};
 use crate::stats::Stats;
 
 #[derive(Clone, Copy)]
 pub(super) struct View<'a> {
     pub scene: &'a Snapshot,
-    pub follower: &'a Follower,
+    /// The trees over its objects.
+    pub groups: &'a [Group],
     pub posed: &'a PosedShapes,
     pub portable: bool,
 }
 
 impl<'a> View<'a> {
-    /// The object at a position in the objects' tree, if the filter lets it through.
+    /// The object in a slot, if the filter lets it through.
     #[inline(always)]
-    pub fn placed(&self, position: usize, filter: &Filter) -> Option<Placed<'a>> {
-        Placed::at(self.scene, *self.follower.objects.items().get(position)?).filter(|placed| placed.passes(filter))
+    pub fn placed(&self, slot: u32, filter: &Filter) -> Option<Placed<'a>> {
+        Placed::at(self.scene, slot).filter(|placed| placed.passes(filter))
     }
 
     /// `None` for a host mesh.

@@ -69,7 +69,9 @@ impl<'a> Collector<'a> for AllSoFar<'a> {
 
 impl AllSoFar<'_> {
     pub fn hits(mut self, rule: &RayRule<'_>, query: &AllHits) -> Hits {
-        self.0.sort_unstable_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
+        self.0.sort_unstable_by(|a, b| a.1.distance.total_cmp(&b.1.distance).then_with(|| a.1.rank().cmp(&b.1.rank())));
+        // A long triangle stands in several leaves.
+        self.0.dedup_by_key(|(_, contact)| (contact.rank(), contact.distance));
         let mut hits = Vec::new();
         let mut seen = HashSet::new();
         for tie in self.0.chunk_by_mut(|a, b| a.1.ties_with(&b.1)) {

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::candidate::Candidate;
 use super::collect::AnySoFar;
 use super::ray::RayRule;
-use crate::bvh::{Boxes, CompleteTree, WIDTH};
+use crate::bvh::{Boxes, Tree, WIDTH};
 use crate::camera::Camera;
 use crate::math::{Aabb, plane_at};
 use crate::scene::Kind;
@@ -15,7 +15,7 @@ pub(super) struct Occluders<'c, 'a> {
     /// Culling yields them near their neighbours, so the tree needs no sorting.
     candidates: &'c [Candidate<'a>],
     camera: &'c Camera,
-    tree: CompleteTree,
+    tree: Tree,
 }
 
 impl<'c, 'a> Occluders<'c, 'a> {
@@ -34,7 +34,9 @@ impl<'c, 'a> Occluders<'c, 'a> {
                 Kind::Triangle | Kind::Sphere => Aabb::EVERYTHING,
             }
         };
-        Self { candidates, camera, tree: CompleteTree::from_boxes(candidates.iter().map(shadow)) }
+        let mut tree = Tree::complete(candidates.len());
+        tree.refit(|leaf| shadow(&candidates[leaf]));
+        Self { candidates, camera, tree }
     }
 
     /// Whether any of them meets the ray through a pixel.
@@ -43,7 +45,7 @@ impl<'c, 'a> Occluders<'c, 'a> {
         let depth = self.camera.near.truncate().dot(rule.ray.direction) * rule.end;
         let end = pixel.extend(depth).as_vec3();
         let mut shades = |boxes: &Boxes| (0..WIDTH).map(|lane| u8::from(boxes.get(lane).contains(end)) << lane).sum();
-        self.tree.tree().any_leaf(&mut shades, &mut |candidate| {
+        self.tree.any_leaf(&mut shades, &mut |candidate| {
             let mut blocked = AnySoFar::default();
             rule.test(&self.candidates[candidate], &mut blocked);
             blocked.0

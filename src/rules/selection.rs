@@ -73,6 +73,7 @@ impl<'r> SelectionBuilder<'r> {
     #[inline]
     pub fn close(&mut self, placed: &Placed<'_>) {
         self.primitives.sort_unstable();
+        self.primitives.dedup();
         for place in self.noted.drain(..) {
             if self.region.selects(std::mem::take(&mut self.known[place as usize]))
                 && let Some(target) = placed.accept(place.checked_sub(1), &self.region.frustum.filter)

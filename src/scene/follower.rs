@@ -1,50 +1,47 @@
-//! A picker's tree over a scene's objects, kept in step at the cost of what changed.
+//! A picker's trees over a scene's objects, kept in step at the cost of what changed.
 
 use std::collections::BTreeSet;
 
 use glam::{DVec3, Vec3};
 
+use super::users::Users;
 use super::{Mesh, ObjectState, Snapshot};
-use crate::bvh::{DynamicTree, VACANT};
+use crate::bvh::{Build, Forest, Located, VACANT};
 use crate::math::Aabb;
 use crate::parallel;
 
 /// From this many objects on, their boxes are worth a second thread.
 const PARALLEL_OBJECTS: usize = 1 << 13;
 
+/// The items of its forests are the slots of pickable objects. Those with host instances stand in neither.
 #[derive(Clone, Debug)]
 pub(crate) struct Follower {
     scene: u32,
     revision: u64,
-    /// The boxes count from this point amid the objects, so that f32 serves far from the origin.
-    pub anchor: DVec3,
-    /// The slots of the pickable objects, but for those with host instances. A host mesh stands as a point.
-    pub objects: DynamicTree,
-    pub bounds: Aabb,
+    most_in_a_group: usize,
+    /// The objects whose meshes the scene owns.
+    pub objects: Forest,
+    /// Those with a host mesh. Only the GPU can find their boxes, so here each is a point.
+    pub host_objects: Forest,
     /// The slots of the pickable objects that have a host mesh or host instances.
     pub hosted: BTreeSet<u32>,
     users: Users,
 }
 
-/// What [`Follower::follow`] found.
-#[derive(Debug, Default)]
-#[cfg_attr(not(gpu), allow(dead_code))]
-pub(crate) struct Changes {
-    /// Of the objects that were edited or reshaped, those that are or were posed or in host buffers. One may stand twice.
-    pub posed_or_hosted: Vec<u32>,
-    /// The positions in the tree that changed, or `None` if it was built anew.
-    pub positions: Option<Vec<u32>>,
-}
-
 impl Default for Follower {
     fn default() -> Self {
-        let (hosted, users) = Default::default();
-        let (objects, bounds) = (DynamicTree::build(&[]), Aabb::EMPTY);
-        Self { scene: 0, revision: 0, anchor: DVec3::ZERO, objects, bounds, hosted, users }
+        Self::new(1 << 24)
     }
 }
 
 impl Follower {
+    pub fn new(most_in_a_group: usize) -> Self {
+        let [objects, host_objects] =
+            [Build::SurfaceArea, Build::Complete].map(|build| Forest::new(build, most_in_a_group));
+        let (hosted, users) = Default::default();
+        Self { scene: 0, revision: 0, most_in_a_group, objects, host_objects, hosted, users }
+    }
+
     #[inline]
     pub fn is_at(&self, scene: &Snapshot) -> bool {
         (self.scene, self.revision) == (scene.scene, scene.revision)
@@ -55,44 +52,45 @@ impl Follower {
         (self.scene == scene.scene && self.revision <= scene.revision).then_some(self.revision)
     }
 
-    pub fn follow(&mut self, scene: &Snapshot) -> Changes {
+    /// Of the objects that were edited or reshaped, returns those that are or were posed or in host buffers. One may stand
+    /// twice.
+    pub fn follow(&mut self, scene: &Snapshot) -> Vec<u32> {
         let known = self.revision_in(scene);
         if known.is_none() {
-            *self = Self::default();
+            *self = Self::new(self.most_in_a_group);
         }
         let since = self.revision;
         (self.scene, self.revision) = (scene.scene, scene.revision);
+        self.objects.begin();
+        self.host_objects.begin();
 
         let (mut posed_or_hosted, mut slots) = (Vec::new(), Vec::new());
         scene.objects.changed_since(since).for_each(|(slot, _)| slots.push(slot));
-        self.take_in(scene, &slots, known.is_some(), &mut posed_or_hosted);
+        self.take_in(scene, &slots, &mut posed_or_hosted);
         if known.is_some() {
             let meshes = scene.meshes.changed_since(since);
             let reshaped = meshes.filter(|(_, state)| state.as_ref().is_some_and(|state| state.shaped_at > since));
             let users: Vec<u32> = reshaped.flat_map(|(mesh, _)| self.users_of(mesh)).copied().collect();
-            self.take_in(scene, &users, true, &mut posed_or_hosted);
+            self.take_in(scene, &users, &mut posed_or_hosted);
         }
-        let positions = (known.is_some() && !self.objects.is_spent()).then(|| self.objects.commit());
-        if positions.is_none() {
-            self.rebuild(scene);
-        }
-        self.bounds = self.objects.tree().bounds();
-        Changes { posed_or_hosted, positions }
+        self.objects.commit(scene);
+        self.host_objects.commit(scene);
+        posed_or_hosted
     }
 
     /// The slots of the objects that use a mesh.
     pub fn users_of(&self, mesh: u32) -> &[u32] {
-        self.users.of_mesh.get(mesh as usize).map_or(&[], Vec::as_slice)
+        self.users.of(mesh)
     }
 
     /// Reads these objects anew, and lists those of them that are or were posed or in host buffers.
-    fn take_in(&mut self, scene: &Snapshot, slots: &[u32], into_tree: bool, posed_or_hosted: &mut Vec<u32>) {
-        let anchor = into_tree.then_some(self.anchor);
-        let infos = parallel::map(slots.len(), PARALLEL_OBJECTS, |i| SlotInfo::of(scene, slots[i], anchor));
-        for &SlotInfo { slot, mesh, is_hosted, is_posed, .. } in &infos {
+    fn take_in(&mut self, scene: &Snapshot, slots: &[u32], posed_or_hosted: &mut Vec<u32>) {
+        let infos = parallel::map(slots.len(), PARALLEL_OBJECTS, |i| self.read(scene, slots[i]));
+        for info @ &SlotInfo { slot, mesh, is_hosted, is_posed, .. } in &infos {
             self.users.set(slot, mesh);
             if self.users.mark_posed_or_hosted(slot, is_hosted || is_posed) || is_hosted || is_posed {
                 posed_or_hosted.push(slot);
+                self.host_objects.set_each(&[info], |info| (slot, info.bounds_if(is_hosted)));
                 if is_hosted {
                     self.hosted.insert(slot)
                 } else {
@@ -100,31 +98,27 @@ impl Follower {
                 };
             }
         }
-        if into_tree {
-            self.objects.set_each(&infos, |info| (info.slot, info.bounds));
-        }
+        self.objects.set_each(&infos, |info| (info.slot, info.bounds_if(!info.is_hosted)));
     }
 
-    fn rebuild(&mut self, scene: &Snapshot) {
-        let pickable = scene.objects().filter(|object| object.state.is_pickable());
-        let pickable = pickable
-            .filter_map(|object| Some((object.id().slot, object.state, &scene.mesh_at(object.mesh().slot)?.mesh)));
-        let pickable: Vec<_> = pickable.collect();
-        let sample = pickable.iter().step_by(pickable.len() / 256 + 1).map(|(_, object, mesh)| {
-            object.world_from_vertices().point_from(DVec3::ZERO, local_bounds(object, mesh).0.centre().as_dvec3())
-        });
-        let anchor = median(sample.collect());
-        let mut leaves = parallel::map(pickable.len(), PARALLEL_OBJECTS, |i| {
-            let (slot, object, mesh) = pickable[i];
-            (slot, world_bounds(object, mesh, anchor))
-        });
-        leaves.retain(|leaf| !leaf.1.is_empty());
-        (self.anchor, self.objects) = (anchor, DynamicTree::build(&leaves));
+    #[inline]
+    fn read(&self, scene: &Snapshot, slot: u32) -> SlotInfo {
+        let object = scene.object_at(slot);
+        let mesh = object.map_or(VACANT, |object| object.mesh.slot);
+        let Some((object, state)) = object.filter(|object| object.is_pickable()).zip(scene.mesh_at(mesh)) else {
+            return SlotInfo { slot, mesh, bounds: Aabb::EMPTY, is_hosted: false, is_posed: false };
+        };
+        let is_hosted = object.instances.is_some() || state.mesh.owned().is_none();
+        let bounds = match if is_hosted { &self.host_objects } else { &self.objects }.anchor_of(slot) {
+            _ if object.instances.is_some() => Aabb::EMPTY,
+            Some(anchor) => world_bounds(object, &state.mesh, anchor),
+            None => Aabb::EVERYTHING,
+        };
+        SlotInfo { slot, mesh, bounds, is_hosted, is_posed: object.pose.is_some() }
     }
 
     pub fn memory(&self) -> usize {
-        let lists: usize = self.users.of_mesh.iter().map(Vec::capacity).sum();
-        self.objects.memory() + size_of::<u32>() * (lists + 2 * self.users.places.capacity())
+        self.objects.memory() + self.host_objects.memory() + self.users.memory()
     }
 }
 
@@ -133,7 +127,7 @@ struct SlotInfo {
     slot: u32,
     /// [`VACANT`] if the slot is.
     mesh: u32,
-    /// Empty if it cannot be picked, or there is no anchor to count from.
+    /// As its forest is to be told.
     bounds: Aabb,
     is_hosted: bool,
     is_posed: bool,
@@ -141,19 +135,29 @@ struct SlotInfo {
 
 impl SlotInfo {
     #[inline]
-    fn of(scene: &Snapshot, slot: u32, anchor: Option<DVec3>) -> Self {
-        let object = scene.object_at(slot);
-        let mesh = object.map_or(VACANT, |object| object.mesh.slot);
-        let Some((object, state)) = object.filter(|object| object.is_pickable()).zip(scene.mesh_at(mesh)) else {
-            return Self { slot, mesh, bounds: Aabb::EMPTY, is_hosted: false, is_posed: false };
-        };
-        Self {
-            slot,
-            mesh,
-            bounds: anchor.map_or(Aabb::EMPTY, |anchor| world_bounds(object, &state.mesh, anchor)),
-            is_hosted: object.instances.is_some() || state.mesh.owned().is_none(),
-            is_posed: object.pose.is_some(),
-        }
+    fn bounds_if(&self, belongs: bool) -> Aabb {
+        if belongs { self.bounds } else { Aabb::EMPTY }
+    }
+}
+
+impl Snapshot {
+    #[inline]
+    fn object_and_mesh(&self, slot: u32) -> Option<(&ObjectState, &Mesh)> {
+        let object = self.object_at(slot)?;
+        Some((object, &self.mesh_at(object.mesh.slot)?.mesh))
+    }
+}
+
+impl Located for Snapshot {
+    fn centre(&self, slot: u32) -> DVec3 {
+        self.object_and_mesh(slot).map_or(DVec3::ZERO, |(object, mesh)| {
+            object.world_from_vertices().point_from(DVec3::ZERO, local_bounds(object, mesh).0.centre().as_dvec3())
+        })
+    }
+
+    #[inline]
+    fn bounds(&self, slot: u32, anchor: DVec3) -> Aabb {
+        self.object_and_mesh(slot).map_or(Aabb::EMPTY, |(object, mesh)| world_bounds(object, mesh, anchor))
     }
 }
 
@@ -170,58 +174,5 @@ fn local_bounds(object: &ObjectState, mesh: &Mesh) -> (Aabb, f64) {
 #[inline]
 fn world_bounds(object: &ObjectState, mesh: &Mesh, anchor: DVec3) -> Aabb {
     let (local, radius) = local_bounds(object, mesh);
-    if local.is_empty() || object.instances.is_some() {
-        Aabb::EMPTY
-    } else {
-        object.world_from_vertices().enclose(anchor, local, radius)
-    }
-}
-
-fn median(mut points: Vec<DVec3>) -> DVec3 {
-    DVec3::from_array([0, 1, 2].map(|axis| {
-        points.sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
-        points.get(points.len() / 2).map_or(0.0, |point| point[axis])
-    }))
-}
-
-/// Which objects use each mesh, so that a reshaped mesh finds them without a scan.
-#[derive(Clone, Debug, Default)]
-struct Users {
-    of_mesh: Vec<Vec<u32>>,
-    /// For each object slot: its mesh or [`VACANT`], and its place in that mesh's list.
-    places: Vec<(u32, u32)>,
-    /// For each object slot, whether it is posed or in a host buffer.
-    posed_or_hosted: Vec<bool>,
-}
-
-impl Users {
-    /// Returns what it was before.
-    #[inline]
-    fn mark_posed_or_hosted(&mut self, object: u32, posed_or_hosted: bool) -> bool {
-        std::mem::replace(&mut self.posed_or_hosted[object as usize], posed_or_hosted)
-    }
-
-    #[inline]
-    fn set(&mut self, object: u32, mesh: u32) {
-        if self.places.len() <= object as usize {
-            self.places.resize(object as usize + 1, (VACANT, 0));
-            self.posed_or_hosted.resize(object as usize + 1, false);
-        }
-        let (old_mesh, place) = self.places[object as usize];
-        if old_mesh == mesh {
-            return;
-        }
-        if let Some(list) = self.of_mesh.get_mut(old_mesh as usize) {
-            list.swap_remove(place as usize);
-            if let Some(&moved) = list.get(place as usize) {
-                self.places[moved as usize].1 = place;
-            }
-        }
-        self.places[object as usize].0 = mesh;
-        if mesh != VACANT {
-            self.of_mesh.resize_with(self.of_mesh.len().max(mesh as usize + 1), Vec::new);
-            self.places[object as usize].1 = self.of_mesh[mesh as usize].len() as u32;
-            self.of_mesh[mesh as usize].push(object);
-        }
-    }
+    if local.is_empty() { Aabb::EMPTY } else { object.world_from_vertices().enclose(anchor, local, radius) }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use super::shape::Build;
 use super::{
     Connectivity, HostMesh, Indices, JointSet, Kind, Palette, Part, Parts, Pose, Positions, Rig, Shape, Topology,
 };
+use crate::bvh::Build;
 use crate::error::{Error, Result, ensure};
 use crate::math::Aabb;
 use crate::parallel;

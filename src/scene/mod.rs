@@ -12,8 +12,10 @@ mod pose;
 mod rig;
 mod shape;
 mod shared_vec;
+mod slivers;
 mod snapshot;
 mod topology;
+mod users;
 
 pub use edit::Scene;
 pub use host::{HostInstances, HostMesh, IndexFormat, InstanceFormat};
@@ -37,4 +39,4 @@ use shared_vec::SharedVec;
 pub(crate) use snapshot::MeshState;
 pub(crate) use topology::{Connectivity, Corners, Kind, bounds_of};
 #[cfg(gpu)]
-pub(crate) use {follower::Changes, host::Elements, leaf::rows_per_leaf};
+pub(crate) use {host::Elements, leaf::rows_per_leaf};

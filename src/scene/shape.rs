@@ -5,8 +5,9 @@ use std::ops::Range;
 use glam::Vec3;
 
 use super::leaf::{self, Row, TriangleLeaf, rows_per_leaf};
+use super::slivers::{self, Fragment};
 use super::{Connectivity, Corners, Kind, bounds_of};
-use crate::bvh::{self, Bounded, Boxes, Item, Tree, VACANT, WIDTH};
+use crate::bvh::{Boxes, Build, Tree, VACANT, WIDTH};
 use crate::math::Aabb;
 use crate::parallel;
 
@@ -16,16 +17,8 @@ const LEAVES_A_TASK: usize = 1024;
 /// A refit keeps the order until the boxes have grown by this much, relative to the whole.
 const TOLERATED_DECAY: f64 = 3.0;
 
-/// How a shape's tree is built.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Build {
-    /// For triangles that rays will meet.
-    SurfaceArea,
-    /// For primitives with no area, and for those that are posed, over which the GPU builds a complete tree.
-    Complete,
-}
-
-/// A primitive's *position* is eight times its leaf, plus its lane. Some positions are vacant.
+/// A primitive's *position* is eight times its leaf, plus its lane. Some positions are vacant, and a long triangle
+/// may have several.
 #[derive(Clone, Debug)]
 pub(crate) struct Shape {
     pub kind: Kind,
@@ -42,21 +35,29 @@ pub(crate) struct Shape {
     pub longest_side: f32,
     pub skipped: u32,
     build: Build,
+    has_fragments: bool,
     looseness_when_built: f64,
 }
 
 impl Shape {
     pub(super) fn new(connectivity: &Connectivity, positions: &[Vec3], build: Build) -> Self {
-        let (kind, count) = (connectivity.kind, connectivity.count as usize);
-        let bounds = |id: usize| bounds_of(connectivity.corners(id as u32, positions));
-        let (tree, leaves) = match build {
-            Build::SurfaceArea => {
-                bvh::by_surface_area(&mut parallel::map(count, 1 << 14, |id| Bounded::new(id as u32, bounds(id))))
-            }
-            Build::Complete => {
-                bvh::by_median(&mut parallel::map(count, 1 << 14, |id| Item::new(id as u32, bounds(id))))
-            }
+        let corners = |id: usize| connectivity.corners(id as u32, positions);
+        let fragments = (build == Build::SurfaceArea).then(|| slivers::fragments(connectivity.count as usize, corners));
+        Self::of_fragments(connectivity, positions, build, fragments.flatten().as_deref())
+    }
+
+    fn of_fragments(
+        connectivity: &Connectivity,
+        positions: &[Vec3],
+        build: Build,
+        fragments: Option<&[Fragment]>,
+    ) -> Self {
+        let kind = connectivity.kind;
+        let (tree, mut leaves) = match fragments {
+            Some(fragments) => build.tree(fragments.len(), |id| fragments[id].bounds),
+            None => build.tree(connectivity.count as usize, |id| bounds_of(connectivity.corners(id as u32, positions))),
         };
+        let limits = fragments.map(|all| leaves.iter_mut().map(|leaf| to_triangles(leaf, all)).collect::<Vec<_>>());
         let end = leaves.as_flattened().iter().rposition(|&id| id != VACANT).map_or(0, |last| last + 1);
         let mut rows = vec![Row([f32::NAN; WIDTH]); leaves.len() * rows_per_leaf(kind)];
         for (leaf, ids) in rows.chunks_exact_mut(rows_per_leaf(kind)).zip(leaves) {
@@ -74,27 +75,36 @@ impl Shape {
             longest_side,
             skipped,
             build,
+            has_fragments: fragments.is_some(),
             looseness_when_built: 0.0,
         };
-        shape.refit(connectivity, positions);
+        shape.refit(connectivity, positions, limits.as_deref());
         shape.looseness_when_built = shape.looseness();
         shape
     }
 
     /// Follows vertices that have moved, and builds anew if they have moved too far apart for the old order.
+    ///
+    /// Fragments cannot follow, so a mesh that has changed once keeps its triangles whole.
     pub fn update(&mut self, connectivity: &Connectivity, positions: &[Vec3]) {
-        self.refit(connectivity, positions);
-        if self.looseness() > self.looseness_when_built * TOLERATED_DECAY {
-            *self = Self::new(connectivity, positions, self.build);
+        if !self.has_fragments {
+            self.refit(connectivity, positions, None);
+        }
+        if self.has_fragments || self.looseness() > self.looseness_when_built * TOLERATED_DECAY {
+            *self = Self::of_fragments(connectivity, positions, self.build, None);
         }
     }
 
-    fn refit(&mut self, connectivity: &Connectivity, positions: &[Vec3]) {
+    /// `limits` has a box for each leaf, outside which other leaves stand for its triangles.
+    fn refit(&mut self, connectivity: &Connectivity, positions: &[Vec3], limits: Option<&[Aabb]>) {
         let tasks = parallel::map_chunks(&mut self.rows, LEAVES_A_TASK * rows_per_leaf(self.kind), |(_, rows)| {
             leaf::pack(rows, connectivity, positions)
         });
         self.skipped = tasks.iter().map(|task| task.1).sum();
-        self.tree.refit(|leaf| tasks[leaf / LEAVES_A_TASK].0[leaf % LEAVES_A_TASK]);
+        self.tree.refit(|leaf| {
+            let whole = tasks[leaf / LEAVES_A_TASK].0[leaf % LEAVES_A_TASK];
+            limits.map_or(whole, |limits| whole.intersection(limits[leaf]))
+        });
         self.bounds = self.tree.bounds();
         self.reach = self.bounds.magnitude().element_sum();
         self.longest_side = (self.bounds.max - self.bounds.min).max_element();
@@ -152,4 +162,17 @@ impl Shape {
     pub fn memory(&self) -> usize {
         size_of_val(self.rows.as_slice()) + self.tree.memory()
     }
+}
+
+/// Turns a leaf of fragments into one of their triangles, each once. Returns the box around the fragments.
+fn to_triangles(leaf: &mut [u32; WIDTH], all: &[Fragment]) -> Aabb {
+    let (ids, mut count) = (std::mem::replace(leaf, [VACANT; WIDTH]), 0);
+    let fragments = ids.iter().filter_map(|&id| all.get(id as usize));
+    for fragment in fragments.clone() {
+        if !leaf.contains(&fragment.triangle) {
+            leaf[count] = fragment.triangle;
+            count += 1;
+        }
+    }
+    fragments.map(|fragment| fragment.bounds).collect()
 }

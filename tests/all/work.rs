@@ -13,7 +13,7 @@ use crate::support::views::Lens;
 use crate::support::{Picker, counting_pickers};
 
 /// The boxes and primitives that these queries test. Uploads and builds are over by then.
-fn tests<Q: Query>(picker: &mut Picker, scene: &Scene, queries: &[Q]) -> u64 {
+pub fn tests<Q: Query>(picker: &mut Picker, scene: &Scene, queries: &[Q]) -> u64 {
     let tested = |stats: Stats| stats.boxes_tested + stats.primitives_tested;
     picker.pick_each(scene, queries);
     let before = tested(picker.stats());
@@ -36,7 +36,7 @@ fn assert_scales<Q: Query>(scenes: &[Scene], queries: &[Q]) {
 }
 
 /// Rays into the cube [-1, 1]³.
-fn rays(count: usize) -> Vec<Ray> {
+pub fn rays(count: usize) -> Vec<Ray> {
     let rng = &mut Rng::with_seed(1);
     let ray = |_| {
         let origin = point(rng).normalize() * 4.0;
@@ -45,12 +45,12 @@ fn rays(count: usize) -> Vec<Ray> {
     (0..count).map(ray).collect()
 }
 
-fn nearest(count: usize) -> Vec<Nearest> {
+pub fn nearest(count: usize) -> Vec<Nearest> {
     rays(count).into_iter().map(Nearest::new).collect()
 }
 
 /// Sees the cube [-1, 1]³ in 1,000 by 1,000 pixels.
-fn camera() -> raypick::Camera {
+pub fn camera() -> raypick::Camera {
     Lens::perspective(1.0, 0.1, 100.0, raypick::Depth::ZeroToOne).camera_at([0.0, 0.0, 2.2], Viewport::new(1000, 1000))
 }
 
@@ -58,14 +58,14 @@ fn cursors() -> impl Iterator<Item = [f64; 2]> {
     (0..16).map(|i| [400.3 + 13.0 * f64::from(i), 590.7 - 11.0 * f64::from(i)])
 }
 
-fn scene_of(mesh: Mesh) -> Scene {
+pub fn scene_of(mesh: Mesh) -> Scene {
     let mut scene = Scene::new();
     add(&mut scene, mesh, |object| object);
     scene
 }
 
 /// Copies of a mesh that fill about a hundredth of the cube [-1, 1]³.
-fn scatter(mesh: Mesh, count: usize) -> (Scene, Vec<ObjectId>) {
+pub fn scatter(mesh: Mesh, count: usize) -> (Scene, Vec<ObjectId>) {
     let (rng, mut scene) = (&mut Rng::with_seed(2), Scene::new());
     let (mesh, size) = (scene.add_mesh(mesh), 0.25 / (count as f64).cbrt());
     let object = |_| scene.add_object(Object::new(mesh).transform(placed([size; 3], point(rng).into()))).unwrap();

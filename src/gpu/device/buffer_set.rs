@@ -41,7 +41,7 @@ impl BufferSet {
         let words = &plan.completion.encode.layout;
         let wanted = [
             ("raypick upload", bytes(plan.commands.upload.len() as u32), Usage::STORAGE | Usage::UNIFORM),
-            ("raypick work", bytes(words.work_words), Usage::STORAGE | Usage::COPY_SRC),
+            ("raypick work", bytes(words.work_words.max(plan.transfers.sort_words)), Usage::STORAGE | Usage::COPY_SRC),
             ("raypick atomics", bytes(words.marks().end), Usage::STORAGE | Usage::COPY_SRC),
             ("raypick readback", bytes(words.readback_words()) + TIMESTAMP_BYTES, Usage::MAP_READ),
         ];

@@ -7,6 +7,7 @@
 //!
 //! The best hits in use, the header, the states and the records are read back, in that order. A *mark* is what a region
 //! knows of an instance, and a *horizon* is the distance of the nearest sure hit that a batch's ray has so far.
+//! Before the queries start, sorts use the work buffer for their keys.
 
 use std::ops::Range;
 
@@ -15,8 +16,8 @@ use crate::gpu::shader::constants::{KEY_WORDS, MOST_PROBES, STATE_WORDS};
 use crate::gpu::shader::records::{Header, QUEUES, Queue, Record};
 
 /// The queues, in the order in which they fill. Each pass of culling reads one and writes the next.
-pub(crate) const INSTANCE_QUEUES: Range<usize> = 0..2;
-pub(crate) const MESH_QUEUES: Range<usize> = 2..2 + MOST_HEIGHT.div_ceil(2);
+pub(crate) const INSTANCE_QUEUES: Range<usize> = 0..MOST_HEIGHT.div_ceil(2) - 1;
+pub(crate) const MESH_QUEUES: Range<usize> = INSTANCE_QUEUES.end..INSTANCE_QUEUES.end + MOST_HEIGHT.div_ceil(2);
 pub(crate) const LEAF_QUEUE: usize = MESH_QUEUES.end;
 pub(crate) const CANDIDATE_QUEUE: usize = LEAF_QUEUE + 1;
 /// Counted in words, since records differ in length.
@@ -148,8 +149,8 @@ mod tests {
         #[test]
         fn queues_get_their_needs_and_neither_overlap_nor_outgrow_a_binding(
             (probes, mark_words, rays, record_words) in (0..1024_u32, 0..3000_u32, 0..3000_u32, 6..28_u32),
-            needs in prop::array::uniform10(0..600_u32),
-            hoped in prop::array::uniform10(prop_oneof![0..2000_u32, any::<u32>()]),
+            needs in prop::array::uniform12(0..600_u32),
+            hoped in prop::array::uniform12(prop_oneof![0..2000_u32, any::<u32>()]),
             most_words in 1_u32 << 14..1 << 17,
         ) {
             let fixed = FixedSizes { probes, mark_words, rays, record_words };

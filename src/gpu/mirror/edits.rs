@@ -67,6 +67,8 @@ pub(crate) struct Transfers {
     /// The pages that grow to this many words, and keep their contents.
     pub growth: Vec<(Page, u32)>,
     pub copies: Vec<Write>,
+    /// The words of the work buffer that sorts use.
+    pub sort_words: u32,
 }
 
 impl Transfers {
@@ -92,18 +94,31 @@ pub(super) struct Edits {
     patches: BTreeMap<Page, Vec<Patch>>,
     tables: BTreeMap<u32, Vec<u32>>,
     runs: BTreeMap<(Phase, Kernel, Bindings), Runs>,
+    /// What the lists of patches and of runs will take of the upload.
+    patch_words: usize,
     run_words: usize,
 }
 
 impl Edits {
     pub fn write(&mut self, commands: &mut Commands, write: Write) {
         let words = write.words();
-        if words.len() > MOST_PATCH_WORDS || commands.upload.len() > commands.limits.page_words as usize / 8 {
+        if words.len() > MOST_PATCH_WORDS || !self.has_room_to_patch(commands, 0) {
             self.copies.push(write);
         } else if !words.is_empty() {
-            let patch = Patch { source: commands.push(words), destination: write.address, words: words.len() as u32 };
-            self.patches.entry(write.page).or_default().push(patch);
+            self.patch(commands, write.page, write.address, words, 1);
         }
+    }
+
+    /// Whether the upload can take patches of so many words more.
+    pub fn has_room_to_patch(&self, commands: &Commands, words: usize) -> bool {
+        commands.upload.len() + self.patch_words + words <= commands.limits.page_words as usize / 8
+    }
+
+    /// Writes words that lie `gap` apart.
+    pub fn patch(&mut self, commands: &mut Commands, page: Page, destination: u32, words: &[u32], gap: u32) {
+        let patch = Patch { source: commands.push(words), destination, words: words.len() as u32, gap };
+        self.patches.entry(page).or_default().push(patch);
+        self.patch_words += Patch::WORDS as usize;
     }
 
     /// A later write to the same address replaces an earlier one.
@@ -148,7 +163,7 @@ impl Edits {
 
     /// Dispatches all that was gathered, and returns the copies. If the encode has `changed` the scene, the GPU's own
     /// serial advances to this one.
-    pub fn finish(mut self, commands: &mut Commands, anchor: [i32; 3], serial: u32, changed: bool) -> Vec<Write> {
+    pub fn finish(mut self, commands: &mut Commands, serial: u32, changed: bool) -> Vec<Write> {
         for (address, words) in std::mem::take(&mut self.tables) {
             self.write(commands, Write::of_words(Page::TABLES, address, words));
         }
@@ -165,7 +180,7 @@ impl Edits {
         }
         for ((phase, kernel, bindings), runs) in self.runs {
             let level = if let Phase::MeshNodes(level) | Phase::InstanceNodes(level) = phase { level } else { 0 };
-            let params = runs.upload(commands, Params { level, anchor, serial, ..Params::default() });
+            let params = runs.upload(commands, Params { level, serial, ..Params::default() });
             commands.dispatch(kernel, bindings, params, runs.threads, 1);
         }
         self.copies

@@ -1,12 +1,14 @@
 //! Keeps the scene's meshes on the GPU.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use super::pack::{Packed, pack};
+use super::sorting::Unsorted;
 use super::store::Store;
 use crate::error::Result;
 use crate::gpu::encode::Commands;
-use crate::scene::{MeshData, MeshState, Snapshot};
+use crate::scene::{HostMesh, MeshData, MeshState, Snapshot};
 
 #[derive(Debug, Default)]
 pub(super) struct Meshes {
@@ -17,12 +19,21 @@ pub(super) struct Meshes {
     host: BTreeSet<u32>,
     /// The host meshes that count as changed at each encode.
     volatile: BTreeSet<u32>,
+    pub unsorted: Unsorted,
 }
 
 #[derive(Debug)]
 struct Resident {
     generation: u32,
     packed: Packed,
+    host: Option<Arc<HostMesh>>,
+}
+
+impl Resident {
+    fn shows_as_well(&self, new: &MeshState) -> bool {
+        let is_same = |old| matches!(&new.mesh.data, MeshData::Host(new) if Arc::ptr_eq(old, new));
+        self.generation == new.generation && self.host.as_ref().is_some_and(is_same)
+    }
 }
 
 impl Meshes {
@@ -42,17 +53,26 @@ impl Meshes {
         !self.volatile.is_empty()
     }
 
-    /// Follows the edits since a revision. Returns the host meshes whose boxes are to be found.
+    /// Follows the edits since a revision. Returns the host meshes whose boxes are to be found, and whether each is new.
     pub fn follow(
         &mut self,
         scene: &Snapshot,
         since: u64,
         store: &mut Store,
         commands: &mut Commands,
-    ) -> Result<BTreeSet<u32>> {
-        let mut touched = BTreeSet::new();
+    ) -> Result<BTreeMap<u32, bool>> {
+        let mut touched = BTreeMap::new();
         for (slot, state) in scene.meshes.changed_since(since) {
             let reshaped = state.as_ref().is_none_or(|state| state.shaped_at > since);
+            // A host mesh that was only touched keeps its place and its order.
+            if let Some((new, old)) = state.as_ref().zip(self.resident.get(&slot))
+                && reshaped
+                && old.shows_as_well(new)
+            {
+                write_hidden_parts(new, &old.packed, store);
+                touched.insert(slot, false);
+                continue;
+            }
             // Vertices that replace some that could be picked do not wait on a budget, or a mesh that changes in
             // every frame would never arrive.
             let mut urgent = false;
@@ -66,7 +86,7 @@ impl Meshes {
             let Some(state) = state else { continue };
             if reshaped {
                 self.add(slot, state, urgent, store, commands)?;
-                touched.extend(self.host.contains(&slot).then_some(slot));
+                touched.extend(self.host.contains(&slot).then_some((slot, !urgent)));
             } else if let Some(packed) = self.get(slot) {
                 for (word, bits) in state.hidden_parts.changed_since(since) {
                     store.edits.write_table(packed.hidden + word, &[*bits]);
@@ -85,10 +105,9 @@ impl Meshes {
         commands: &mut Commands,
     ) -> Result<()> {
         let mut packed = pack(store, &state.mesh, &commands.limits)?;
-        let hidden =
-            (0..state.mesh.part_count().div_ceil(32)).map(|word| state.hidden_parts.get(word).map_or(0, |bits| *bits));
-        store.edits.write_table(packed.hidden, &hidden.collect::<Vec<u32>>());
-        if let MeshData::Host(mesh) = &state.mesh.data {
+        write_hidden_parts(state, &packed, store);
+        let host = if let MeshData::Host(mesh) = &state.mesh.data { Some(Arc::clone(mesh)) } else { None };
+        if let Some(mesh) = &host {
             self.host.insert(slot);
             self.volatile.extend((!mesh.is_static).then_some(slot));
         }
@@ -99,7 +118,7 @@ impl Meshes {
             self.uploading.insert(slot);
         }
         store.describe(&packed.pieces);
-        self.resident.insert(slot, Resident { generation: state.generation, packed });
+        self.resident.insert(slot, Resident { generation: state.generation, packed, host });
         Ok(())
     }
 
@@ -128,11 +147,21 @@ impl Meshes {
     }
 
     /// Adds the host meshes that count as changed without an edit to `touched`, and has the GPU find all their boxes.
-    pub fn fit(&self, touched: &mut BTreeSet<u32>, rebound: bool, store: &mut Store, commands: &Commands) {
-        touched.extend(&self.volatile);
-        if rebound {
-            touched.extend(&self.host);
+    pub fn fit(&mut self, touched: &mut BTreeMap<u32, bool>, rebound: bool, store: &mut Store, commands: &Commands) {
+        for &slot in if rebound { &self.host } else { &self.volatile } {
+            touched.entry(slot).or_insert(false);
         }
-        touched.iter().filter_map(|&slot| self.get(slot)).for_each(|packed| store.fit(commands, &packed.pieces));
+        for (&slot, &is_new) in &*touched {
+            let Some(Resident { packed, .. }) = self.resident.get(&slot) else { continue };
+            store.fit(commands, &packed.pieces);
+            if !packed.sortables.is_empty() {
+                self.unsorted.note(slot, is_new && !self.volatile.contains(&slot));
+            }
+        }
     }
+}
+
+fn write_hidden_parts(state: &MeshState, packed: &Packed, store: &mut Store) {
+    let word = |word| state.hidden_parts.get(word).map_or(0, |bits| *bits);
+    store.edits.write_table(packed.hidden, &(0..state.mesh.part_count().div_ceil(32)).map(word).collect::<Vec<u32>>());
 }

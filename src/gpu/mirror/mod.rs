@@ -1,32 +1,43 @@
 //! The CPU's account of the GPU's copy of a scene, and the edits that keep that copy in step.
 
 mod edits;
+mod group;
 mod host;
 mod instances;
 mod memory;
 mod meshes;
+mod objects;
 mod pack;
 mod posed;
+mod sorting;
 mod store;
+mod unposed;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use glam::DVec3;
 
 pub(crate) use edits::Transfers;
+use group::{Group, instance_of};
 pub(crate) use host::HostBuffers;
-use instances::{Instances, Stale, instance_of};
+use instances::Instances;
 pub(crate) use memory::RESERVED_TABLE_WORDS;
 use meshes::Meshes;
+use objects::{Fitter, Objects, WORDS_AN_OBJECT};
 use posed::PosedObjects;
-pub(crate) use posed::Unposed;
+use sorting::Sorts;
 use store::{Pieces, Store};
+pub(crate) use unposed::Unposed;
 
 use super::encode::{Bindings, Commands, Limits, Pool};
 use super::shader::constants::{WITH_CORNERS, WITH_TRANSFORM};
 use super::shader::records::{Instance, Record, split};
+use crate::bvh;
 use crate::error::Result;
-use crate::scene::{Changes, Follower, ObjectState, Snapshot};
+use crate::scene::{Follower, ObjectState, Snapshot};
+
+/// From this many rays on, an encode that met changing host data in no order would cost more than sorting it.
+const MANY_RAYS: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct Mirror {
@@ -34,13 +45,16 @@ pub(crate) struct Mirror {
     pub epoch: u32,
     /// Counts the encodes that changed this copy.
     pub serial: u32,
-    /// The cell that the boxes of instances count from.
+    /// The cell that sections count from: one amid the most objects.
     pub anchor: [i32; 3],
     limits: Limits,
     follower: Follower,
     store: Store,
     meshes: Meshes,
     posed: PosedObjects,
+    /// The follower's two forests.
+    objects: Objects,
+    host_objects: Objects,
     instances: Instances,
     /// Whether the encode in hand makes a change that later ones rely on.
     changed: bool,
@@ -48,9 +62,21 @@ pub(crate) struct Mirror {
 
 impl Mirror {
     pub fn new(limits: Limits, epoch: u32) -> Self {
-        let (follower, meshes, posed, instances) = Default::default();
         let store = Store::new(limits.page_words);
-        Self { epoch, serial: 0, anchor: [0; 3], limits, follower, store, meshes, posed, instances, changed: true }
+        Self {
+            epoch,
+            serial: 0,
+            anchor: [0; 3],
+            limits,
+            follower: Follower::new(store.most_leaves(WORDS_AN_OBJECT)),
+            store,
+            meshes: Meshes::default(),
+            posed: PosedObjects::default(),
+            objects: Objects::new(Fitter::Cpu),
+            host_objects: Objects::new(Fitter::Gpu),
+            instances: Instances::default(),
+            changed: true,
+        }
     }
 
     pub fn can_follow(&self, scene: &Snapshot) -> bool {
@@ -101,66 +127,44 @@ impl Mirror {
             return Ok(());
         }
         let since = self.follower.revision_in(scene).unwrap_or(0);
-        let (mut changes, mut touched) =
-            (Changes { posed_or_hosted: Vec::new(), positions: Some(Vec::new()) }, BTreeSet::new());
+        let (mut posed_or_hosted, mut touched) = (Vec::new(), BTreeMap::new());
         if edited {
-            changes = self.follower.follow(scene);
-            self.anchor = split(self.follower.anchor).0;
+            posed_or_hosted = self.follower.follow(scene);
+            let largest = self.source_groups().max_by_key(|group| group.items.len());
+            self.anchor = split(largest.map_or(DVec3::ZERO, |group| group.anchor)).0;
             touched = self.meshes.follow(scene, since, &mut self.store, commands)?;
         }
         self.meshes.upload(upload_budget, &mut self.store, commands);
         self.meshes.fit(&mut touched, rebound, &mut self.store, commands);
-        let mut hosted = self.instances.volatile.clone();
-        for &slot in &changes.posed_or_hosted {
+        for &slot in &posed_or_hosted {
             self.posed.follow(scene, slot, &self.meshes, &mut self.store)?;
-            if self.instances.hosted.contains_key(&slot)
-                || scene.object_at(slot).is_some_and(|object| object.instances.is_some())
-            {
-                hosted.insert(slot);
-            }
         }
-        // A new anchor outdates every box, and a new buffer every transform in it.
-        if rebound || changes.positions.is_none() {
-            hosted.extend(self.instances.hosted.keys());
-        }
-        let mut refitted = Vec::new();
-        for &slot in touched.iter().flat_map(|&mesh| self.follower.users_of(mesh)) {
-            refitted.extend(self.follower.objects.position(slot));
-            hosted.extend(self.instances.hosted.contains_key(&slot).then_some(slot));
-        }
-        refitted.sort_unstable();
-        self.follow_instances(
-            scene,
-            Stale { written: changes.positions.as_deref(), refitted: &refitted },
-            hosted,
-            commands,
-        )
-    }
 
-    fn follow_instances(
-        &mut self,
-        scene: &Snapshot,
-        stale: Stale<'_>,
-        hosted: BTreeSet<u32>,
-        commands: &mut Commands,
-    ) -> Result<()> {
-        let Self { follower, meshes, posed, instances, store, .. } = self;
+        let Self { follower, meshes, posed, objects, host_objects, instances, store, .. } = self;
         let describe = |slot: u32| {
             let object = scene.object_at(slot).filter(|object| object.is_pickable())?;
             Some((object, instance_of(slot, object, pieces_of(slot, object, meshes, posed)?)))
         };
-        let slots = follower.objects.items();
-        let instance_at =
-            |position: usize| describe(slots[position]).map_or_else(Instance::default, |(_, instance)| instance);
-        instances.follow_own(slots.len(), stale, instance_at, store, commands)?;
-        hosted.into_iter().try_for_each(|slot| {
-            let now = describe(slot).and_then(|(object, instance)| Some((object.instances.as_deref()?, instance)));
-            instances.follow_hosted(slot, now, store, commands)
+        let instance_in = |slot: u32| describe(slot).map_or_else(Instance::default, |(_, instance)| instance);
+        let reshaped: Vec<u32> = touched.keys().flat_map(|&mesh| follower.users_of(mesh)).copied().collect();
+        objects.follow((&follower.objects, edited), &[], instance_in, store, commands)?;
+        host_objects.follow((&follower.host_objects, edited), &reshaped, instance_in, store, commands)?;
+
+        let mut placed = instances.volatile.clone();
+        placed.extend(posed_or_hosted.into_iter().chain(reshaped).filter(|slot| {
+            instances.objects.contains_key(slot)
+                || scene.object_at(*slot).is_some_and(|object| object.instances.is_some())
+        }));
+        // A new buffer outdates every transform in it.
+        placed.extend(instances.objects.keys().filter(|_| rebound));
+        placed.into_iter().try_for_each(|slot| {
+            let now = describe(slot).and_then(|(object, instance)| Some((*object.instances.as_deref()?, instance)));
+            instances.follow(slot, now, store, commands)
         })
     }
 
     pub fn unposed(&self) -> Unposed {
-        self.posed.unposed(&self.follower)
+        Unposed::new(self.posed.unposed(), &self.follower.objects)
     }
 
     /// Poses these objects, and returns how many were posed.
@@ -173,23 +177,49 @@ impl Mirror {
         Ok(count)
     }
 
-    /// Ends an encode's edits. Also returns whether later encodes rely on them.
-    pub fn finish(&mut self, commands: &mut Commands) -> (Transfers, bool) {
-        let (afresh, changed) = (self.serial == 0, std::mem::take(&mut self.changed));
+    /// Ends the edits of an encode that walks trees with so many rays, or with `None` reads no tree. Also returns whether
+    /// later encodes rely on them.
+    pub fn finish(&mut self, commands: &mut Commands, rays: Option<usize>) -> (Transfers, bool) {
+        let due = [&mut self.meshes.unsorted, &mut self.instances.unsorted];
+        let [meshes, objects] = due.map(|unsorted| unsorted.take_due(rays >= Some(MANY_RAYS)));
+        let meshes = meshes.iter().filter_map(|&slot| self.meshes.get(slot)).filter(|_| rays.is_some());
+        let objects = objects.iter().filter_map(|slot| self.instances.objects.get(slot)).filter(|_| rays.is_some());
+        let sortables = meshes.clone().flat_map(|packed| packed.sortables.iter().copied());
+        let sortables: Vec<_> = sortables.chain(objects.clone().flat_map(|object| object.sortables())).collect();
+
+        let (afresh, changed) = (self.serial == 0, std::mem::take(&mut self.changed) || !sortables.is_empty());
         if changed {
             self.serial = self.serial.wrapping_add(1).max(1);
         }
-        let copies = std::mem::take(&mut self.store.edits).finish(commands, self.anchor, self.serial, changed);
-        (Transfers { afresh, growth: self.store.memory.take_growth(), copies }, changed)
+        let copies = std::mem::take(&mut self.store.edits).finish(commands, self.serial, changed);
+
+        let sorts = Sorts::begin(commands, sortables);
+        meshes.for_each(|packed| self.store.fit(commands, &packed.pieces));
+        let sorted = objects.filter(|object| object.sortables().next().is_some());
+        sorted.for_each(|object| object.place(&mut self.store, commands));
+        std::mem::take(&mut self.store.edits).finish(commands, self.serial, false);
+        sorts.end(commands);
+        (Transfers { afresh, growth: self.store.memory.take_growth(), copies, sort_words: sorts.work_words }, changed)
     }
 }
 
 /// What planning the query passes needs to know.
 impl Mirror {
-    /// The centre and half extents of the objects. Host geometry counts as its object's origin.
+    /// The centre and half extents of the objects. A host mesh counts as its object's origin.
     pub fn extent(&self) -> (DVec3, DVec3) {
-        let (centre, half) = self.follower.bounds.centre_and_half();
-        (self.follower.anchor + centre, half.max(DVec3::ZERO))
+        let corners = self.source_groups().filter(|group| !group.bounds.is_empty());
+        let corners = corners.map(|group| [group.bounds.min, group.bounds.max].map(|at| group.anchor + at.as_dvec3()));
+        let [min, max] = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
+        (min.midpoint(max), (max - min) / 2.0)
+    }
+
+    /// The follower's groups, in the order of [`Self::groups`].
+    fn source_groups(&self) -> impl Iterator<Item = &bvh::Group> {
+        self.follower.objects.groups().iter().chain(self.follower.host_objects.groups())
+    }
+
+    fn groups(&self) -> impl Iterator<Item = &Group> {
+        self.objects.groups().chain(self.host_objects.groups()).chain(self.instances.groups())
     }
 
     pub fn pages(&self, pool: Pool) -> u32 {
@@ -201,15 +231,15 @@ impl Mirror {
     }
 
     pub fn group_count(&self) -> usize {
-        self.instances.groups().count()
+        self.groups().count()
     }
 
     pub fn group_addresses(&self) -> Vec<u32> {
-        self.instances.groups().map(|group| group.table.address).collect()
+        self.groups().map(|group| group.address).collect()
     }
 
     pub fn instance_passes(&self) -> usize {
-        self.instances.groups().map(|group| group.tree.height.div_ceil(2) as usize).max().unwrap_or(0)
+        self.groups().map(|group| group.tree.height.div_ceil(2) as usize).max().unwrap_or(0)
     }
 
     pub fn mesh_passes(&self) -> usize {
@@ -231,20 +261,21 @@ impl Mirror {
     pub fn record_words(&self) -> u32 {
         let corners = if self.meshes.has_host_meshes() || !self.posed.is_empty() { WITH_CORNERS } else { 0 };
         Record::WORDS
-            + Record::payload_words(corners | if self.instances.hosted.is_empty() { 0 } else { WITH_TRANSFORM })
+            + Record::payload_words(corners | if self.instances.objects.is_empty() { 0 } else { WITH_TRANSFORM })
     }
 
     /// Calls `each` with the page, the address and the number of every run of instances that share their pieces.
     pub fn for_each_run_of_instances(&self, scene: &Snapshot, mut each: impl FnMut(u32, u32, u32, &Pieces)) {
         let pieces = |slot: u32| pieces_of(slot, scene.object_at(slot)?, &self.meshes, &self.posed);
-        let runs = self.follower.objects.items().chunks(Instances::group_size(&self.store));
-        for (group, slots) in self.instances.own.iter().zip(runs) {
-            for (&slot, address) in slots.iter().zip((group.tree.data..).step_by(Instance::WORDS as usize)) {
-                pieces(slot).into_iter().for_each(|pieces| each(group.tree.page, address, 1, pieces));
+        for (group, source) in self.groups().zip(self.source_groups()) {
+            for (&slot, leaf) in source.items.iter().zip(0..) {
+                pieces(slot)
+                    .into_iter()
+                    .for_each(|pieces| each(group.tree.page, group.instance_address(leaf), 1, pieces));
             }
         }
-        for (&slot, groups) in &self.instances.hosted {
-            for (group, pieces) in groups.iter().filter_map(|group| Some((group, pieces(slot)?))) {
+        for (&slot, object) in &self.instances.objects {
+            for (group, pieces) in object.groups().filter_map(|group| Some((group, pieces(slot)?))) {
                 each(group.tree.page, group.tree.data, group.tree.leaves, pieces);
             }
         }

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use super::edits::{Data, Write};
 use super::host::locate;
 use super::memory::Block;
+use super::sorting::{Sortable, order_words};
 use super::store::{Pieces, Store, TreeSize, with_bounds};
 use crate::bvh::WIDTH;
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Limits, Pool, Window};
-use crate::gpu::shader::constants::{self, JOINT_SET_WORDS, NODE_WORDS, NONE};
-use crate::gpu::shader::records::{Piece, Tree};
+use crate::gpu::shader::constants::{self, JOINT_SET_WORDS, KEY_PRIMITIVES, NODE_WORDS, NONE};
+use crate::gpu::shader::records::{Piece, SortKey, Sorting, Tree};
 use crate::scene::{HostMesh, Kind, Mesh, MeshData, OwnedMesh, rows_per_leaf};
 
 /// What posing a piece reads: the vertex of each corner, and then those vertices.
@@ -32,6 +33,8 @@ pub(super) struct Packed {
     /// The address in the tables of the bits that hide parts.
     pub hidden: u32,
     pub writes: VecDeque<Write>,
+    /// The pieces of a host mesh that are worth sorting.
+    pub sortables: Vec<Sortable>,
 }
 
 pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Packed> {
@@ -42,34 +45,35 @@ pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Pa
     let hidden = store.memory.allocate(Pool::Tables, mesh.part_count().div_ceil(32) as usize)?;
     pieces.blocks.push(hidden);
 
-    let mut packed = Packed { pieces, rigs: Vec::new(), hidden: hidden.address, writes: VecDeque::new() };
+    let (rigs, writes, sortables) = Default::default();
+    let mut packed = Packed { pieces, rigs, hidden: hidden.address, writes, sortables };
     for positions in (0..count).step_by(size).map(|first| first..count.min(first + size)) {
         let (tree, piece, bindings) = match &mesh.data {
             MeshData::Owned(owned) => packed.own_piece(store, mesh, owned, positions)?,
-            MeshData::Host(host) => {
-                let size = TreeSize::complete(positions.len().div_ceil(WIDTH));
-                host_piece(host, limits, packed.place_tree(store, mesh, positions, size)?)
-            }
+            MeshData::Host(host) => packed.host_piece(store, mesh, host, positions, limits)?,
         };
         store.add_piece(&mut packed.pieces, tree, piece, bindings);
     }
     Ok(packed)
 }
 
-/// The share of a binding that a primitive takes up in what its corners are made from.
+/// The share of a binding that a primitive takes up in what its corners are made from, or in a sort.
 fn words_a_primitive(mesh: &Mesh) -> usize {
     match &mesh.data {
         MeshData::Owned(mesh) => vertex_words(mesh).map_or(0, |words| 3 * (1 + words)),
-        // Twice its words, so that a piece fits half a binding, and a shared window shows it.
-        MeshData::Host(mesh) if mesh.indices.is_none() => mesh.topology.step() * mesh.vertices.stride as usize / 2,
-        MeshData::Host(_) => 0,
+        MeshData::Host(mesh) => {
+            // Twice its words, so that a piece fits half a binding, and a shared window shows it.
+            let own = if mesh.indices.is_none() { mesh.topology.step() * mesh.vertices.stride as usize / 2 } else { 0 };
+            own.max(2 * SortKey::WORDS as usize)
+        }
     }
 }
 
 /// A piece whose tree has its place, and whose corners have yet to be given one.
 type Begun = (Tree, Piece, Block);
 
-/// Makes room for the tree over a range of positions, with the table of their parts beside it.
+/// Makes room for the tree over a range of positions, with the table of their parts beside it. For a host mesh the
+/// block ends in room for their order.
 pub(super) fn place_tree(
     store: &mut Store,
     mesh: &Mesh,
@@ -80,7 +84,8 @@ pub(super) fn place_tree(
     writes: &mut VecDeque<Write>,
 ) -> Result<Begun> {
     let part_words = if mesh.parts.is_some() { positions.len() } else { 0 };
-    let (tree, block, parts_at) = store.allocate_tree(Pool::Boxes, size, part_words)?;
+    let order_words = if mesh.owned().is_none() { order_words(positions.len()) } else { 0 };
+    let (tree, block, parts_at) = store.allocate_tree(Pool::Boxes, size, part_words + order_words)?;
     pieces.blocks.push(block);
     let (first, count) = (positions.start as u32, positions.len() as u32);
     let mut piece = Piece { kind: kind_word(mesh.kind), first, count, parts: NONE, hidden, ..Piece::default() };
@@ -135,9 +140,27 @@ impl Packed {
             bindings,
         ))
     }
+
+    fn host_piece(
+        &mut self,
+        store: &mut Store,
+        whole: &Mesh,
+        mesh: &HostMesh,
+        positions: Range<usize>,
+        limits: &Limits,
+    ) -> Result<(Tree, Piece, Bindings)> {
+        let (count, size) = (positions.len(), TreeSize::complete(positions.len().div_ceil(WIDTH)));
+        let begun @ (.., block) = self.place_tree(store, whole, positions, size)?;
+        let (tree, order) =
+            (self.pieces.address(self.pieces.list.len()), block.address + block.words - order_words(count) as u32);
+        let sorting = Sorting { tree, order, count: count as u32, ..Sorting::default() };
+        let piece = in_host_buffers(mesh, limits, begun);
+        self.sortables.extend(Sortable::new(store, &mut self.pieces.blocks, sorting, (KEY_PRIMITIVES, piece.2))?);
+        Ok(piece)
+    }
 }
 
-fn host_piece(mesh: &HostMesh, limits: &Limits, (tree, piece, boxes): Begun) -> (Tree, Piece, Bindings) {
+fn in_host_buffers(mesh: &HostMesh, limits: &Limits, (tree, piece, boxes): Begun) -> (Tree, Piece, Bindings) {
     let (index_step, corners) = (mesh.topology.step() as u32, mesh.topology.kind().corners() as u32);
     let places = piece.first * index_step..(piece.first + piece.count - 1) * index_step + corners;
     let reachable = if mesh.indices.is_some() { 0..mesh.vertices.count } else { places.clone() };

@@ -3,23 +3,17 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
-use glam::DVec3;
-
 use super::meshes::Meshes;
 use super::pack::{Packed, place_tree};
 use super::store::{Pieces, Store, TreeSize, with_bounds};
-use crate::bvh::{Boxes, WIDTH};
-use crate::cull::{Culler, Frustum, lanes};
+use crate::bvh::WIDTH;
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Pool, Window};
 use crate::gpu::shader::Kernel;
 use crate::gpu::shader::constants::POSED_LEAVES;
 use crate::gpu::shader::records::{Piece, Posing, Tree};
-use crate::math::{Aabb, Ray, RayFrame, Transform};
-use crate::scene::{Follower, Mesh, Palette, Snapshot, rows_per_leaf};
-
-/// For a batch of more rays than this, finding the objects that none comes near costs more than posing them.
-const MOST_RAYS_TO_CULL: usize = 256;
+use crate::math::Aabb;
+use crate::scene::{Mesh, Palette, Snapshot, rows_per_leaf};
 
 #[derive(Debug, Default)]
 pub(super) struct PosedObjects {
@@ -75,20 +69,8 @@ impl PosedObjects {
         Ok(())
     }
 
-    pub fn unposed(&self, follower: &Follower) -> Unposed {
-        let (mut slots, mut boxes, mut touched) = (Vec::new(), Vec::new(), Vec::new());
-        for &slot in &self.unposed {
-            match follower.objects.position(slot) {
-                Some(position) => {
-                    slots.push(slot);
-                    boxes.push(follower.objects.bounds_at(position));
-                }
-                // Only the GPU knows where its instances stand.
-                None => touched.push(slot),
-            }
-        }
-        let nodes = boxes.chunks(WIDTH).map(|boxes| Boxes::of(boxes.iter().copied())).collect();
-        Unposed { slots, nodes, touched, anchor: follower.anchor, extent: follower.bounds }
+    pub fn unposed(&self) -> impl Iterator<Item = u32> {
+        self.unposed.iter().copied()
     }
 
     /// Returns whether it was posed, which it cannot be before its mesh has arrived.
@@ -180,64 +162,4 @@ fn allocate(
     }
     writes.into_iter().for_each(|write| store.edits.write(commands, write));
     Ok(())
-}
-
-/// The objects that wait to be posed, and which of them the probes of an encode may touch.
-#[derive(Debug)]
-pub(crate) struct Unposed {
-    slots: Vec<u32>,
-    /// Their boxes, counted from `anchor`. That of one that is touched is emptied.
-    nodes: Vec<Boxes>,
-    touched: Vec<u32>,
-    anchor: DVec3,
-    extent: Aabb,
-}
-
-impl Unposed {
-    pub fn touch_ray(&mut self, ray: &Ray) {
-        if !self.slots.is_empty() {
-            let (RayFrame { x, y, z }, mut culler) = (RayFrame::new(ray.direction), Culler::default());
-            let world = Transform { translation: self.anchor, ..Transform::IDENTITY };
-            culler.aim_planes(
-                ([x, -x, y, -y, z].map(|normal| normal.extend(0.0)), []),
-                ray.origin,
-                &world,
-                self.extent,
-            );
-            self.touch(&culler);
-        }
-    }
-
-    pub fn touch_rays(&mut self, rays: &[Ray]) {
-        if rays.len() > MOST_RAYS_TO_CULL {
-            self.touched.append(&mut self.slots);
-        } else {
-            rays.iter().for_each(|ray| self.touch_ray(ray));
-        }
-    }
-
-    pub fn touch_frustum(&mut self, frustum: &Frustum) {
-        if !self.slots.is_empty() {
-            let mut culler = Culler::default();
-            culler.aim_at_objects(frustum, self.anchor, self.extent);
-            self.touch(&culler);
-        }
-    }
-
-    fn touch(&mut self, culler: &Culler) {
-        for (node, slots) in self.nodes.iter_mut().zip(self.slots.chunks(WIDTH)) {
-            for lane in lanes(culler.sides(node).touching()) {
-                node.set(lane, Aabb::EMPTY);
-                self.touched.push(slots[lane]);
-            }
-        }
-    }
-
-    pub fn touched(self) -> Vec<u32> {
-        self.touched
-    }
-
-    pub fn all(self) -> Vec<u32> {
-        [self.touched, self.slots].concat()
-    }
 }

@@ -45,7 +45,7 @@ pub(super) struct Described {
 /// The room that a tree needs.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct TreeSize {
-    leaves: usize,
+    pub leaves: usize,
     nodes: usize,
     height: usize,
 }

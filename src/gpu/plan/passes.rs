@@ -82,18 +82,18 @@ impl Passes<'_> {
             }
         }
         let mut horizons = self.layout.record_words();
-        for &(probe, rays) in &list.batches {
+        for &(probe, rays) in list.batches.iter().filter(|_| !groups.is_empty()) {
             self.for_each_source(Kernel::Walk, (Params { probe, horizons, flags: FIRST_WALK, ..with_groups }, rays), 1);
             horizons += rays;
         }
 
         let flags = if self.reduction == Reduction::Atomic32 { TWO_STEP_REDUCTION } else { 0 };
         let (resolve, threads) = self.reading(CANDIDATE_QUEUE, 1, Params { flags, ..params });
-        self.commands.dispatch(Kernel::Resolve, Bindings::default(), resolve, threads, self.strides());
+        self.commands.dispatch(Kernel::Resolve, Bindings::default(), resolve, threads, self.strides(threads));
     }
 
-    fn strides(&self) -> u32 {
-        if self.cuts_loops { 1 } else { self.commands.limits.threading.strides }
+    fn strides(&self, threads: u32) -> u32 {
+        if self.cuts_loops { 1 } else { self.commands.limits.threading.strides(threads) }
     }
 
     fn reading(&self, queue: usize, threads_an_entry: u32, params: Params) -> Pass {
@@ -144,7 +144,7 @@ impl Passes<'_> {
                     self.commands.relay(kernel, bindings, &passes, self.mirror.instance_passes());
                 } else {
                     let kernel = Kernel::TestPrimitives(variant);
-                    self.commands.dispatch(kernel, bindings, here(testing), threads, self.strides());
+                    self.commands.dispatch(kernel, bindings, here(testing), threads, self.strides(threads));
                 }
             }
         }
@@ -155,7 +155,7 @@ impl Passes<'_> {
         let (in_instances, in_meshes) = culling.split_at(self.mirror.instance_passes());
         for &(params, threads) in in_instances {
             // The first pass has no queue, so none of its threads is idle.
-            let strides = if params.group_count > 0 { 1 } else { self.strides() };
+            let strides = if params.group_count > 0 { 1 } else { self.strides(threads) };
             for (instance_page, instances) in self.instance_pages() {
                 let (bindings, params) =
                     (Bindings { instances, ..Bindings::default() }, Params { instance_page, ..params });
@@ -168,11 +168,17 @@ impl Passes<'_> {
                     let bindings =
                         Bindings { page: Window::Page(Page(Pool::Boxes, page)), instances, ..Bindings::default() };
                     let params = Params { instance_page, page, ..params };
-                    self.commands.dispatch(Kernel::CullMeshes(variant), bindings, params, threads, self.strides());
+                    self.commands.dispatch(
+                        Kernel::CullMeshes(variant),
+                        bindings,
+                        params,
+                        threads,
+                        self.strides(threads),
+                    );
                 }
             }
         }
-        self.for_each_source(Kernel::TestPrimitives(variant), testing, self.strides());
+        self.for_each_source(Kernel::TestPrimitives(variant), testing, self.strides(testing.1));
     }
 
     fn flat(&mut self, runs: &FlatRuns, params: Params, probes: u32, variant: Variant) {

@@ -155,8 +155,9 @@ impl Planner {
         let Admission { requests, probes, unposed, layout } =
             backlog.admit(scene, &self.mirror, &mut commands, self.budget(flat.as_ref())?, recent)?;
 
+        let rays = (layout.fixed.probes + layout.fixed.rays) as usize;
         let posed = self.mirror.pose(scene, unposed.touched(), &mut commands);
-        let (transfers, has_edits) = self.mirror.finish(&mut commands);
+        let (transfers, has_edits) = self.mirror.finish(&mut commands, flat.is_none().then_some(rays));
         self.sequence = self.sequence.wrapping_add(SEQUENCE_STEP).max(1);
         let encode = Encode {
             sequence: self.sequence,

@@ -70,11 +70,11 @@ mod tests {
     #[test]
     fn needs_grow_with_each_overflow_and_go_with_the_probes() {
         let mut retry = Retry::default();
-        for counts in [[9, 0, 0, 0, 0, 0, 0, 0, 0, 2], [4, 7, 0, 0, 0, 0, 0, 0, 0, 1]] {
+        for counts in [[9, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2], [4, 7, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1]] {
             retry.fail(&RetryCause::Overflow(QueueSizes(counts))).unwrap();
         }
         retry.succeed(false);
-        assert_eq!(retry.needs.0, [9, 7, 0, 0, 0, 0, 0, 0, 0, 2]);
+        assert_eq!(retry.needs.0, [9, 7, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
         retry.succeed(true);
         assert_eq!(retry.needs, QueueSizes::default());
     }

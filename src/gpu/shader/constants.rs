@@ -32,7 +32,7 @@ constants! {
     /// The most levels of a complete tree that the GPU builds: three passes of two.
     MOST_COMPLETE_HEIGHT: u32 = 6;
     /// The most levels from the root of a tree of instances to a leaf of a mesh.
-    MOST_LEVELS: u32 = MOST_COMPLETE_HEIGHT + MOST_HEIGHT as u32;
+    MOST_LEVELS: u32 = 2 * MOST_HEIGHT as u32;
     /// A page has at most 2²⁵ words, 128 MiB, so that one word can name a page and an address in it.
     PAGE_BITS: u32 = 25;
     MOST_PROBES: u32 = 1024;
@@ -44,6 +44,8 @@ constants! {
     MOST_LASSO_EDGES: u32 = 256;
     /// The primitives that one thread of the flat kernel tests.
     FLAT_SHARE: u32 = 32;
+    /// The keys that one thread of a sort writes.
+    SORT_SHARE: u32 = 32;
     REACH_MARGIN: f32 = crate::rules::Cone::REACH_MARGIN as f32;
     /// The word of the tables that counts the encodes whose edits have arrived.
     TABLE_SERIAL: u32 = 0;
@@ -64,6 +66,14 @@ constants! {
     TO_TABLES: u32 = 1;
     FIRST_WALK: u32 = 2;
     TWO_STEP_REDUCTION: u32 = 4;
+
+    /// `Params::flags` of a sort: its steps, in their order.
+    MEASURE: u32 = 0;
+    KEY_PRIMITIVES: u32 = 1;
+    KEY_INSTANCES: u32 = 2;
+    MERGE: u32 = 3;
+    KEEP_ORDER: u32 = 4;
+    KEEP_LOOSENESS: u32 = 5;
 
     /// `Probe::kind`.
     RAY: u32 = ProbeKind::Ray as u32;

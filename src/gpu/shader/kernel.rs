@@ -14,6 +14,7 @@ pub(crate) enum Kernel {
     PlaceInstances,
     FitPrimitives,
     FitInstances,
+    Sort,
     FitNodes,
     CullInstances(Variant),
     CullMeshes(Variant),
@@ -45,12 +46,12 @@ pub(crate) struct Build {
 
 impl Kernel {
     pub fn all() -> impl Iterator<Item = Self> {
-        let updates =
-            [Self::Scatter, Self::Pose, Self::PlaceInstances, Self::FitPrimitives, Self::FitInstances, Self::FitNodes];
+        let updates = [Self::Scatter, Self::Pose, Self::PlaceInstances, Self::Sort];
+        let updates = updates.into_iter().chain([Self::FitPrimitives, Self::FitInstances, Self::FitNodes]);
         let culling = [Self::CullInstances, Self::CullMeshes, Self::TestPrimitives];
         let culling = culling.into_iter().flat_map(|kernel| [Rays, Cones, General].map(kernel));
         let others = [Self::Relay(Rays), Self::Relay(Cones), Self::Flat(Rays), Self::Flat(General)];
-        updates.into_iter().chain(culling).chain(others).chain([Self::Walk, Self::Resolve])
+        updates.chain(culling).chain(others).chain([Self::Walk, Self::Resolve])
     }
 
     pub fn updates(self) -> bool {
@@ -74,6 +75,7 @@ impl Kernel {
             Self::PlaceInstances => ("update/place_instances", Rays),
             Self::FitPrimitives => ("update/fit_primitives", Rays),
             Self::FitInstances => ("update/fit_instances", Rays),
+            Self::Sort => ("update/sort", Rays),
             Self::FitNodes => ("update/fit_nodes", Rays),
             Self::CullInstances(variant) => ("query/cull_instances", variant),
             Self::CullMeshes(variant) => ("query/cull_meshes", variant),

@@ -8,7 +8,7 @@ use super::constants::{CELL_SIZE, CORNER_WORDS, TRANSFORM_WORDS, WITH_CORNERS, W
 use super::generate::{Atomic, Type, Wgsl, records};
 
 /// The number of queues in the work buffer.
-pub(crate) const QUEUES: usize = 10;
+pub(crate) const QUEUES: usize = 12;
 
 records! {
     struct Aabb {
@@ -44,7 +44,7 @@ records! {
         flags: u32,
         /// The bound of the loop in `loops_were_cut`, given at run time so that no compiler folds it.
         two: u32,
-        /// The cell that the boxes of instances and the sections count from.
+        /// The cell that the sections count from.
         anchor: [i32; 3],
         /// What `TABLE_SERIAL` holds if no edit was lost.
         serial: u32,
@@ -60,7 +60,7 @@ records! {
         groups: u32,
         group_count: u32,
         probes: u32,
-        /// The level that a refit starts from.
+        /// The level that a refit starts from, or the round of a sort.
         level: u32,
         /// A walk's probe, and where its rays' horizons stand in the work buffer.
         probe: u32,
@@ -92,6 +92,8 @@ records! {
         source: u32,
         destination: u32,
         words: u32,
+        /// From one word of the destination to the next.
+        gap: u32,
     }
 
     /// What an encode tells of itself.
@@ -204,6 +206,40 @@ records! {
         data: u32,
         /// Where its nodes start. The first is the root.
         nodes: u32,
+        /// Where its page holds the host's index of the primitive or instance at each position. 0 for the host's own order.
+        order: u32,
+    }
+
+    /// The world position that the boxes of a group count from. It follows the group's tree in the tables.
+    struct Anchor {
+        cell: [i32; 3],
+        offset: [f32; 3],
+    }
+
+    /// Host data to bring into order.
+    struct Sorting {
+        /// In the tables: its `Tree`, and its `Looseness`.
+        tree: u32,
+        looseness: u32,
+        /// Where its order goes, in the tree's page, and the number of its primitives or instances.
+        order: u32,
+        count: u32,
+        /// Where it has room for twice as many `SortKey`s, in the work buffer.
+        keys: u32,
+    }
+
+    /// How large the boxes of host data were when it was last sorted. `shaders/update/looseness.wgsl` explains it.
+    struct Looseness {
+        absolute: i32,
+        relative: i32,
+        /// Whether they have grown too much since.
+        is_due: u32,
+    }
+
+    struct SortKey {
+        /// The place of its centre along the curve.
+        code: [u32; 3],
+        index: u32,
     }
 
     /// A range of a mesh's primitives. It follows its tree in the tables.
@@ -226,7 +262,8 @@ records! {
 
     /// Host transforms to make instances from.
     struct Placement {
-        first_instance: u32,
+        /// Their group's `Tree`, in the tables.
+        tree: u32,
         first_index: u32,
         transforms: u32,
         stride: u32,
@@ -264,7 +301,7 @@ records! {
         ray: u32,
         slot: u32,
         instance: u32,
-        /// In the order of the mesh's tree, which for a host mesh is the host's own.
+        /// In the order of the mesh's tree or, for a host mesh, in the host's own.
         position: u32,
     }
 }

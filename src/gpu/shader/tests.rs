@@ -81,7 +81,7 @@ fn queues_and_records_are_plain_words() {
         let (module, info) = compile(kernel, Reduction::Atomic32, false);
         let text = to_hlsl(&module, &info);
         assert_eq!(text.contains("atomics.Interlocked"), !kernel.updates(), "{kernel:?}");
-        assert_eq!(text.contains("work.Store"), !kernel.updates(), "{kernel:?}");
+        assert_eq!(text.contains("work.Store"), !kernel.updates() || kernel == Kernel::Sort, "{kernel:?}");
         assert!(!text.contains("work.Interlocked"), "{kernel:?}");
     }
 }

@@ -6,6 +6,7 @@ mod formats;
 mod hover;
 mod memory;
 mod model;
+mod order;
 mod poses;
 mod questions;
 pub mod renderer;
