@@ -10,8 +10,13 @@ const ANSWERS_PER_DIFFERENCE: usize = 500;
 #[derive(Clone, Copy, Debug)]
 pub struct Found {
     pub object: u32,
+    /// Or [`Self::UNKNOWN`].
     pub primitive: u32,
     pub distance: f32,
+}
+
+impl Found {
+    pub const UNKNOWN: u32 = u32::MAX;
 }
 
 impl From<Hit> for Found {
@@ -28,7 +33,8 @@ impl From<Hit> for Found {
 fn agree(a: Option<Found>, b: Option<Found>) -> bool {
     let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
     // On one primitive, a grazing ray's distance may differ a lot. Two primitives must be a near tie.
-    let tolerance = if (a.object, a.primitive) == (b.object, b.primitive) { 1e-3 } else { 1e-5 };
+    let is_same = a.object == b.object && (a.primitive == b.primitive || a.primitive == Found::UNKNOWN);
+    let tolerance = if is_same { 1e-3 } else { 1e-5 };
     (a.distance - b.distance).abs() <= tolerance * b.distance
 }
 

@@ -16,6 +16,7 @@ pub mod task;
 pub mod text;
 mod timings;
 mod trials;
+mod uneven;
 pub mod workload;
 
 use std::fs::File;
@@ -52,7 +53,7 @@ pub struct Args {
     #[arg(conflicts_with_all = ["scene", "full"])]
     file: Option<PathBuf>,
 
-    /// Built-in scenes to measure [default: mesh,instances,deforming]
+    /// Built-in scenes to measure [default: mesh,instances,building,deforming]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     scene: Vec<BuiltIn>,
 
@@ -64,7 +65,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     task: Vec<Task>,
 
-    /// Measure only these contestants, such as gpu, gpu-flat, empty, cpu and loop
+    /// Measure only these contestants, such as gpu, gpu-flat, id-buffer, empty, cpu and loop
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     contestant: Vec<String>,
 
@@ -97,7 +98,9 @@ pub fn run(peers: Vec<Entry>, args: &Args, json: bool) -> Result<Vec<Results>> {
         File::options().create(true).append(true).open(path).map_err(|cause| naming(path, cause))?;
     }
     let is_full = args.full || !peers.is_empty();
-    let (machine, entries) = choose_contestants(peers, &args.contestant)?;
+    let (machine, mut entries) = choose_contestants(peers, &args.contestant)?;
+    // A script that reads a file's rows may know only the three other contestants to be on the adapter.
+    entries.retain(|entry| entry.name != "id-buffer" || model.is_none() || is_full || !args.contestant.is_empty());
     let built_in = match args.scene.as_slice() {
         _ if model.is_some() => &[],
         [] if is_full => BuiltIn::value_variants(),

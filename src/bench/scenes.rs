@@ -8,6 +8,7 @@ use super::error::Result;
 use super::shapes::{bumpy_ball, merged_parts, point_cloud, scattered};
 use super::task::Task::{self, *};
 use super::task::name_of;
+use super::uneven::{BUILDING_RADIUS, building, fan, pipes, terrain};
 use super::workload::{Geometry, Placement, Residence, Workload, camera_on};
 use crate::Topology;
 use crate::import::{Model, ModelMesh};
@@ -24,6 +25,8 @@ pub enum BuiltIn {
     Mesh,
     /// 100,000 instances of 10 meshes: 1e9 triangles
     Instances,
+    /// Storeys of large walls and small fittings, with furniture of many sizes
+    Building,
     /// `mesh`, with every vertex moved before each pick
     Deforming,
     /// `mesh`, as a static mesh in the host's GPU buffers
@@ -40,10 +43,26 @@ pub enum BuiltIn {
     Points,
     /// One mesh of 2 million parts
     Parts,
+    /// One triangle
+    Triangle,
+    /// Hills of a million triangles
+    Terrain,
+    /// `terrain`, under 1,000 long slivers
+    Slivers,
+    /// One mesh of 10,000 slanted pipes of 64 triangles
+    Pipes,
+    /// A tilted disc of 100,000 triangles that meet in its centre
+    Fan,
+    /// `instances`, with half of them 1e8 away
+    Clusters,
+    /// `mesh-host`, with its triangles in no order
+    MeshShuffled,
+    /// `instances`, as static transforms in no order in the host's GPU buffer
+    InstancesShuffled,
 }
 
 impl BuiltIn {
-    pub const DEFAULT: [Self; 3] = [Self::Mesh, Self::Instances, Self::Deforming];
+    pub const DEFAULT: [Self; 4] = [Self::Mesh, Self::Instances, Self::Building, Self::Deforming];
 
     pub fn tasks(self) -> &'static [Task] {
         match self {
@@ -52,7 +71,11 @@ impl BuiltIn {
                 &[Pick, PickCold, HostTime, GpuTime, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll]
             }
             Self::Deforming => &[Pick, HostTime, GpuTime, Refit],
+            Self::Building => &[Pick, PickInside, HostTime, GpuTime, Batch, Build, Memory],
             Self::MeshHost => &[Pick, HostTime, GpuTime, Batch],
+            Self::Triangle => &[Pick],
+            Self::Terrain | Self::Slivers | Self::Pipes | Self::Fan | Self::Clusters => &[Pick, Build, Memory],
+            Self::MeshShuffled | Self::InstancesShuffled => &[Pick, Batch, Build],
             Self::InstancesHost => &[Pick, HostTime, GpuTime, MoveAll],
             Self::Mesh10x => &[Pick, HostTime, Batch, Build, Memory],
             Self::Instances10x => &[Pick, HostTime, Batch, Build, Memory, MoveFew, MoveAll],
@@ -79,6 +102,31 @@ impl BuiltIn {
                 let side = side_for(2_000_000);
                 (single(merged_parts(2_000_000, side, rng), radius_of_cube(side), CUBE_ZOOM)?, Residence::Uploaded)
             }
+            Self::Building => {
+                let (meshes, objects) = building(rng);
+                (of_triangles(meshes, objects, BUILDING_RADIUS, CUBE_ZOOM)?, Residence::Uploaded)
+            }
+            Self::Triangle => {
+                let corners = [[-9.0, -9.0, 0.0], [9.0, -9.0, 0.0], [0.0, 9.0, 0.0]];
+                (single(Geometry::new(corners, 0..3), 1.0, BALL_ZOOM)?, Residence::Uploaded)
+            }
+            Self::Terrain => (single(terrain(0, rng), 1.0, BALL_ZOOM)?, Residence::Uploaded),
+            Self::Slivers => (single(terrain(1000, rng), 1.0, BALL_ZOOM)?, Residence::Uploaded),
+            Self::Pipes => (single(pipes(10_000, rng), radius_of_cube(2.0), CUBE_ZOOM)?, Residence::Uploaded),
+            Self::Fan => (single(fan(100_000), 1.0, CUBE_ZOOM)?, Residence::Uploaded),
+            Self::Clusters => {
+                let mut both = instances(100_000)?;
+                both.objects.iter_mut().step_by(2).for_each(|object| object.world_from_local.translation.x += 1e8);
+                (both, Residence::Uploaded)
+            }
+            Self::MeshShuffled => {
+                let mut ball = ball(1_000_000)?;
+                let mut triangles = ball.meshes[0].triangles().to_vec();
+                rng.shuffle(&mut triangles);
+                ball.meshes[0].indices = triangles.as_flattened().into();
+                (ball, Residence::StaticHostMesh)
+            }
+            Self::InstancesShuffled => (instances(100_000)?, Residence::StaticHostInstances),
         };
         Ok(Workload { name: name_of(self), tasks: self.tasks(), residence, ..workload })
     }
@@ -120,7 +168,7 @@ pub fn from_model(name: String, model: &Model) -> Result<Workload> {
     let (meshes, objects) = without_unused(&meshes, objects);
     let tasks: &[Task] = match topology {
         Topology::Triangles => {
-            &[Pick, PickCold, HostTime, GpuTime, Batch, Radius, Snap, Select, Build, Memory, MoveAll]
+            &[Pick, PickInside, PickCold, HostTime, GpuTime, Batch, Radius, Snap, Select, Build, Memory, MoveAll]
         }
         _ => &[Radius, Snap, Select, Build, Memory],
     };

@@ -55,12 +55,12 @@ pub fn scattered(side: f32, rng: &mut Rng) -> Affine3A {
 }
 
 /// In the unit cube about the origin.
-fn centered(rng: &mut Rng) -> Vec3 {
+pub(super) fn centered(rng: &mut Rng) -> Vec3 {
     Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5
 }
 
 /// Uniform over all rotations.
-fn rotation(rng: &mut Rng) -> Quat {
+pub(super) fn rotation(rng: &mut Rng) -> Quat {
     loop {
         let candidate: Vec4 = centered(rng).extend(rng.f32() - 0.5);
         if (0.01..0.5).contains(&candidate.length()) {

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 
-use super::workload::PIXELS;
+use super::shapes::rotation;
+use super::workload::{PIXELS, Workload};
 use crate::{Camera, Ray, Select};
 
 /// The pixels of the `radius` and `snap` tasks.
@@ -24,9 +25,12 @@ pub struct Shot {
 
 impl Shot {
     fn new(camera: &Camera, cursor: [f64; 2]) -> crate::Result<Self> {
-        let ray = camera.ray(cursor)?;
+        Ok(Self::along(camera.ray(cursor)?, cursor))
+    }
+
+    fn along(ray: Ray, cursor: [f64; 2]) -> Self {
         let [origin, direction] = [ray.origin(), ray.direction()].map(|vector| DVec3::from(vector).as_vec3a());
-        Ok(Self { cursor, ray, origin, direction })
+        Self { cursor, ray, origin, direction }
     }
 }
 
@@ -34,6 +38,27 @@ impl Shot {
 pub fn random(camera: &Camera) -> impl Iterator<Item = crate::Result<Shot>> {
     let mut rng = Rng::with_seed(3);
     std::iter::repeat_with(move || Shot::new(camera, [rng.f64() * PIXELS, rng.f64() * PIXELS]))
+}
+
+/// From within the box of the middle 98% of the corners, so that a vast ground plane does not set it. None has a cursor.
+pub fn inside(workload: &Workload) -> impl Iterator<Item = crate::Result<Shot>> {
+    let mut rng = Rng::with_seed(4);
+    let corner = |_| {
+        let object = workload.objects[rng.usize(..workload.objects.len())];
+        let mesh = &workload.meshes[object.mesh];
+        object
+            .world_from_local
+            .transform_point3(mesh.positions[mesh.indices[rng.usize(..mesh.indices.len())] as usize].into())
+    };
+    let mut corners: Vec<Vec3> = (0..2000).map(corner).filter(|corner| corner.is_finite()).collect();
+    let spans = [0, 1, 2].map(|axis| {
+        corners.sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
+        [1, 99].map(|percent| corners.get(corners.len() * percent / 100).map_or(0.0, |corner| corner[axis]))
+    });
+    std::iter::repeat_with(move || {
+        let origin = spans.map(|[low, high]| low + (high - low) * rng.f32());
+        Ok(Shot::along(Ray::new(origin, rotation(&mut rng) * Vec3::Z)?, [0.0; 2]))
+    })
 }
 
 /// A grid over the whole view, row by row.

@@ -7,6 +7,8 @@ use clap::ValueEnum;
 pub enum Task {
     /// One ray, from request to answer
     Pick,
+    /// One ray from a random point inside the model, in a random direction
+    PickInside,
     /// One ray, after sweeping the caches
     PickCold,
     /// The calling thread's CPU time to request, encode and submit a pick

@@ -70,6 +70,10 @@ impl<'a> Trials<'a> {
             Task::Pick | Task::HostTime | Task::GpuTime | Task::Snap => {
                 self.singles(trial, &self.shots.clone(), runners)
             }
+            Task::PickInside => {
+                let shots: Vec<_> = shots::inside(self.workload).take(self.shots.len()).collect::<Result<_, _>>()?;
+                self.singles(trial, &shots, runners)
+            }
             Task::Radius => {
                 let shots = self.near_misses()?;
                 self.singles(trial, &shots, runners)

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use glam::dcamera::rh::{proj::directx, view};
-use glam::{Affine3A, DVec3};
+use glam::{Affine3A, DVec3, Vec3A};
 
 use super::task::Task;
 use crate::{Camera, Depth, Topology, Viewport};
@@ -29,6 +29,7 @@ pub struct Workload {
 pub enum Residence {
     Uploaded,
     StaticHostMesh,
+    StaticHostInstances,
     /// A compute pass moves every vertex before each pick.
     DeformingHostMesh,
     /// A compute pass moves every object before each pick.
@@ -78,6 +79,12 @@ pub struct Geometry {
 impl Geometry {
     pub fn new(positions: impl IntoIterator<Item = [f32; 3]>, indices: impl IntoIterator<Item = u32>) -> Self {
         Self { positions: positions.into_iter().collect(), indices: indices.into_iter().collect(), part_size: None }
+    }
+
+    /// The least and the greatest corner of the box around its finite vertices.
+    pub fn bounds(&self) -> [Vec3A; 2] {
+        let finite = self.positions.iter().map(|&position| Vec3A::from(position)).filter(|at| at.is_finite());
+        finite.fold([Vec3A::MAX, Vec3A::MIN], |[min, max], at| [min.min(at), max.max(at)])
     }
 
     pub fn triangles(&self) -> &[[u32; 3]] {

@@ -7,6 +7,7 @@ mod camera;
 mod cases;
 #[cfg(feature = "cli")]
 mod cli;
+mod cliffs;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]
 mod drivers;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]

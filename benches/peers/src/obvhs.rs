@@ -33,7 +33,7 @@ pub fn entries() -> Vec<Entry> {
     fn is_small(workload: &Workload) -> bool {
         workload.meshes.iter().map(|mesh| mesh.triangles().len()).sum::<usize>() <= MOST_FOR_SLOW_BUILD
     }
-    let still = &[Pick, PickCold, Batch, Memory];
+    let still = &[Pick, PickInside, PickCold, Batch, Memory];
     vec![
         Entry {
             suits: |workload| workload.is_plain() && is_small(workload),

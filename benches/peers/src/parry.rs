@@ -20,7 +20,7 @@ use raypick::bench::task::Task::*;
 use raypick::bench::workload::{Geometry, Workload};
 
 pub fn entries() -> Vec<Entry> {
-    let tasks = &[Pick, PickCold, Batch, Build, Memory, MoveFew, MoveAll, Refit];
+    let tasks = &[Pick, PickInside, PickCold, Batch, Build, Memory, MoveFew, MoveAll, Refit];
     vec![Entry::new("parry", "", tasks, || Ok(Parry::default()))]
 }
 

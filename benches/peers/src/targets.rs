@@ -6,51 +6,78 @@ use raypick::bench::task::name_of;
 use raypick::bench::text::{aligned, three_digits};
 
 /// A scene, a task and a contestant.
-type Figure = (&'static str, Task, &'static str);
+type Figure<'a> = (&'a str, Task, &'static str);
 
 /// One of our figures, and the most that it may be: times another figure or, without one, in its own unit.
-struct Target(Figure, f64, Option<Figure>);
+struct Target<'a>(Figure<'a>, f64, Option<Figure<'a>>);
 
-fn targets() -> Vec<Target> {
+/// One of our figures against another of the same scene.
+fn versus<'a>(
+    scene: &'a str,
+    (task, ours, most, their_task, theirs): (Task, &'static str, f64, Task, &'static str),
+) -> Target<'a> {
+    Target((scene, task, ours), most, Some((scene, their_task, theirs)))
+}
+
+/// For `building`, and for a file.
+fn of_real_scene(scene: &str) -> impl Iterator<Item = Target<'_>> {
+    let targets = [
+        (Pick, "gpu", 2.5, Pick, "empty"),
+        (Batch, "gpu", 12.0, Pick, "embree"),
+        (Pick, "cpu", 1.6, Pick, "embree"),
+        (Pick, "cpu", 1.0, Pick, "obvhs"),
+        (PickInside, "cpu", 1.6, PickInside, "embree"),
+        (Batch, "cpu", 2.0, Batch, "embree"),
+        (Build, "cpu", 0.75, Build, "embree"),
+    ];
+    targets.into_iter().map(move |target| versus(scene, target))
+}
+
+fn of_generated_scenes() -> Vec<Target<'static>> {
     let mut targets = vec![
-        Target(("mesh", Pick, "gpu"), 4.0, Some(("mesh", Pick, "empty"))),
-        Target(("instances", Pick, "gpu"), 6.0, Some(("instances", Pick, "empty"))),
+        versus("mesh", (Pick, "gpu", 2.5, Pick, "empty")),
+        versus("instances", (Pick, "gpu", 4.0, Pick, "empty")),
         Target(("mesh-10x", Pick, "gpu"), 2.5, Some(("mesh", Pick, "gpu"))),
         Target(("instances-10x", Pick, "gpu"), 2.5, Some(("instances", Pick, "gpu"))),
         Target(("instances", Pick, "gpu"), 0.1, Some(("mesh", Pick, "gpu-flat"))),
         Target(("mesh-host", Pick, "gpu"), 3.0, Some(("mesh", Pick, "gpu"))),
-        Target(("deforming", HostTime, "gpu"), 0.02, Some(("deforming", Refit, "cpu"))),
-        Target(("mesh", Batch, "gpu"), 12.0, Some(("mesh", Pick, "embree"))),
-        Target(("mesh", Memory, "cpu"), 83.0, None),
-        Target(("instances", MoveFew, "cpu"), 1.0, Some(("instances", MoveFew, "parry"))),
-        Target(("instances", MoveAll, "cpu"), 1.0, Some(("instances", MoveAll, "parry"))),
-        Target(("mesh", Refit, "cpu"), 1.0, Some(("mesh", Refit, "embree"))),
-        Target(("instances", Select, "cpu"), 4.0, Some(("instances", Pick, "loop"))),
+        versus("deforming", (HostTime, "gpu", 0.02, Refit, "cpu")),
+        versus("mesh", (Batch, "gpu", 8.0, Pick, "embree")),
+        versus("mesh", (Pick, "cpu", 1.25, Pick, "embree")),
+        versus("instances", (Pick, "cpu", 1.0, Pick, "embree")),
+        versus("triangle", (Pick, "cpu", 4.0, Pick, "embree")),
+        versus("pipes", (Pick, "cpu", 2.0, Pick, "embree")),
+        versus("fan", (Pick, "cpu", 2.0, Pick, "embree")),
+        Target(("mesh", Memory, "cpu"), 70.0, None),
+        versus("instances", (MoveFew, "cpu", 1.0, MoveFew, "parry")),
+        versus("instances", (MoveAll, "cpu", 1.0, MoveAll, "parry")),
+        versus("mesh", (Refit, "cpu", 1.0, Refit, "embree")),
+        versus("instances", (Select, "cpu", 4.0, Pick, "loop")),
     ];
     let on_both_scenes = [
         (HostTime, "gpu", 2.0, HostTime, "empty"),
         (Radius, "gpu", 3.0, Pick, "gpu"),
         (Snap, "gpu", 3.0, Pick, "gpu"),
-        (Pick, "cpu", 1.0, Pick, "obvhs"),
-        (Pick, "cpu", 1.5, Pick, "embree"),
+        (Pick, "cpu", 0.6, Pick, "obvhs"),
         (PickCold, "cpu", 1.25, PickCold, "embree"),
-        (Build, "cpu", 1.0, Build, "embree"),
+        (Build, "cpu", 0.75, Build, "embree"),
         (Radius, "cpu", 0.05, Pick, "loop"),
         (Snap, "cpu", 0.05, Pick, "loop"),
     ];
-    for (task, ours, most, their_task, theirs) in on_both_scenes {
-        let on = |scene| Target((scene, task, ours), most, Some((scene, their_task, theirs)));
-        targets.extend(["mesh", "instances"].map(on));
-    }
-    targets.sort_by_key(|&Target((_, task, ours), ..)| (ours != "gpu", task));
+    targets
+        .extend(on_both_scenes.into_iter().flat_map(|target| ["mesh", "instances"].map(|scene| versus(scene, target))));
     targets
 }
 
 pub fn report(scenes: &[Results]) -> String {
     let value = |(scene, task, name): Figure| scenes.iter().find(|results| results.scene == scene)?.value(task, name);
+    let real = scenes.iter().filter(|results| results.row(PickInside, "cpu").is_some());
+    let mut targets = of_generated_scenes();
+    targets.extend(real.flat_map(|results| of_real_scene(&results.scene)));
+    targets.sort_by_key(|&Target((_, task, ours), ..)| (ours != "gpu", task));
     let mut lines =
         vec![["ours", "task", "scene", "against", "at most", "measured", "holds"].map(String::from).to_vec()];
-    let (targets, mut held) = (targets(), 0);
+    let mut held = 0;
     for &Target(figure @ (scene, task, ours), most, basis) in &targets {
         let Some(measured) = value(figure).zip(basis.map_or(Some(1.0), value)).map(|(a, b)| a / b) else { continue };
         let against = basis.map_or("bytes".to_owned(), |(their_scene, their_task, theirs)| {

@@ -5,12 +5,14 @@ mod device;
 mod empty;
 mod gpu;
 mod hosted;
+mod id_buffer;
 mod loaded;
 mod picker;
 mod plain_loop;
 
 use self::empty::Empty;
 use self::gpu::Gpu;
+use self::id_buffer::IdBuffer;
 use super::task::Task::*;
 use super::workload::{Residence, Workload};
 use crate::wgpu31::wgpu;
@@ -24,12 +26,12 @@ pub use picker::Picker;
 const MOST_FLAT_TRIANGLES: u64 = 20_000_000;
 
 /// The contestants that need an adapter.
-pub const ON_GPU: [&str; 3] = ["gpu", "gpu-flat", "empty"];
+pub const ON_GPU: [&str; 4] = ["gpu", "gpu-flat", "id-buffer", "empty"];
 
 /// The contestants that use the GPU, if there is one, and then those that do not.
 pub fn ours(adapter: Option<&Adapter>) -> Vec<Entry> {
-    let cpu_tasks = &[Pick, PickCold, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll, Refit];
-    let loop_tasks = &[Pick, PickCold, Memory, MoveFew, MoveAll, Refit];
+    let cpu_tasks = &[Pick, PickInside, PickCold, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll, Refit];
+    let loop_tasks = &[Pick, PickInside, PickCold, Memory, MoveFew, MoveAll, Refit];
     let mut entries = adapter.map(on_gpu).unwrap_or_default();
     entries.push(Entry { suits: |_| true, ..Entry::new("cpu", "", cpu_tasks, || Ok(Picker::cpu())) });
     entries.push(Entry::new("loop", "", loop_tasks, || Ok(plain_loop::PlainLoop::default())));
@@ -48,7 +50,8 @@ fn on_gpu(adapter: &Adapter) -> Vec<Entry> {
     };
     let tree = GpuOptions::new().lazy_pipelines(true);
     let flat = tree.clone().strategy(Strategy::Flat);
-    let tasks = &[Pick, PickCold, HostTime, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll, Refit];
+    let tasks =
+        &[Pick, PickInside, PickCold, HostTime, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll, Refit];
 
     let mut entries = vec![entry("gpu", "", tasks, any, tree.clone())];
     entries.push(entry("gpu-flat", "", &[Pick, HostTime], small, flat.clone()));
@@ -57,6 +60,9 @@ fn on_gpu(adapter: &Adapter) -> Vec<Entry> {
         entries.push(entry("gpu", "timestamps", &[GpuTime], any, tree.timestamps(true)));
         entries.push(entry("gpu-flat", "timestamps", &[GpuTime], small, flat.timestamps(true)));
     }
+    let (host, tasks) = (adapter.clone(), &[Pick, PickInside, PickCold, HostTime]);
+    let id_buffer = Entry::new("id-buffer", "", tasks, move || Ok(IdBuffer::new(&host)));
+    entries.push(Entry { suits: id_buffer::suits, ..id_buffer });
     let adapter = adapter.clone();
     let empty = Entry::new("empty", "", &[Pick, PickCold, HostTime], move || Ok(Empty::new(&adapter)));
     entries.push(Entry { answers: false, suits: |workload| workload.trial_of(Pick) == Pick, ..empty });

@@ -89,8 +89,7 @@ struct Boxed {
 
 impl Boxed {
     fn new(geometry: Geometry) -> Self {
-        let finite = geometry.positions.iter().map(|&position| Vec3A::from(position)).filter(|p| p.is_finite());
-        let (min, max) = finite.fold((Vec3A::MAX, Vec3A::MIN), |(min, max), p| (min.min(p), max.max(p)));
+        let [min, max] = geometry.bounds();
         Self { geometry, min, max }
     }
 

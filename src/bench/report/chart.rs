@@ -13,13 +13,16 @@ const BOTTOM: f64 = HEIGHT - 60.0;
 const FONT: &str = r#"font-family="sans-serif" font-size="13""#;
 
 /// Each contestant keeps its colour, whichever others run.
-const COLORS: [(&str, &str); 8] = [
+const COLORS: [(&str, &str); 11] = [
     ("gpu", "#d1451b"),
     ("gpu-flat", "#e09f3e"),
+    ("id-buffer", "#8c5a2b"),
     ("empty", "#8a8a8a"),
     ("cpu", "#1768ac"),
     ("loop", "#333333"),
     ("embree", "#2a9d6f"),
+    ("embree-robust", "#14614a"),
+    ("embree-fast", "#7cc4a4"),
     ("obvhs", "#8e5bb5"),
     ("parry", "#c2569a"),
 ];

@@ -37,6 +37,16 @@ fn the_table_keeps_to_its_filters_and_ends_with_advice() {
 }
 
 #[test]
+fn the_id_buffer_draws_what_the_pickers_find() {
+    // A contestant whose answers differ stops the run.
+    let rows =
+        json_lines(&run("ids.obj", SHAPES, "bench --json --rounds 1 --task pick,pick-inside --contestant id-buffer"));
+    let tasks: Vec<_> = rows.iter().map(|row| row["task"].as_str().unwrap()).collect();
+    assert_eq!(tasks, ["pick", "pick-inside"]);
+    assert!(rows.iter().all(|row| row["contestant"] == "id-buffer" && row["software"].is_boolean()), "{rows:?}");
+}
+
+#[test]
 fn a_cloud_of_points_is_measured_with_a_radius() {
     let cloud = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nv 0.5 0.5 0.5\np 1 2 3 4 5\n";
     let rows = json_lines(&run("cloud.obj", cloud, "bench --json --rounds 1 --contestant cpu,loop"));

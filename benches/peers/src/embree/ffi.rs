@@ -27,6 +27,7 @@ pub const QUALITY_MEDIUM: u32 = 1;
 pub const QUALITY_HIGH: u32 = 2;
 pub const QUALITY_REFIT: u32 = 3;
 pub const SCENE_DYNAMIC: u32 = 1;
+pub const SCENE_ROBUST: u32 = 1 << 2;
 pub const QUERY_COHERENT: u32 = 1 << 16;
 pub const INVALID_ID: u32 = u32::MAX;
 

@@ -18,33 +18,46 @@ use raypick::bench::shots::{Grid, Shot};
 use raypick::bench::task::Task::{self, *};
 use raypick::bench::workload::{Geometry, Workload};
 
-/// `build` and `memory` are for the default quality only.
+/// Under the name `embree`, `build` and `memory` are for the default quality only.
 pub fn entries() -> Vec<Entry> {
     let entry = |name, tasks: &'static [Task], setting| Entry::new("embree", name, tasks, move || Embree::new(setting));
-    let default = Setting { quality: QUALITY_MEDIUM, as_array: false, packets: false };
+    let default = Setting { quality: QUALITY_MEDIUM, flags: 0, as_array: false, packets: false };
     let array = Setting { as_array: true, ..default };
     vec![
-        entry("default quality", &[Pick, PickCold, Batch, Build, Memory], default),
+        entry("default quality", &[Pick, PickInside, PickCold, Batch, Build, Memory], default),
         Entry {
             suits: |workload| workload.is_plain() && !is_bare_mesh(workload),
-            ..entry("default quality, instance array", &[Pick, PickCold, Build, Memory], array)
+            ..entry("default quality, instance array", &[Pick, PickInside, PickCold, Build, Memory], array)
         },
         entry(
             "high quality, packets",
-            &[Pick, PickCold, Batch],
+            &[Pick, PickInside, PickCold, Batch],
             Setting { quality: QUALITY_HIGH, packets: true, ..default },
         ),
         Entry {
             suits: |workload| workload.is_plain() && workload.tasks.iter().any(|task| matches!(task, MoveAll | Refit)),
-            ..entry("dynamic", &[Pick, MoveFew, MoveAll, Refit], Setting { quality: QUALITY_LOW, ..array })
+            ..entry(
+                "dynamic",
+                &[Pick, MoveFew, MoveAll, Refit],
+                Setting { quality: QUALITY_LOW, flags: SCENE_DYNAMIC, ..array },
+            )
+        },
+        Entry {
+            name: "embree-robust",
+            ..entry("", &[Pick, PickInside, Batch, Build, Memory], Setting { flags: SCENE_ROBUST, ..default })
+        },
+        Entry {
+            name: "embree-fast",
+            ..entry("", &[Pick, PickInside, Batch, Build, Memory], Setting { quality: QUALITY_LOW, ..default })
         },
     ]
 }
 
 #[derive(Clone, Copy)]
 struct Setting {
-    /// Low quality makes the scene dynamic: meshes are refitted, and the upper tree gets the quickest builder.
     quality: u32,
+    /// In a dynamic scene meshes are refitted, and only the upper tree is built anew.
+    flags: u32,
     /// One instance array, instead of a geometry for each instance.
     as_array: bool,
     /// Batches go eight rays at a time.
@@ -87,7 +100,7 @@ impl Embree {
         unsafe {
             let scene = rtcNewScene(self.device);
             rtcSetSceneBuildQuality(scene, quality);
-            rtcSetSceneFlags(scene, if quality == QUALITY_LOW { SCENE_DYNAMIC } else { 0 });
+            rtcSetSceneFlags(scene, if quality == self.setting.quality { self.setting.flags } else { 0 });
             for geometry in geometries {
                 rtcCommitGeometry(geometry);
                 rtcAttachGeometry(scene, geometry);
@@ -102,7 +115,8 @@ impl Embree {
         // SAFETY: `self.meshes` keeps the buffers, and `Vertices` has the padding that Embree reads past their end.
         unsafe {
             let geometry = rtcNewGeometry(self.device, GEOMETRY_TRIANGLE);
-            rtcSetGeometryBuildQuality(geometry, if quality == QUALITY_LOW { QUALITY_REFIT } else { quality });
+            let refits = quality == QUALITY_LOW && self.setting.flags == SCENE_DYNAMIC;
+            rtcSetGeometryBuildQuality(geometry, if refits { QUALITY_REFIT } else { quality });
             share(geometry, BUFFER_VERTEX, FORMAT_FLOAT3, &mesh.positions);
             share(geometry, BUFFER_INDEX, FORMAT_UINT3, mesh.triangles());
             geometry
@@ -177,9 +191,9 @@ impl Embree {
 
 impl Contestant for Embree {
     fn load(&mut self, workload: &Workload) -> Result<()> {
-        let (is_bare, Setting { quality, as_array, .. }) = (is_bare_mesh(workload), self.setting);
+        let (is_bare, Setting { quality, flags, as_array, .. }) = (is_bare_mesh(workload), self.setting);
         // Meshes under moving instances never change themselves.
-        let mesh_quality = if is_bare { quality } else { quality.max(QUALITY_MEDIUM) };
+        let mesh_quality = if is_bare || flags != SCENE_DYNAMIC { quality } else { QUALITY_MEDIUM };
         self.meshes = workload.meshes.clone();
         let scene = |mesh| self.scene(mesh_quality, std::iter::once(self.triangles(mesh, mesh_quality)));
         self.scenes = self.meshes.iter().map(scene).collect();
