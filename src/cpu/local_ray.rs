@@ -4,9 +4,8 @@
 
 use glam::{DMat3, DVec3, Vec3A};
 
-use super::lanes::Lanes;
-use crate::bvh::{Boxes, Group};
-use crate::math::{Aabb, ROUNDING_32, ROUNDING_64, Ray, Transform};
+use crate::bvh::Group;
+use crate::math::{Aabb, ROUNDING_64, Ray, Transform};
 use crate::scene::Shape;
 
 /// Stands in for a zero in a direction, whose reciprocal would make a NaN. Over the length of a box, the ray then
@@ -17,7 +16,7 @@ const LEAST_SLOPE: f32 = 1e-18;
 const LONGEST: f64 = 1e36;
 
 /// What follows from a ray's direction alone. Objects that are only moved share the world's.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Heading {
     /// The direction, scaled so that its longest component, on the axis `along`, is 1 or -1. A *depth* counts these.
     step: DVec3,
@@ -29,7 +28,7 @@ pub(super) struct Heading {
     scale: f64,
     unscale: f64,
     /// The depths to a unit on each axis.
-    slopes: Vec3A,
+    pub slopes: Vec3A,
 }
 
 impl Heading {
@@ -46,7 +45,7 @@ impl Heading {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct LocalRay {
     pub heading: Heading,
     /// Depths count from here, which is at the world distance `start`.
@@ -124,54 +123,5 @@ impl LocalRay {
     #[inline(always)]
     pub fn distance(&self, depth: f32) -> f64 {
         self.start + f64::from(depth) * self.heading.unscale
-    }
-}
-
-/// A ray made ready to test eight boxes at a time, as in Kay and Kajiya (1986).
-pub(super) struct Slabs<L>([Slab<L>; 3]);
-
-/// How a ray crosses boxes on one axis. Each pair is for entering a box and for leaving it.
-struct Slab<L> {
-    sides: [usize; 2],
-    /// The origin, padded so that the ray enters early and leaves late.
-    origins: [L; 2],
-    slopes: [L; 2],
-}
-
-impl<L: Lanes> Slabs<L> {
-    #[inline(always)]
-    pub fn new(ray: &LocalRay) -> Self {
-        let slopes = ray.heading.slopes;
-        let ahead = ray.pad().copysign(slopes);
-        // A depth is off by at most 4u of itself, and shrinking it costs one more: `ROUNDING_32` is 16u.
-        let rows = &[ray.origin + ahead, ray.origin - ahead, slopes * (1.0 - ROUNDING_32), slopes];
-        let rows = std::hint::black_box(rows);
-        Self([Slab::new(rows, 0), Slab::new(rows, 1), Slab::new(rows, 2)])
-    }
-
-    /// The boxes that the ray enters before the depth `limit`, and the depth at which it enters each.
-    #[inline(always)]
-    pub fn enter(&self, boxes: &Boxes, limit: f32) -> (u32, [f32; 8]) {
-        let [x, y, z] = &self.0;
-        let entry = x.depth(boxes, 0).later(y.depth(boxes, 0)).later(z.depth(boxes, 0).later(L::splat(0.0)));
-        let exit = x.depth(boxes, 1).sooner(y.depth(boxes, 1)).sooner(z.depth(boxes, 1).sooner(L::splat(limit)));
-        (entry.at_most(exit), entry.to_array())
-    }
-}
-
-impl<L: Lanes> Slab<L> {
-    #[inline(always)]
-    fn new(rows: &[Vec3A; 4], axis: usize) -> Self {
-        let backwards = 3 * usize::from(rows[3][axis].is_sign_negative());
-        Self {
-            sides: [axis + backwards, axis + 3 - backwards],
-            origins: [L::splat(rows[0][axis]), L::splat(rows[1][axis])],
-            slopes: [L::splat(rows[2][axis]), L::splat(rows[3][axis])],
-        }
-    }
-
-    #[inline(always)]
-    fn depth(&self, boxes: &Boxes, end: usize) -> L {
-        L::load(&boxes.sides[self.sides[end]]).sub(self.origins[end]).mul(self.slopes[end])
     }
 }

@@ -5,6 +5,9 @@ mod frontier;
 mod gather;
 mod lanes;
 mod local_ray;
+mod packet;
+mod search;
+mod slabs;
 mod solve;
 mod sweep;
 mod triangles;
@@ -78,8 +81,8 @@ impl CpuPicker {
         self.update(scene);
         let complete = self.follower.hosted.is_empty() || self.sees_all(scene, query.applied_filter())?;
         let view = View { scene, groups: self.follower.objects.groups(), posed: &self.posed, portable: self.portable };
-        let value = query.solve(CpuSolver { view, stats: &mut self.stats });
-        Ok(Answer { complete, ..Answer::new(query, value, scene.revision) })
+        let (solver, revision) = (CpuSolver { view, stats: &mut self.stats }, scene.revision);
+        Ok(Answer { value: query.solve(solver), query, revision, first_revision: revision, complete })
     }
 
     /// Answers a hover's query, if it or the scene has changed since the last answer.

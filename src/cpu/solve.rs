@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::cast::{Met, cast, first_met};
+use super::cast::{cast, first_hit};
 use super::gather::pick_around;
+use super::packet::each_first_met;
+use super::search::Met;
 use super::sweep::sweep;
 use super::view::View;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
@@ -27,8 +29,7 @@ impl Solver for CpuSolver<'_> {
 
     #[inline]
     fn nearest(self, query: &Nearest) -> Option<Hit> {
-        let rule = &RayRule::new(query.ray, &query.filter);
-        first_met(self.view, rule, self.stats)?.hit(self.view.scene, rule)
+        first_hit(self.view, &query.ray, &query.filter, self.stats)
     }
 
     fn all_hits(self, query: &AllHits) -> Hits {
@@ -51,8 +52,9 @@ impl Solver for CpuSolver<'_> {
         }
         let sets = self.in_tasks(region.pixel_count(), |pixels, stats| {
             let (mut visible, filter) = (VisibleSet::default(), &region.frustum.filter);
-            for ray in pixels.filter_map(|pixel| region.pixel_ray(pixel)) {
-                let met = first_met(view, &RayRule::new(ray, filter), stats).and_then(|met| met.candidate(view.scene));
+            let rays: Vec<Ray> = pixels.filter_map(|pixel| region.pixel_ray(pixel)).collect();
+            for met in each_first_met(view, &rays, filter, stats).into_iter().flatten() {
+                let met = met.candidate(view.scene);
                 if let Some((candidate, target)) = met.and_then(|met| Some((met, met.accept(filter)?))) {
                     visible.add(&candidate.placed, target);
                 }
@@ -64,9 +66,8 @@ impl Solver for CpuSolver<'_> {
 
     fn nearest_batch(self, query: &NearestBatch) -> BatchHits {
         let view = self.view;
-        let tasks = self.in_tasks(query.rays.len(), |rays, stats| {
-            query.rays[rays].iter().map(|&ray| first_met(view, &RayRule::new(ray, &query.filter), stats)).collect()
-        });
+        let task = |rays: Range<usize>, stats: &mut _| each_first_met(view, &query.rays[rays], &query.filter, stats);
+        let tasks = self.in_tasks(query.rays.len(), task);
         BatchHits::new(Rows { scene: view.scene.clone(), query: query.clone(), tasks })
     }
 

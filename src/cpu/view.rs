@@ -25,6 +25,17 @@ impl<'a> View<'a> {
         Placed::at(self.scene, slot).filter(|placed| placed.passes(filter))
     }
 
+    /// The same if a ray can meet it, with its shape.
+    #[inline(always)]
+    pub fn surface(&self, slot: u32, filter: &Filter, stats: &mut Stats) -> Option<(Placed<'a>, &'a Shape)> {
+        let placed = Placed::at(self.scene, slot)?;
+        if !placed.passes(filter) || !placed.kind().is_surface() {
+            return None;
+        }
+        let shape = self.shape(&placed, stats)?;
+        if shape.bounds.is_empty() { None } else { Some((placed, shape)) }
+    }
+
     /// `None` for a host mesh.
     #[inline(always)]
     pub fn shape(&self, placed: &Placed<'a>, stats: &mut Stats) -> Option<&'a Shape> {

@@ -78,13 +78,13 @@ pub(crate) struct RayFrame {
 }
 
 impl RayFrame {
-    #[inline]
+    #[inline(always)]
     pub fn new(direction: DVec3) -> Self {
         let x = direction.any_orthonormal_vector();
         Self { x, y: direction.cross(x), z: direction }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn apply(&self, vector: DVec3) -> DVec3 {
         DVec3::new(self.x.dot(vector), self.y.dot(vector), self.z.dot(vector))
     }

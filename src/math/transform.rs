@@ -52,13 +52,13 @@ impl Transform {
         DMat4 { w_axis: self.translation.extend(1.0), ..DMat4::from_mat3(self.linear.as_dmat3()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn vector(&self, local: DVec3) -> DVec3 {
         self.linear.as_dmat3() * local
     }
 
     /// A point's world position less `origin`. Subtracting first keeps the precision of a scene far from zero.
-    #[inline]
+    #[inline(always)]
     pub fn point_from(&self, origin: DVec3, local: DVec3) -> DVec3 {
         self.vector(local) + (self.translation - origin)
     }

@@ -84,7 +84,7 @@ fn edge_functions([a, b, c]: [DVec3; 3]) -> (DVec3, f64) {
 }
 
 /// Twice the area, along the normal of the counter-clockwise side. Zero for a degenerate triangle.
-#[inline]
+#[inline(always)]
 pub(crate) fn area_vector([a, b, c]: [Vec3; 3]) -> DVec3 {
     (b.as_dvec3() - a.as_dvec3()).cross(c.as_dvec3() - a.as_dvec3())
 }

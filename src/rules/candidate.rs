@@ -61,7 +61,7 @@ impl<'a> Placed<'a> {
         (!hidden && self.object.layers.intersects(filter.layers) && !filter.ignores(target)).then_some(target)
     }
 
-    #[inline]
+    #[inline(always)]
     fn part_tag(&self, target: Target) -> Option<u64> {
         self.mesh.mesh.parts.as_ref()?.tags.get(target.part()? as usize).copied()
     }
@@ -90,7 +90,7 @@ impl Candidate<'_> {
         self.placed.accept(self.placed.part_of(self.primitive), filter)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn local_corners(&self) -> [DVec3; 3] {
         let [a, b, c] = self.corners;
         [a.as_dvec3(), b.as_dvec3(), c.as_dvec3()]
@@ -108,7 +108,7 @@ impl Candidate<'_> {
         self.corners[1].x.into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn local_point(&self, spot: Spot) -> DVec3 {
         let [a, b, c] = self.local_corners();
         if self.placed.kind() == Kind::Sphere { spot } else { a + (b - a) * spot.y + (c - a) * spot.z }

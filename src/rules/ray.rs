@@ -60,7 +60,7 @@ pub(crate) struct RayRule<'a> {
 }
 
 impl<'a> RayRule<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(ray: Ray, filter: &'a Filter) -> Self {
         let most_slide = MOST_SLIDE * rounding_of(ray.origin).element_sum();
         let end = ray.length.min(filter.max_distance) + most_slide;
