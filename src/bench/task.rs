@@ -11,7 +11,7 @@ pub enum Task {
     PickInside,
     /// One ray, after sweeping the caches
     PickCold,
-    /// The calling thread's CPU time to request, encode and submit a pick
+    /// The calling thread's CPU time for a pick, from the request to taking the answer
     HostTime,
     /// A pick's compute passes, by timestamps
     GpuTime,

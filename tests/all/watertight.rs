@@ -57,6 +57,22 @@ fn no_ray_leaves_a_closed_mesh() {
 }
 
 #[test]
+fn no_bundle_of_rays_leaves_a_closed_mesh() {
+    let (rng, ball, mut scene) = (&mut Rng::with_seed(7), Triangles::ball(12), Scene::new());
+    add(&mut scene, ball.mesh(), |object| object);
+    let (triangles, mut rays): (Vec<_>, _) = (ball.corners().collect(), Vec::new());
+    while rays.len() < ray_count() {
+        let [from, to, _] = triangles[rng.usize(..triangles.len())].map(|corner| corner.as_dvec3());
+        let middle = point(rng) * 0.3;
+        rays.extend((0..8).map(|ray| {
+            let (origin, aim) = (middle + point(rng) * 0.005, from.lerp(to, 0.02 * f64::from(ray / 2)));
+            Ray::new(origin, aim - origin).unwrap()
+        }));
+    }
+    assert_no_leak(&scene, &rays, "bundles");
+}
+
+#[test]
 fn no_ray_leaves_a_closed_mesh_that_is_stretched_turned_and_far_away() {
     let rng = &mut Rng::with_seed(2);
     for scale in SCALES {

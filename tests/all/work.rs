@@ -89,6 +89,17 @@ fn ten_times_the_instances_cost_at_most_three_times_the_tests() {
     assert_scales(&scenes, &[NearestBatch::new(rays(500))]);
 }
 
+#[test]
+fn neighbouring_rays_of_a_batch_share_their_boxes() {
+    let (scene, _) = scatter(Triangles::ball(16).mesh(), 2000);
+    let pixel = |i: u32| camera().ray([372.0 + f64::from(i % 256), 500.0 + f64::from(i / 256)]).unwrap();
+    let rays: Vec<Ray> = (0..2048).map(pixel).collect();
+    let mut picker = Picker::cpu(false);
+    let together = tests(&mut picker, &scene, &[NearestBatch::new(&rays[..])]);
+    let alone = tests(&mut picker, &scene, &Vec::from_iter(rays.into_iter().map(Nearest::new)));
+    assert!(3 * together <= 2 * alone, "{together} tests together, and {alone} alone");
+}
+
 /// Floors and walls of two triangles each, among small things of many.
 fn storeys() -> Vec<Triangles> {
     let rng = &mut Rng::with_seed(6);

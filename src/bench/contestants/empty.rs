@@ -58,11 +58,11 @@ impl Contestant for Empty {
         // If the mapping fails, so does reading it.
         encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, .., drop);
         self.adapter.queue.submit([encoder.finish()]);
-        self.host_time += started.elapsed();
 
         self.adapter.wait()?;
         let echoed = *self.readback.get_mapped_range(..)? == *bytemuck::bytes_of(&ray);
         self.readback.unmap();
+        self.host_time += started.elapsed();
         if echoed { Ok(None) } else { Err("the ray came back changed".into()) }
     }
 

@@ -54,18 +54,18 @@ impl Gpu {
     }
 
     pub fn query<Q: Query>(&mut self, query: Q) -> Result<Q::Output> {
-        let mut started = ThreadTime::now();
+        let started = ThreadTime::now();
         let mut ticket = self.picker.request(query)?;
         loop {
             let mut encoder = self.frame.take().unwrap_or_else(|| self.adapter.encoder());
             self.picker.encode(&self.loaded.scene, &mut encoder)?;
             self.adapter.queue.submit([encoder.finish()]);
-            self.host_time += started.elapsed();
+            // The readback's callback runs in here. While the thread sleeps, its clock stands still.
             self.adapter.wait()?;
             if let Some(answer) = ticket.try_take() {
+                self.host_time += started.elapsed();
                 return Ok(answer?.value);
             }
-            started = ThreadTime::now();
         }
     }
 

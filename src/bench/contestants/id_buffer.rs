@@ -173,17 +173,16 @@ impl Contestant for IdBuffer {
     fn pick(&mut self, shot: &Shot) -> Result<Option<Found>> {
         let (started, scene) = (ThreadTime::now(), self.scene.as_ref().ok_or("it has no scene")?);
         let (draws, far) = scene.cull(shot);
-        if !draws.is_empty() {
-            self.draw(scene, &draws);
-        }
-        self.host_time += started.elapsed();
         if draws.is_empty() {
+            self.host_time += started.elapsed();
             return Ok(None);
         }
 
+        self.draw(scene, &draws);
         self.adapter.wait()?;
         let [id, depth]: [u32; 2] = bytemuck::pod_read_unaligned(&self.readback.get_mapped_range(..)?);
         self.readback.unmap();
+        self.host_time += started.elapsed();
         Ok(id.checked_sub(1).map(|object| Found {
             object,
             primitive: Found::UNKNOWN,

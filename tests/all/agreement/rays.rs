@@ -1,9 +1,11 @@
 //! Nearest hits, all hits and batches. Random rays graze nothing, so no difference is excused.
 
+use glam::DVec3;
 use raypick::{AllHits, AnyHitBatch, Hit, Nearest, NearestBatch, Ray, reference};
 
 use super::{Trial, on_many_worlds};
 use crate::support::compare::assert_same_hit;
+use crate::support::random::point;
 
 #[test]
 fn nearest_hits_agree() {
@@ -18,6 +20,22 @@ fn all_hits_agree() {
 #[test]
 fn batches_agree() {
     on_many_worlds(batches);
+}
+
+#[test]
+fn batches_of_neighbouring_rays_agree() {
+    on_many_worlds(|trial| {
+        let mut rays = Vec::new();
+        for _ in 0..16 {
+            let (middle, spread) = (ray(trial), 0.1_f64.powi(trial.rng.i32(1..5)));
+            let size = if trial.rng.bool() { trial.world.size } else { 0.0 };
+            rays.extend((0..8).map(|_| {
+                let origin = DVec3::from(middle.origin()) + point(&mut trial.rng) * spread * size;
+                Ray::new(origin, DVec3::from(middle.direction()) + point(&mut trial.rng) * spread).unwrap()
+            }));
+        }
+        batch(trial, &rays) + batch(trial, &rays[3..])
+    });
 }
 
 fn ray(Trial { world, rng, .. }: &mut Trial) -> Ray {
@@ -63,23 +81,27 @@ pub(super) fn all_hits(trial: &mut Trial) -> usize {
 }
 
 pub(super) fn batches(trial: &mut Trial) -> usize {
+    let of_size = |count| {
+        let rays: Vec<Ray> = (0..count).map(|_| ray(trial)).collect();
+        batch(trial, &rays)
+    };
+    [1, 70, 400].map(of_size).iter().sum()
+}
+
+fn batch(trial: &mut Trial, rays: &[Ray]) -> usize {
     let Trial { seed, world, .. } = *trial;
-    let mut hits = 0;
-    for count in [1, 70, 400] {
-        let (rays, filter) = ((0..count).map(|_| ray(trial)).collect::<Vec<Ray>>(), world.filter(&mut trial.rng));
-        let query = NearestBatch::new(&rays[..]).filter(filter.clone());
-        let expected = reference::pick(&world.scene, query.clone()).unwrap().value;
-        for picker in &mut *trial.pickers {
-            let nearest = picker.pick(&world.scene, query.clone());
-            let any = picker.pick(&world.scene, AnyHitBatch::new(&rays[..]).filter(filter.clone()));
-            assert_eq!((nearest.len(), any.len()), (count, count), "{picker}");
-            for (i, expected) in expected.iter().enumerate() {
-                let context = format_args!("{picker}, seed {seed}, {:?}, {filter:?}", rays[i]);
-                assert_same_hit(context, nearest.get(i), expected, world.tolerance(expected));
-                assert_eq!(any[i], expected.is_some(), "{context}");
-            }
+    let filter = world.filter(&mut trial.rng);
+    let query = NearestBatch::new(rays).filter(filter.clone());
+    let expected = reference::pick(&world.scene, query.clone()).unwrap().value;
+    for picker in &mut *trial.pickers {
+        let nearest = picker.pick(&world.scene, query.clone());
+        let any = picker.pick(&world.scene, AnyHitBatch::new(rays).filter(filter.clone()));
+        assert_eq!((nearest.len(), any.len()), (rays.len(), rays.len()), "{picker}");
+        for (i, expected) in expected.iter().enumerate() {
+            let context = format_args!("{picker}, seed {seed}, {:?}, {filter:?}", rays[i]);
+            assert_same_hit(context, nearest.get(i), expected, world.tolerance(expected));
+            assert_eq!(any[i], expected.is_some(), "{context}");
         }
-        hits += expected.iter().flatten().count();
     }
-    hits
+    expected.iter().flatten().count()
 }
