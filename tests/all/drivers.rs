@@ -197,7 +197,7 @@ fn a_shader_that_does_not_compile_is_named_and_spares_other_queries() {
     let Some(gpu) = gpu::shared() else { return };
     let mut scene = Scene::new();
     let square = add_square(&mut scene, 0.0);
-    let mut picker = gpu.picker(patched("fn walk_instance", "nonsense"));
+    let mut picker = gpu.picker(patched("fn walk_piece", "nonsense"));
     for _ in 0..2 {
         let failure = picker.pick_blocking(&scene, NearestBatch::new([down(0.2, 0.3)])).unwrap_err();
         assert!(matches!(&failure, Error::Unsupported(why) if why.contains("Walk")), "{failure}");

@@ -98,13 +98,13 @@ impl Field {
     }
 }
 
-/// Z order, in which a careful host would keep it.
+/// Z order. On a grid whose side is a power of two, no order gives tighter boxes.
 fn z_order(side: u32) -> impl Fn(&u32) -> u32 {
     move |cell| (0..16).map(|bit| ((cell % side) >> bit & 1 | ((cell / side) >> bit & 1) << 1) << (2 * bit)).sum()
 }
 
 #[test]
-fn static_data_in_no_order_costs_at_most_twice_the_tests_of_data_in_order() {
+fn static_data_in_no_order_costs_no_more_tests_than_data_in_rows() {
     let Some(renderer) = &mut Renderer::new(GpuOptions::new().count_work(true)) else { return };
     for instanced in [false, true] {
         let total = |field: &Field, renderer: &mut Renderer| -> u64 {
@@ -112,9 +112,10 @@ fn static_data_in_no_order_costs_at_most_twice_the_tests_of_data_in_order() {
         };
         // Changing data is not sorted for single rays, so this is the host's own order.
         let mut ordered = Field::new(renderer, 128, instanced, false);
+        let in_rows = total(&ordered, renderer);
         ordered.cells.sort_by_key(z_order(128));
         ordered.write(renderer);
-        let in_order = total(&ordered, renderer);
+        let best = total(&ordered, renderer);
 
         let mut field = Field::new(renderer, 128, instanced, true);
         for seed in 0..2 {
@@ -125,7 +126,8 @@ fn static_data_in_no_order_costs_at_most_twice_the_tests_of_data_in_order() {
                 field.pick(renderer, 7);
             }
             let shuffled = total(&field, renderer);
-            assert!(shuffled <= 2 * in_order, "{instanced}, {seed}: {shuffled} tests, and {in_order} in order");
+            let context = format!("{instanced}, {seed}: {shuffled} tests, {in_rows} in rows and {best} at best");
+            assert!(shuffled <= in_rows && 2 * shuffled <= 5 * best, "{context}");
             assert_eq!(field.pick(renderer, 7).1, 2, "it is sorted again and again");
         }
     }
