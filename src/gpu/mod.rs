@@ -29,7 +29,9 @@
 //! | mirror | The CPU's account of the GPU's copy of the scene. An *epoch* is one such copy. |
 //! | serial | The number of encodes whose edits a copy has had. A *sequence* number names one encode. |
 //! | page | One of our storage buffers. It fits one binding. |
-//! | piece, group | A subtree of a mesh, or of the instances, that fits one page. |
+//! | piece | A subtree of a mesh that fits one page. |
+//! | group | A tree over some objects that fits one page. Its boxes count from its *anchor*, a point amid them. |
+//! | order | The GPU's sorted list of a host mesh's primitives, or of host instances. |
 //! | source | The pages and host buffers that must be bound to read a piece. |
 //! | slot | An object's or a mesh's place in the scene. |
 //! | upload | The words that the CPU writes for one encode. |

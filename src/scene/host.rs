@@ -61,7 +61,7 @@ impl Elements {
 /// A mesh that is a range of the renderer's vertex and index buffers, with no copy. Only a GPU picker can see it.
 ///
 /// The buffers need `BufferUsages::STORAGE`. Their contents count as changed at each encode, unless the mesh is
-/// [static](Self::is_static). Pass it to [`Mesh::host`](crate::Mesh::host).
+/// [static](Self::is_static). Its primitives may lie in any order. Pass it to [`Mesh::host`](crate::Mesh::host).
 #[derive(Clone, Debug, PartialEq)]
 pub struct HostMesh {
     pub(crate) vertices: Elements,
@@ -148,7 +148,7 @@ pub enum InstanceFormat {
 ///
 /// Each is applied before the object's own transform. The buffer needs `BufferUsages::STORAGE`, and its contents count
 /// as changed at each encode unless they are [static](Self::is_static). An instance whose transform is not finite, or
-/// has a scale of zero on all axes, is skipped.
+/// has a scale of zero on all axes, is skipped. They may lie in any order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HostInstances {
     pub(crate) transforms: Elements,
