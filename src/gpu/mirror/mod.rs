@@ -182,8 +182,11 @@ impl Mirror {
     pub fn finish(&mut self, commands: &mut Commands, rays: Option<usize>) -> (Transfers, bool) {
         let due = [&mut self.meshes.unsorted, &mut self.instances.unsorted];
         let [meshes, objects] = due.map(|unsorted| unsorted.take_due(rays >= Some(MANY_RAYS)));
-        let meshes = meshes.iter().filter_map(|&slot| self.meshes.get(slot)).filter(|_| rays.is_some());
-        let objects = objects.iter().filter_map(|slot| self.instances.objects.get(slot)).filter(|_| rays.is_some());
+        // A slot may since have passed to a mesh with the CPU's own tree, which a fit would overrun.
+        let meshes = meshes.iter().filter_map(|&slot| self.meshes.get(slot));
+        let meshes = meshes.filter(|packed| rays.is_some() && !packed.sortables.is_empty());
+        let objects = objects.iter().filter_map(|slot| self.instances.objects.get(slot));
+        let objects = objects.filter(|object| rays.is_some() && object.sortables().next().is_some());
         let sortables = meshes.clone().flat_map(|packed| packed.sortables.iter().copied());
         let sortables: Vec<_> = sortables.chain(objects.clone().flat_map(|object| object.sortables())).collect();
 
@@ -195,8 +198,7 @@ impl Mirror {
 
         let sorts = Sorts::begin(commands, sortables);
         meshes.for_each(|packed| self.store.fit(commands, &packed.pieces));
-        let sorted = objects.filter(|object| object.sortables().next().is_some());
-        sorted.for_each(|object| object.place(&mut self.store, commands));
+        objects.for_each(|object| object.place(&mut self.store, commands));
         std::mem::take(&mut self.store.edits).finish(commands, self.serial, false);
         sorts.end(commands);
         (Transfers { afresh, growth: self.store.memory.take_growth(), copies, sort_words: sorts.work_words }, changed)

@@ -7,7 +7,7 @@ use super::memory::{Block, Memory};
 use crate::bvh::{self, MOST_HEIGHT, height_for};
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Pool};
-use crate::gpu::shader::constants::{MOST_COMPLETE_HEIGHT, NODE_WORDS};
+use crate::gpu::shader::constants::{LEAVES, MOST_COMPLETE_HEIGHT, NODE_WORDS};
 use crate::gpu::shader::records::{Piece, Tree};
 use crate::math::Aabb;
 
@@ -136,9 +136,10 @@ impl Store {
         }
     }
 
-    /// Has the GPU find all the boxes of some pieces.
+    /// Has the GPU find all the boxes of some pieces. Their trees must be complete ones.
     pub fn fit(&mut self, commands: &Commands, pieces: &Pieces) {
-        for (index, Described { tree, bindings, .. }) in pieces.list.iter().enumerate() {
+        for (index, Described { tree, piece, bindings }) in pieces.list.iter().enumerate() {
+            debug_assert_ne!(piece.format, LEAVES, "this tree is the CPU's");
             self.edits.fit(commands, *bindings, pieces.address(index), tree, std::iter::once(0..tree.leaves).collect());
         }
     }

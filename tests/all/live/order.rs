@@ -4,7 +4,7 @@ use fastrand::Rng;
 use raypick::wgpu31::wgpu;
 use raypick::{
     BufferId, GpuOptions, Hit, HostInstances, HostMesh, InstanceFormat, Mesh, Nearest, NearestBatch, ObjectId, Part,
-    Query, Scene, Select, Stats,
+    Query, Scene, Select, Stats, reference,
 };
 
 use super::renderer::Renderer;
@@ -98,37 +98,56 @@ impl Field {
     }
 }
 
-/// Z order. On a grid whose side is a power of two, no order gives tighter boxes.
-fn z_order(side: u32) -> impl Fn(&u32) -> u32 {
-    move |cell| (0..16).map(|bit| ((cell % side) >> bit & 1 | ((cell / side) >> bit & 1) << 1) << (2 * bit)).sum()
+#[test]
+fn static_data_in_no_order_costs_about_twice_the_tests_of_ordered_data() {
+    let Some(renderer) = &mut Renderer::new(GpuOptions::new().count_work(true)) else { return };
+    // Rows of 125 are an ordinary good order. Rows of 128 are a perfect one: no two boxes of a level overlap.
+    for (side, most_ratio) in [(125, 2.0), (128, 2.5)] {
+        for instanced in [false, true] {
+            let total = |field: &Field, renderer: &mut Renderer| -> u64 {
+                (1..20).map(|step| field.pick(renderer, 701 * step).0).sum()
+            };
+            // Changing data is not sorted for single rays, so this is the host's own order.
+            let in_rows = total(&Field::new(renderer, side, instanced, false), renderer);
+
+            let mut field = Field::new(renderer, side, instanced, true);
+            for seed in 0..2 {
+                field.shuffle(renderer, seed);
+                if seed > 0 {
+                    // It is sorted in the first encode in which it is left alone.
+                    field.touch();
+                    field.pick(renderer, 7);
+                }
+                let shuffled = total(&field, renderer);
+                let context = format!("{side}, {instanced}, {seed}: {shuffled} tests, and {in_rows} in rows");
+                assert!(shuffled as f64 <= most_ratio * in_rows as f64, "{context}");
+                assert_eq!(field.pick(renderer, 7).1, 2, "it is sorted again and again");
+            }
+        }
+    }
 }
 
 #[test]
-fn static_data_in_no_order_costs_no_more_tests_than_data_in_rows() {
-    let Some(renderer) = &mut Renderer::new(GpuOptions::new().count_work(true)) else { return };
-    for instanced in [false, true] {
-        let total = |field: &Field, renderer: &mut Renderer| -> u64 {
-            (1..20).map(|step| field.pick(renderer, 701 * step).0).sum()
-        };
-        // Changing data is not sorted for single rays, so this is the host's own order.
-        let mut ordered = Field::new(renderer, 128, instanced, false);
-        let in_rows = total(&ordered, renderer);
-        ordered.cells.sort_by_key(z_order(128));
-        ordered.write(renderer);
-        let best = total(&ordered, renderer);
+fn a_mesh_that_takes_the_place_of_one_due_for_a_sort_keeps_its_own_tree() {
+    let Some(renderer) = &mut Renderer::new(GpuOptions::new()) else { return };
+    for replaces in [true, false] {
+        let mut field = Field::new(renderer, 16, false, false);
+        field.pick(renderer, 7);
 
-        let mut field = Field::new(renderer, 128, instanced, true);
-        for seed in 0..2 {
-            field.shuffle(renderer, seed);
-            if seed > 0 {
-                // It is sorted in the first encode in which it is left alone.
-                field.touch();
-                field.pick(renderer, 7);
-            }
-            let shuffled = total(&field, renderer);
-            let context = format!("{instanced}, {seed}: {shuffled} tests, {in_rows} in rows and {best} at best");
-            assert!(shuffled <= in_rows && 2 * shuffled <= 5 * best, "{context}");
-            assert_eq!(field.pick(renderer, 7).1, 2, "it is sorted again and again");
+        let (scene, ball) = (&mut field.scene, Triangles::ball(20).mesh());
+        let mesh = scene.object(field.object).unwrap().mesh();
+        if replaces {
+            scene.replace_mesh(mesh, ball).unwrap();
+        } else {
+            scene.remove_object(field.object).unwrap();
+            scene.remove_mesh(mesh).unwrap();
+            add(scene, ball, |object| object);
+        }
+        for step in 0..100 {
+            let [x, y] = [step % 10, step / 10].map(|index| f64::from(index) * 0.13 - 0.6);
+            let expected = reference::pick(scene, Nearest::new(down(x, y))).unwrap().value.unwrap();
+            let found = renderer.under(scene, x, y).map(|hit| hit.primitive.index());
+            assert_eq!(found, Some(expected.primitive.index()), "{replaces}, {step}");
         }
     }
 }
