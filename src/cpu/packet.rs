@@ -11,7 +11,7 @@ use super::search::{FirstSearch, Met, Search};
 use super::slabs::PacketSlabs;
 use super::triangles::Shear;
 use super::view::View;
-use crate::bvh::{Link, MOST_HEIGHT, Subtree, Tree, WIDTH};
+use crate::bvh::{Link, Subtree, Tree, WIDTH};
 use crate::cull::lanes;
 use crate::math::Ray;
 use crate::query::Filter;
@@ -24,7 +24,7 @@ const MOST_SPREAD: f64 = 1.0 / 16.0;
 /// The primitive that each ray meets first.
 pub(super) fn each_first_met(view: View<'_>, rays: &[Ray], filter: &Filter, stats: &mut Stats) -> Vec<Option<Met>> {
     let size = view.groups.first().map_or(0.0, |group| group.bounds.girth());
-    let mut found = Vec::with_capacity(rays.len());
+    let (mut found, stacks) = (Vec::with_capacity(rays.len()), &mut Stacks::default());
     for rays in rays.chunks(WIDTH) {
         let is_near = |ray: &Ray| {
             ray.direction.abs_diff_eq(rays[0].direction, MOST_SPREAD)
@@ -33,7 +33,7 @@ pub(super) fn each_first_met(view: View<'_>, rays: &[Ray], filter: &Filter, stat
         match rays
             .first_chunk()
             .filter(|rays| rays.iter().all(is_near))
-            .and_then(|rays| run(Packet(view, rays, filter, stats), view.portable))
+            .and_then(|rays| run(Packet(view, rays, filter, stacks, stats), view.portable))
         {
             Some(together) => found.extend(together),
             None => found.extend(rays.iter().map(|ray| first_met(view, ray, filter, stats))),
@@ -42,7 +42,10 @@ pub(super) fn each_first_met(view: View<'_>, rays: &[Ray], filter: &Filter, stat
     found
 }
 
-struct Packet<'c>(View<'c>, &'c [Ray; WIDTH], &'c Filter, &'c mut Stats);
+/// For the walks among objects and within one. Each walk leaves its stack empty for the next.
+type Stacks = [Vec<Waiting>; 2];
+
+struct Packet<'c>(View<'c>, &'c [Ray; WIDTH], &'c Filter, &'c mut Stacks, &'c mut Stats);
 
 impl Kernel for Packet<'_> {
     /// `None` if the rays do not all run the same way on each axis.
@@ -50,13 +53,12 @@ impl Kernel for Packet<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> Self::Output {
-        let Self(view, rays, filter, stats) = self;
+        let Self(view, rays, filter, [outer, inner], stats) = self;
         let rules: [_; WIDTH] = from_fn(|ray| RayRule::new(rays[ray], filter));
         let headings: [_; WIDTH] = from_fn(|ray| Heading::new(rays[ray].direction));
         let (mut nearest, mut next) = (<[NearestSoFar<'_>; WIDTH]>::default(), 0..);
         let mut searches =
             nearest.each_mut().map(|nearest| Search::new(view.scene, &rules[next.next().unwrap_or(0)], nearest));
-        let (inner, outer) = (&mut Vec::with_capacity(STACK), &mut Vec::with_capacity(STACK));
         for group in view.groups {
             if let [slot] = group.items[..] {
                 together_through_object::<L>(view, (&mut searches, &headings), slot, u8::MAX, inner, stats);
@@ -114,8 +116,6 @@ fn together_through_object<'a, L: Lanes>(
 
 /// Fewer rays than this are quicker through an object alone.
 const LEAST_RAYS: u32 = 3;
-
-const STACK: usize = (WIDTH - 1) * MOST_HEIGHT + 1;
 
 /// A box that some rays have still to enter.
 #[derive(Clone, Copy)]
