@@ -30,21 +30,21 @@ impl From<Hit> for Found {
     }
 }
 
-fn agree(a: Option<Found>, b: Option<Found>) -> bool {
+fn agree(a: Option<Found>, b: Option<Found>, slack: f32) -> bool {
     let (Some(a), Some(b)) = (a, b) else { return a.is_none() && b.is_none() };
     // On one primitive, a grazing ray's distance may differ a lot. Two primitives must be a near tie.
     let is_same = a.object == b.object && (a.primitive == b.primitive || a.primitive == Found::UNKNOWN);
     let tolerance = if is_same { 1e-3 } else { 1e-5 };
-    (a.distance - b.distance).abs() <= tolerance * b.distance
+    (a.distance - b.distance).abs() <= (tolerance * b.distance).max(slack)
 }
 
-/// Says how the answers differ, if rounding cannot explain it.
-pub fn compare_hits(given: &[Option<Found>], expected: &[Option<Found>]) -> Result<(), String> {
+/// Says how the answers differ, if rounding cannot explain it. Any two distances may differ by `slack`.
+pub fn compare_hits(given: &[Option<Found>], expected: &[Option<Found>], slack: f32) -> Result<(), String> {
     let count = expected.len();
     if given.len() != count {
         return Err(format!("{} answers to {count} rays", given.len()));
     }
-    let differing: Vec<usize> = (0..count).filter(|&ray| !agree(given[ray], expected[ray])).collect();
+    let differing: Vec<usize> = (0..count).filter(|&ray| !agree(given[ray], expected[ray], slack)).collect();
     if differing.len() <= count / ANSWERS_PER_DIFFERENCE {
         return Ok(());
     }

@@ -113,7 +113,8 @@ impl BuiltIn {
             Self::Terrain => (single(terrain(0, rng), 1.0, BALL_ZOOM)?, Residence::Uploaded),
             Self::Slivers => (single(terrain(1000, rng), 1.0, BALL_ZOOM)?, Residence::Uploaded),
             Self::Pipes => (single(pipes(10_000, rng), radius_of_cube(2.0), CUBE_ZOOM)?, Residence::Uploaded),
-            Self::Fan => (single(fan(100_000), 1.0, CUBE_ZOOM)?, Residence::Uploaded),
+            // Möller-Trumbore loses a factor of 16,000, these triangles' length over their width, from f32's precision.
+            Self::Fan => (Workload { slack: 0.02, ..single(fan(100_000), 1.0, CUBE_ZOOM)? }, Residence::Uploaded),
             Self::Clusters => {
                 let mut both = instances(100_000)?;
                 both.objects.iter_mut().step_by(2).for_each(|object| object.world_from_local.translation.x += 1e8);
@@ -173,7 +174,7 @@ pub fn from_model(name: String, model: &Model) -> Result<Workload> {
         _ => &[Radius, Snap, Select, Build, Memory],
     };
     let (camera, reach) = (camera_on(radius, CUBE_ZOOM)?, radius as f32 / 350.0);
-    Ok(Workload { name, topology, meshes, objects, camera, tasks, reach, residence: Residence::Uploaded })
+    Ok(Workload { name, topology, meshes, objects, camera, tasks, reach, slack: 0.0, residence: Residence::Uploaded })
 }
 
 fn indices(mesh: &ModelMesh, topology: Topology) -> &[u32] {
@@ -227,6 +228,7 @@ fn of_triangles(meshes: Vec<Geometry>, objects: Vec<Placement>, radius: f64, zoo
         camera: camera_on(radius, zoom)?,
         tasks: &[Pick],
         reach: 0.5,
+        slack: 0.0,
         residence: Residence::Uploaded,
     })
 }

@@ -34,6 +34,11 @@ impl Shot {
     }
 }
 
+/// How far off an f32 caster's distance may be, however near the hit is: it rounds at the size of the ray's origin.
+pub fn slack(workload: &Workload, shots: &[Shot]) -> f32 {
+    shots.iter().map(|shot| 32.0 * f32::EPSILON * shot.origin.abs().max_element()).fold(workload.slack, f32::max)
+}
+
 /// Endless, and the same on every run.
 pub fn random(camera: &Camera) -> impl Iterator<Item = crate::Result<Shot>> {
     let mut rng = Rng::with_seed(3);

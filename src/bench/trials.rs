@@ -106,7 +106,7 @@ impl<'a> Trials<'a> {
                     expected.push(ask(task, &mut self.baseline, camera, shot)?);
                 }
                 if answers {
-                    compare_hits(&given, &expected[..given.len()])?;
+                    compare_hits(&given, &expected[..given.len()], shots::slack(self.workload, &shots[..given.len()]))?;
                 }
                 Ok(spent / given.len() as f64)
             })
@@ -178,7 +178,8 @@ impl<'a> Trials<'a> {
     fn batch(&mut self, runners: &mut [&mut Runner]) -> Result<()> {
         let grid = Grid::new(&self.workload.camera)?;
         let expected = grid.shots.iter().map(|shot| self.baseline.pick(shot)).collect::<Result<Vec<_>>>()?;
-        self.large_requests(runners, grid.shots.len(), |c| c.batch(&grid), |given| compare_hits(given, &expected))
+        let check = |given: &Vec<_>| compare_hits(given, &expected, shots::slack(self.workload, &grid.shots));
+        self.large_requests(runners, grid.shots.len(), |c| c.batch(&grid), check)
     }
 
     fn select(&mut self, runners: &mut [&mut Runner]) -> Result<()> {

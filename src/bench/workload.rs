@@ -21,6 +21,8 @@ pub struct Workload {
     pub tasks: &'static [Task],
     /// How far a move may shift an object along each axis.
     pub reach: f32,
+    /// How far off an f32 caster's distance may be because the triangles are needles.
+    pub slack: f32,
     pub residence: Residence,
 }
 

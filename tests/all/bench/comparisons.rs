@@ -1,6 +1,8 @@
 //! The benchmark's comparisons can fail. No picker here gives wrong answers, so the test makes them.
 
 use raypick::bench::found::{Found, compare_hits, compare_selections};
+use raypick::bench::scenes::BuiltIn;
+use raypick::bench::shots;
 use raypick::{AllHits, Camera, Depth, Hit, Mesh, Object, Ray, Scene, Select, Viewport, reference};
 
 /// The square [0, 1]² at z = 0, split along x = y, and a copy of it at z = -1.
@@ -28,9 +30,9 @@ fn hits(scene: &Scene, ray: Ray) -> [Option<Hit>; 2] {
 fn bench_times_no_contestant_whose_answers_differ() {
     let scene = squares();
     let [near, far] = hits(&scene, down(0.7, 0.2)).map(|hit| hit.map(Found::from));
-    assert_eq!(compare_hits(&[near, None], &[near, None]), Ok(()));
+    assert_eq!(compare_hits(&[near, None], &[near, None], 0.0), Ok(()));
     for given in [&[far, None][..], &[None, None], &[near, near], &[near]] {
-        assert!(compare_hits(given, &[near, None]).is_err(), "{given:?}");
+        assert!(compare_hits(given, &[near, None], 0.0).is_err(), "{given:?}");
     }
 
     let view = glam::DMat4::from_translation(glam::dvec3(0.0, 0.0, -1.0));
@@ -41,4 +43,18 @@ fn bench_times_no_contestant_whose_answers_differ() {
     one.targets.pop();
     assert_eq!(compare_selections(&both, &both), Ok(()));
     assert!(compare_selections(&one, &both).is_err());
+}
+
+#[test]
+fn bench_allows_a_near_hit_the_rounding_of_a_far_origin() {
+    let workload = BuiltIn::Triangle.generate().unwrap();
+    let slack_at = |x| {
+        let mut shot = shots::random(&workload.camera).next().unwrap().unwrap();
+        shot.origin = glam::vec3a(x, 0.0, 0.0);
+        shots::slack(&workload, &[shot])
+    };
+    let at = |distance| [Some(Found { object: 473, primitive: 158, distance })];
+    assert_eq!(compare_hits(&at(0.003147), &at(0.003121), slack_at(-40.0)), Ok(()));
+    assert!(compare_hits(&at(0.003147), &at(0.003121), slack_at(1.0)).is_err());
+    assert!(compare_hits(&at(0.004), &at(0.003121), slack_at(-40.0)).is_err());
 }

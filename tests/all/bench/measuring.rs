@@ -72,3 +72,12 @@ fn far_more_threads_than_cores_are_refused() {
         json_lines(&run("threads.obj", SHAPES, "bench --json --rounds 1 --task memory --contestant cpu --threads 3"));
     assert_eq!(rows[0]["threads"], 3);
 }
+
+#[test]
+fn an_f32_caster_passes_the_check_on_near_hits_and_on_needles() {
+    for (scene, task) in [("building", "pick-inside"), ("fan", "pick")] {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_raypick"));
+        command.args(["bench", "--json", "--rounds", "1", "--contestant", "loop", "--scene", scene, "--task", task]);
+        assert_eq!(json_lines(&command.output().unwrap()).len(), 1, "{scene}");
+    }
+}
