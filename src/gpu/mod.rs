@@ -36,7 +36,7 @@
 //! | slot | An object's or a mesh's place in the scene. |
 //! | upload | The words that the CPU writes for one encode. |
 //!
-//! `device` is not a module of this one: the crate root includes it once for each wgpu major.
+//! `device` is not a module of this one: each wgpu major's file, such as `wgpu31.rs`, includes it.
 
 pub(crate) mod completion;
 pub(crate) mod encode;

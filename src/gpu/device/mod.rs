@@ -1,5 +1,4 @@
-//! The thin layer that touches wgpu. The crate root includes it once for each major, beside that major's `wgpu` and
-//! its `Major`.
+//! The thin layer that touches wgpu. Each major's file includes it, beside that major's `wgpu` and its `Major`.
 
 mod allocator;
 mod buffer_set;
