@@ -41,6 +41,37 @@ impl Tree {
     }
 }
 
+impl Group {
+    /// Panics unless the subtree under a node is sound, and its boxes are tight. Returns its height and its items.
+    fn check_under(&self, node: usize, bounds_of: &impl Fn(u32) -> Aabb) -> (u32, usize) {
+        let (mut height, mut items) = (1, 0);
+        for lane in (node * WIDTH) as u32..((node + 1) * WIDTH) as u32 {
+            let bounds = match self.link_in(lane) {
+                Link::UNUSED => Aabb::EMPTY,
+                link if link.is_leaf() => {
+                    items += 1;
+                    bounds_of(self.items[link.index()])
+                }
+                link => {
+                    let below = self.check_under(link.index(), bounds_of);
+                    assert!(self.nodes[link.index()].parent == lane && below.1 > 0, "{link:?} is astray");
+                    (height, items) = (height.max(below.0 + 1), items + below.1);
+                    self.tree.nodes[link.index()].boxes.bounds()
+                }
+            };
+            assert_eq!(self.bounds_in(lane), bounds, "the box in lane {lane} is stale");
+        }
+        assert_eq!(self.nodes[node].height, height, "the height of node {node}");
+        (height, items)
+    }
+
+    fn check(&self, bounds_of: &impl Fn(u32) -> Aabb) {
+        assert_eq!(self.check_under(0, bounds_of), (self.tree.height as u32, self.count()));
+        assert!(self.bounds == self.tree.bounds() && self.tree.height <= MOST_HEIGHT);
+        assert!(self.items.len() <= self.capacity.leaves && self.tree.nodes.len() <= self.capacity.nodes);
+    }
+}
+
 fn point(rng: &mut Rng) -> Vec3 {
     Vec3::new(rng.f32(), rng.f32(), rng.f32())
 }
@@ -143,11 +174,30 @@ impl Located for Vec<Option<DVec3>> {
     }
 }
 
+/// Tells a forest of the items that were edited.
+fn follow(forest: &mut Forest, world: &Vec<Option<DVec3>>, edited: &[u32]) {
+    let edit = |&item: &u32| (item, world.bounds(item, forest.anchor_of(item).unwrap_or_default()));
+    let edits: Vec<_> = edited.iter().map(edit).collect();
+    forest.begin();
+    forest.set_each(&edits, |&edit| edit);
+    forest.commit(world, false);
+}
+
+fn check_forest(forest: &Forest, world: &Vec<Option<DVec3>>) {
+    for (index, group) in forest.groups().iter().enumerate() {
+        group.check(&|item| world.bounds(item, group.anchor));
+        for (leaf, &item) in group.items.iter().enumerate().filter(|(_, item)| **item != VACANT) {
+            assert_eq!(forest.find(item), Some((index, leaf, world.bounds(item, group.anchor))));
+        }
+    }
+    assert!((0..).zip(world).all(|(item, centre)| forest.find(item).is_some() == centre.is_some()));
+}
+
 #[test]
 fn a_forest_stays_sound_and_small_through_edits() {
     for (build, most) in [(Build::SurfaceArea, 1000), (Build::SurfaceArea, 64), (Build::Complete, 1000)] {
         let (rng, mut world, mut forest) = (&mut Rng::with_seed(1), vec![None; 700], Forest::new(build, most));
-        for _ in 0..300 {
+        for _ in 0..600 {
             let edited: Vec<u32> = (0..10).map(|_| rng.u32(..700)).collect();
             for &item in &edited {
                 let (old, step): (Option<DVec3>, _) = (world[item as usize], point(rng).as_dvec3());
@@ -158,24 +208,51 @@ fn a_forest_stays_sound_and_small_through_edits() {
                     _ => Some(step),
                 };
             }
-            let edit = |&item: &u32| (item, world.bounds(item, forest.anchor_of(item).unwrap_or_default()));
-            let edits: Vec<_> = edited.iter().map(edit).collect();
-            forest.begin();
-            forest.set_each(&edits, |&edit| edit);
-            forest.commit(&world);
-
-            for (index, group) in forest.groups().iter().enumerate() {
-                let bounds = |(leaf, &item): (usize, &u32)| {
-                    let expected = if item == VACANT { Aabb::EMPTY } else { world.bounds(item, group.anchor) };
-                    assert!(item == VACANT || forest.find(item) == Some((index, leaf, expected)));
-                    expected
-                };
-                group.tree.check(&group.items.iter().enumerate().map(bounds).collect::<Vec<_>>());
-                assert!(group.bounds == group.tree.bounds() && group.items.len() <= most);
-            }
-            assert!((0..).zip(&world).all(|(item, centre)| forest.find(item).is_some() == centre.is_some()));
+            follow(&mut forest, &world, &edited);
+            check_forest(&forest, &world);
+            assert!(forest.groups().iter().all(|group| group.capacity.leaves.max(group.capacity.nodes) <= most));
             assert!(forest.groups().len() <= 6 + 2 * 700 / most, "{} groups", forest.groups().len());
         }
+    }
+}
+
+/// Each item respawns three times: anywhere, at a point that travels, or all in one spot.
+#[test]
+fn items_that_respawn_never_cause_a_build_and_leave_the_tree_good() {
+    let places: [fn(DVec3, f64) -> DVec3; 3] =
+        [|random, _| random, |random, frame| random * 0.3 + DVec3::X * frame / 50.0, |_, _| DVec3::splat(3.0)];
+    let cost = |forest: &Forest| {
+        let nodes = forest.groups().iter().flat_map(|group| {
+            let used = (0..group.nodes.len()).filter(|&node| node == 0 || group.nodes[node].parent != VACANT);
+            used.map(|node| group.tree.nodes[node].boxes.bounds().area())
+        });
+        nodes.sum::<f64>()
+    };
+    let built = |world: &Vec<_>| {
+        let mut forest = Forest::new(Build::SurfaceArea, 1 << 20);
+        follow(&mut forest, world, &Vec::from_iter(0..world.len() as u32));
+        forest
+    };
+    for (kind, place) in places.into_iter().enumerate() {
+        let rng = &mut Rng::with_seed(3);
+        let mut world: Vec<_> = (0..20_000).map(|_| Some(point(rng).as_dvec3())).collect();
+        let (mut forest, mut worst) = (built(&world), 1.0_f64);
+        for frame in 0..600 {
+            let edited: Vec<u32> = (0..100).map(|_| rng.u32(..20_000)).collect();
+            edited.iter().for_each(|&item| world[item as usize] = Some(place(point(rng).as_dvec3(), frame.into())));
+            follow(&mut forest, &world, &edited);
+            let ids = forest.groups().iter().map(|group| group.id);
+            assert!(ids.eq(0..forest.groups().len() as u64) && forest.groups().len() <= 3, "{kind}: frame {frame}");
+            if frame % 100 == 99 {
+                check_forest(&forest, &world);
+                worst = worst.max(cost(&forest) / cost(&built(&world)));
+            }
+        }
+        println!(
+            "{kind} {worst} {:?}",
+            forest.groups().iter().map(|g| (g.count(), g.nodes.len(), g.tree.height)).collect::<Vec<_>>()
+        );
+        assert!(worst <= 2.0, "{kind}: its nodes have {worst} times the area of a new tree's");
     }
 }
 

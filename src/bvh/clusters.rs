@@ -62,6 +62,13 @@ impl Cluster {
         Self { anchor, items }
     }
 
+    /// The median distance of its items from the anchor.
+    pub fn spread(&self) -> f32 {
+        let mut distances: Vec<f32> = sample(&self.items).map(|item| item.1.centre().abs().max_element()).collect();
+        distances.sort_unstable_by(f32::total_cmp);
+        distances.get(distances.len() / 2).copied().unwrap_or(0.0)
+    }
+
     /// Takes out the largest crowd of blurred items.
     fn take_crowd(&mut self) -> Option<Vec<u32>> {
         let blurred: Vec<Aabb> = self.items.iter().map(|item| item.1).filter(|&bounds| is_blurred(bounds)).collect();
@@ -89,7 +96,7 @@ impl Cluster {
 
 /// Whether an eighth of a box, or more, is padding.
 #[inline]
-fn is_blurred(bounds: Aabb) -> bool {
+pub(super) fn is_blurred(bounds: Aabb) -> bool {
     (bounds.max - bounds.min).max_element() < 16.0 * ROUNDING_32 * bounds.centre().abs().max_element()
 }
 

@@ -6,7 +6,7 @@
 //! - By surface area (`split`, then `collapse`), which suits uneven boxes.
 //! - As a complete tree (`median`), whose links follow from the number of leaves, so that a shader can build it too.
 //!
-//! Items that come, go and move stand in a [`Forest`] of such trees.
+//! Items that come, go and move stand in a [`Forest`] of such trees, which `insert` can add to.
 
 mod boxes;
 #[cfg(test)]
@@ -15,6 +15,7 @@ mod clusters;
 mod collapse;
 mod forest;
 mod group;
+mod insert;
 mod median;
 #[cfg(any(gpu, test))]
 mod slice;

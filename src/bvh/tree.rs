@@ -18,7 +18,7 @@ pub(crate) struct Link(u32);
 impl Link {
     /// The bit that marks a leaf. The others are its index.
     pub const LEAF: u32 = 1 << 31;
-    /// Fills the lanes after a node's last child, whose boxes are empty.
+    /// Fills the lanes that have no child, whose boxes are empty.
     pub const UNUSED: Self = Self(u32::MAX);
 
     pub(super) fn to_node(node: usize) -> Self {
@@ -61,7 +61,7 @@ impl Node {
     /// The lane and the link of each child.
     #[inline]
     pub(super) fn children(&self) -> impl Iterator<Item = (usize, Link)> + use<> {
-        self.links.into_iter().take_while(|&link| link != Link::UNUSED).enumerate()
+        self.links.into_iter().enumerate().filter(|&(_, link)| link != Link::UNUSED)
     }
 }
 
@@ -73,6 +73,8 @@ pub(crate) enum Subtree<'a> {
 }
 
 /// Leaves are numbered from left to right, so those of a subtree are a range. What a leaf holds is the owner's affair.
+///
+/// The tree of a [`Group`](super::Group) that has been edited keeps neither its leaves nor its nodes in order.
 #[derive(Clone, Debug)]
 pub(crate) struct Tree {
     /// Each stands before its children, so the first is the root.

@@ -65,6 +65,14 @@ impl Aabb {
         (-Vec3A::from(self.min)).max(self.max.into()).abs().as_dvec3()
     }
 
+    /// Half the surface area, or 0 when empty. A little is added to each side, so that flat boxes rank by their size.
+    #[inline]
+    pub fn area(self) -> f64 {
+        let sides = (self.max.as_dvec3() - self.min.as_dvec3()).max(DVec3::ZERO);
+        let DVec3 { x, y, z } = sides + sides.element_sum() / 1024.0;
+        x * (y + z) + y * z
+    }
+
     /// The sum of the half extents, or 0 when empty.
     pub fn girth(self) -> f64 {
         if self.is_empty() { 0.0 } else { self.centre_and_half().1.element_sum() }

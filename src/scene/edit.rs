@@ -1,5 +1,6 @@
 //! The scene, and every way to change it.
 
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -13,9 +14,9 @@ const MOST_OBJECTS: usize = 1 << 27;
 
 /// The meshes and objects that can be picked.
 ///
-/// An edit costs what it changes, beside a copy of one small table while a snapshot lives. The next pick sees it: there
-/// is nothing to refit or commit. Any number of pickers can follow one scene. A call that fails changes nothing. To
-/// read the scene, see [`Snapshot`].
+/// An edit costs what it changes, also while a snapshot lives. The next pick sees it: there is nothing to refit or
+/// commit. Any number of pickers can follow one scene. A call that fails changes nothing. To read the scene, see
+/// [`Snapshot`].
 #[derive(Debug)]
 pub struct Scene {
     now: Snapshot,
@@ -23,6 +24,8 @@ pub struct Scene {
     free_meshes: Vec<u32>,
     /// For each mesh slot, the number of objects that use it.
     users: Vec<u32>,
+    /// The slots of each posed object's mesh and of the object.
+    posed: BTreeSet<(u32, u32)>,
 }
 
 impl Default for Scene {
@@ -45,7 +48,7 @@ impl Scene {
         let (objects, meshes) = Default::default();
         let scene = fresh_number();
         let now = Snapshot { scene, revision: 0, objects, meshes, object_count: 0, mesh_count: 0, thin_meshes: 0 };
-        Self { now, free_objects: Vec::new(), free_meshes: Vec::new(), users: Vec::new() }
+        Self { now, free_objects: Vec::new(), free_meshes: Vec::new(), users: Vec::new(), posed: BTreeSet::new() }
     }
 
     /// The scene as it is now, for another thread to pick from while this one edits.
@@ -95,14 +98,18 @@ impl Scene {
     /// # Errors
     /// If the id is stale, or an object's pose does not fit the new mesh.
     pub fn replace_mesh(&mut self, id: MeshId, mesh: Mesh) -> Result<()> {
-        if self.mesh(id)?.owned().is_some_and(|old| old.rig.is_some()) {
-            let posed = self.objects().filter(|object| object.mesh() == id && object.state.pose.is_some());
-            let palettes = posed.map(|o| Ok((o.id(), o.state.palette_for(&mesh, o.state.instances.is_some())?)));
-            for (object, palette) in palettes.collect::<Result<Vec<_>>>()? {
-                self.edit_object(object, |object| object.pose = palette)?;
-            }
+        let was_thin = thin(self.mesh(id)?);
+        let posed = self.posed.range((id.slot, 0)..=(id.slot, u32::MAX));
+        let palettes = posed.filter_map(|&(_, slot)| Some((slot, self.object_at(slot)?))).map(|(slot, object)| {
+            Ok((
+                ObjectId { slot, generation: object.generation },
+                object.palette_for(&mesh, object.instances.is_some())?,
+            ))
+        });
+        for (object, palette) in palettes.collect::<Result<Vec<_>>>()? {
+            self.edit_object(object, |object| object.pose = palette)?;
         }
-        self.now.thin_meshes = self.now.thin_meshes + thin(&mesh) - thin(self.mesh(id)?);
+        self.now.thin_meshes = self.now.thin_meshes + thin(&mesh) - was_thin;
         self.edit_mesh(id, |state, now| {
             *state = MeshState { mesh, shaped_at: now, hidden_parts: SharedVec::default(), ..*state };
         })
@@ -171,6 +178,7 @@ impl Scene {
         let slot = self.free_objects.pop().unwrap_or(self.now.object_count as u32);
         let (id, revision) = (ObjectId { slot, generation: state.generation }, self.next_revision());
         self.users[state.mesh.slot as usize] += 1;
+        self.posed.extend(state.pose.is_some().then_some((state.mesh.slot, slot)));
         *self.now.objects.edit(slot, revision) = Some(state);
         self.now.object_count += 1;
         Ok(id)
@@ -183,6 +191,7 @@ impl Scene {
         *self.now.objects.edit(id.slot, revision) = None;
         self.now.object_count -= 1;
         self.users[mesh.slot as usize] -= 1;
+        self.posed.remove(&(mesh.slot, id.slot));
         self.free_objects.push(id.slot);
         Ok(())
     }
@@ -237,6 +246,9 @@ impl Scene {
         let (old, palette) = (object.mesh, object.palette_for(self.mesh(mesh)?, object.instances.is_some())?);
         self.users[old.slot as usize] -= 1;
         self.users[mesh.slot as usize] += 1;
+        if self.posed.remove(&(old.slot, id.slot)) {
+            self.posed.insert((mesh.slot, id.slot));
+        }
         self.edit_object(id, |object| (object.mesh, object.pose) = (mesh, palette))
     }
 
@@ -248,6 +260,12 @@ impl Scene {
         let object = self.object(id)?.state;
         let mesh = self.mesh(object.mesh)?;
         let palette = pose.into().map(|pose| mesh.palette(pose, object.instances.is_some())).transpose()?;
+        let entry = (object.mesh.slot, id.slot);
+        match (&object.pose, &palette) {
+            (None, Some(_)) => self.posed.insert(entry),
+            (Some(_), None) => self.posed.remove(&entry),
+            _ => false,
+        };
         self.edit_object(id, |object| object.pose = palette)
     }
 

@@ -55,6 +55,13 @@ impl Follower {
     /// Of the objects that were edited or reshaped, returns those that are or were posed or in host buffers. One may stand
     /// twice.
     pub fn follow(&mut self, scene: &Snapshot) -> Vec<u32> {
+        let posed_or_hosted = self.begin(scene, &|_| true);
+        self.commit(scene, false);
+        posed_or_hosted
+    }
+
+    /// The first half of [`Self::follow`]. It leaves objects out of the trees unless their mesh's slot `is_ready`.
+    pub fn begin(&mut self, scene: &Snapshot, is_ready: &(impl Fn(u32) -> bool + Sync)) -> Vec<u32> {
         let known = self.revision_in(scene);
         if known.is_none() {
             *self = Self::new(self.most_in_a_group);
@@ -66,16 +73,20 @@ impl Follower {
 
         let (mut posed_or_hosted, mut slots) = (Vec::new(), Vec::new());
         scene.objects.changed_since(since).for_each(|(slot, _)| slots.push(slot));
-        self.take_in(scene, &slots, &mut posed_or_hosted);
+        self.take_in(scene, &slots, is_ready, &mut posed_or_hosted);
         if known.is_some() {
             let meshes = scene.meshes.changed_since(since);
             let reshaped = meshes.filter(|(_, state)| state.as_ref().is_some_and(|state| state.shaped_at > since));
             let users: Vec<u32> = reshaped.flat_map(|(mesh, _)| self.users_of(mesh)).copied().collect();
-            self.take_in(scene, &users, &mut posed_or_hosted);
+            self.take_in(scene, &users, is_ready, &mut posed_or_hosted);
         }
-        self.objects.commit(scene);
-        self.host_objects.commit(scene);
         posed_or_hosted
+    }
+
+    /// The second half. With `keeps_trees`, no tree is built anew however much has changed.
+    pub fn commit(&mut self, scene: &Snapshot, keeps_trees: bool) {
+        self.objects.commit(scene, keeps_trees);
+        self.host_objects.commit(scene, keeps_trees);
     }
 
     /// The slots of the objects that use a mesh.
@@ -84,8 +95,14 @@ impl Follower {
     }
 
     /// Reads these objects anew, and lists those of them that are or were posed or in host buffers.
-    fn take_in(&mut self, scene: &Snapshot, slots: &[u32], posed_or_hosted: &mut Vec<u32>) {
-        let infos = parallel::map(slots.len(), PARALLEL_OBJECTS, |i| self.read(scene, slots[i]));
+    pub fn take_in(
+        &mut self,
+        scene: &Snapshot,
+        slots: &[u32],
+        is_ready: &(impl Fn(u32) -> bool + Sync),
+        posed_or_hosted: &mut Vec<u32>,
+    ) {
+        let infos = parallel::map(slots.len(), PARALLEL_OBJECTS, |i| self.read(scene, slots[i], is_ready));
         for info @ &SlotInfo { slot, mesh, is_hosted, is_posed, .. } in &infos {
             self.users.set(slot, mesh);
             if self.users.mark_posed_or_hosted(slot, is_hosted || is_posed) || is_hosted || is_posed {
@@ -102,7 +119,7 @@ impl Follower {
     }
 
     #[inline]
-    fn read(&self, scene: &Snapshot, slot: u32) -> SlotInfo {
+    fn read(&self, scene: &Snapshot, slot: u32, is_ready: impl Fn(u32) -> bool) -> SlotInfo {
         let object = scene.object_at(slot);
         let mesh = object.map_or(VACANT, |object| object.mesh.slot);
         let Some((object, state)) = object.filter(|object| object.is_pickable()).zip(scene.mesh_at(mesh)) else {
@@ -110,7 +127,7 @@ impl Follower {
         };
         let is_hosted = object.instances.is_some() || state.mesh.owned().is_none();
         let bounds = match if is_hosted { &self.host_objects } else { &self.objects }.anchor_of(slot) {
-            _ if object.instances.is_some() => Aabb::EMPTY,
+            _ if object.instances.is_some() || !is_ready(mesh) => Aabb::EMPTY,
             Some(anchor) => world_bounds(object, &state.mesh, anchor),
             None => Aabb::EVERYTHING,
         };

@@ -32,7 +32,8 @@ impl Pages {
         if self.host.get(&id) == buffer {
             return false;
         }
-        self.bind_groups.clear();
+        let shows_it = |window| matches!(window, Window::Host(shown, _) if shown == id);
+        self.bind_groups.retain(|(_, bindings), _| !shows_it(bindings.vertices) && !shows_it(bindings.indices));
         match buffer {
             Some(buffer) => self.host.insert(id, buffer.clone()),
             None => self.host.remove(&id),

@@ -1,6 +1,6 @@
 //! Finds the host's data in its buffers, and checks that it is there.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::store::LEAST_LEAVES;
@@ -8,14 +8,31 @@ use crate::bvh::WIDTH;
 use crate::error::{Error, Result, ensure};
 use crate::gpu::encode::{Limits, Window};
 use crate::id::BufferId;
-use crate::scene::{Elements, MeshData, ObjectState, Snapshot};
+use crate::scene::{Elements, HostMesh, MeshData, ObjectState, Snapshot};
 
 /// What the planner knows of the buffers that are bound.
 #[derive(Debug, Default)]
 pub(crate) struct HostBuffers {
     sizes: HashMap<BufferId, u64>,
-    /// Whether a binding has changed since the last encode.
-    pub rebound: bool,
+    pub rebound: Rebound,
+}
+
+/// The buffers whose bindings have changed since the last encode.
+#[derive(Debug, Default)]
+pub(crate) struct Rebound(BTreeSet<BufferId>);
+
+impl Rebound {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn holds(&self, elements: &Elements) -> bool {
+        self.0.contains(&elements.buffer)
+    }
+
+    pub(super) fn holds_mesh(&self, mesh: &HostMesh) -> bool {
+        mesh.indices.iter().chain([&mesh.vertices]).any(|elements| self.holds(elements))
+    }
 }
 
 impl HostBuffers {
@@ -25,7 +42,7 @@ impl HostBuffers {
             Some(size) => self.sizes.insert(id, size / 4 * 4),
             None => self.sizes.remove(&id),
         };
-        self.rebound = true;
+        self.rebound.0.insert(id);
     }
 
     /// Checks all that an object reads from host buffers.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::group::Group;
-use super::host::locate;
+use super::host::{Rebound, locate};
 use super::sorting::{Sortable, Unsorted, order_words};
 use super::store::{Store, TreeSize};
 use crate::error::Result;
@@ -35,6 +35,12 @@ pub(super) struct Instanced {
 impl Instances {
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
         self.objects.values().flat_map(Instanced::groups)
+    }
+
+    /// The slots of the objects whose transforms stand in one of these buffers.
+    pub fn in_buffers<'a>(&'a self, rebound: &'a Rebound) -> impl Iterator<Item = u32> {
+        let objects = self.objects.iter().take_while(|_| !rebound.is_empty());
+        objects.filter(|(_, object)| rebound.holds(&object.host.transforms)).map(|(&slot, _)| slot)
     }
 
     /// Has the GPU make an object's host instances anew. `None` if it has none, or is gone.

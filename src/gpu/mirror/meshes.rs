@@ -3,18 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::host::Rebound;
 use super::pack::{Packed, pack};
 use super::sorting::Unsorted;
 use super::store::Store;
 use crate::error::Result;
 use crate::gpu::encode::Commands;
+use crate::gpu::shader::Kernel;
+use crate::gpu::shader::records::{Patch, Piece, Tree};
 use crate::scene::{HostMesh, MeshData, MeshState, Snapshot};
 
 #[derive(Debug, Default)]
 pub(super) struct Meshes {
     /// By slot.
     resident: HashMap<u32, Resident>,
-    /// The meshes that are still on their way.
+    /// The meshes that are still on their way. Each becomes resident when its turn comes.
     uploading: BTreeSet<u32>,
     host: BTreeSet<u32>,
     /// The host meshes that count as changed at each encode.
@@ -39,6 +42,11 @@ impl Resident {
 impl Meshes {
     pub fn get(&self, slot: u32) -> Option<&Packed> {
         self.resident.get(&slot).map(|resident| &resident.packed)
+    }
+
+    /// Whether all of a mesh is on the GPU.
+    pub fn has_arrived(&self, slot: u32) -> bool {
+        !self.uploading.contains(&slot)
     }
 
     pub fn is_uploading(&self) -> bool {
@@ -76,16 +84,22 @@ impl Meshes {
             // Vertices that replace some that could be picked do not wait on a budget, or a mesh that changes in
             // every frame would never arrive.
             let mut urgent = false;
+            if reshaped {
+                self.uploading.remove(&slot);
+            }
             if reshaped && let Some(old) = self.resident.remove(&slot) {
                 urgent = state.as_ref().is_some_and(|state| state.generation == old.generation);
                 store.release(old.packed.pieces);
                 self.host.remove(&slot);
                 self.volatile.remove(&slot);
-                self.uploading.remove(&slot);
             }
             let Some(state) = state else { continue };
-            if reshaped {
-                self.add(slot, state, urgent, store, commands)?;
+            if reshaped && !urgent && state.mesh.owned().is_some() {
+                self.uploading.insert(slot);
+            } else if reshaped {
+                self.add(slot, state, store, commands)?;
+                let mut unlimited = usize::MAX;
+                self.send(slot, &mut unlimited, store, commands);
                 touched.extend(self.host.contains(&slot).then_some((slot, !urgent)));
             } else if let Some(packed) = self.get(slot) {
                 for (word, bits) in state.hidden_parts.changed_since(since) {
@@ -96,63 +110,75 @@ impl Meshes {
         Ok(touched)
     }
 
-    fn add(
-        &mut self,
-        slot: u32,
-        state: &MeshState,
-        urgent: bool,
-        store: &mut Store,
-        commands: &mut Commands,
-    ) -> Result<()> {
-        let mut packed = pack(store, &state.mesh, &commands.limits)?;
+    /// Finds a mesh its place. Nothing of its geometry is sent yet.
+    fn add(&mut self, slot: u32, state: &MeshState, store: &mut Store, commands: &Commands) -> Result<()> {
+        let packed = pack(store, &state.mesh, &commands.limits)?;
         write_hidden_parts(state, &packed, store);
         let host = if let MeshData::Host(mesh) = &state.mesh.data { Some(Arc::clone(mesh)) } else { None };
         if let Some(mesh) = &host {
             self.host.insert(slot);
             self.volatile.extend((!mesh.is_static).then_some(slot));
         }
-        if urgent || state.mesh.owned().is_none() {
-            packed.writes.drain(..).for_each(|write| store.edits.write(commands, write));
-            packed.pieces.is_present = true;
-        } else {
-            self.uploading.insert(slot);
-        }
         store.describe(&packed.pieces);
         self.resident.insert(slot, Resident { generation: state.generation, packed, host });
         Ok(())
     }
 
-    /// Sends what the budget allows of the meshes that are on their way.
-    pub fn upload(&mut self, budget: Option<u64>, store: &mut Store, commands: &mut Commands) {
-        let mut words_left =
-            budget.map_or(usize::MAX, |bytes| usize::try_from(bytes / 4).unwrap_or(usize::MAX).max(256));
-        while let Some(packed) =
-            self.uploading.first().and_then(|slot| self.resident.get_mut(slot)).map(|mesh| &mut mesh.packed)
-        {
-            while let Some(write) = packed.writes.front_mut() {
-                if words_left == 0 {
-                    return;
-                }
-                let front = write.take_front(words_left);
-                words_left -= front.range.len();
-                if write.range.is_empty() {
-                    packed.writes.pop_front();
-                }
-                store.edits.write(commands, front);
+    /// Sends as much of a mesh as there are words left for. True once all is there.
+    fn send(&mut self, slot: u32, words_left: &mut usize, store: &mut Store, commands: &mut Commands) -> bool {
+        let Some(Resident { packed, .. }) = self.resident.get_mut(&slot) else { return true };
+        while let Some(write) = packed.writes.front_mut() {
+            if *words_left == 0 {
+                return false;
             }
-            packed.pieces.is_present = true;
-            store.describe(&packed.pieces);
-            self.uploading.pop_first();
+            let front = write.take_front(*words_left);
+            *words_left = words_left.saturating_sub(front.range.len() + Patch::WORDS as usize);
+            if write.range.is_empty() {
+                packed.writes.pop_front();
+            }
+            store.edits.write(commands, front);
         }
+        packed.pieces.is_present = true;
+        store.describe(&packed.pieces);
+        let description = (Tree::WORDS + Piece::WORDS + 2 * Patch::WORDS) as usize;
+        *words_left = words_left.saturating_sub(description * packed.pieces.list.len());
+        true
+    }
+
+    /// Goes on with the first mesh that is on its way. Returns its slot if it has now arrived.
+    pub fn upload_next(
+        &mut self,
+        scene: &Snapshot,
+        words_left: &mut usize,
+        store: &mut Store,
+        commands: &mut Commands,
+    ) -> Result<Option<u32>> {
+        let Some(&slot) = self.uploading.first().filter(|_| *words_left > 0) else { return Ok(None) };
+        if let Some(state) = scene.mesh_at(slot).filter(|_| !self.resident.contains_key(&slot)) {
+            self.add(slot, state, store, commands)?;
+        }
+        Ok(self.send(slot, words_left, store, commands).then(|| self.uploading.pop_first()).flatten())
     }
 
     /// Adds the host meshes that count as changed without an edit to `touched`, and has the GPU find all their boxes.
-    pub fn fit(&mut self, touched: &mut BTreeMap<u32, bool>, rebound: bool, store: &mut Store, commands: &Commands) {
-        for &slot in if rebound { &self.host } else { &self.volatile } {
+    pub fn fit(
+        &mut self,
+        touched: &mut BTreeMap<u32, bool>,
+        rebound: &Rebound,
+        store: &mut Store,
+        commands: &mut Commands,
+    ) {
+        let is_rebound =
+            |slot: &&u32| self.resident[*slot].host.as_deref().is_some_and(|mesh| rebound.holds_mesh(mesh));
+        let rebound = self.host.iter().take_while(|_| !rebound.is_empty()).filter(is_rebound);
+        for &slot in self.volatile.iter().chain(rebound) {
             touched.entry(slot).or_insert(false);
         }
         for (&slot, &is_new) in &*touched {
             let Some(Resident { packed, .. }) = self.resident.get(&slot) else { continue };
+            if let Some((copying, bindings)) = packed.copying {
+                store.edits.produce(Kernel::CopyMesh, bindings, copying.piece.count, commands.push(&[copying]));
+            }
             store.fit(commands, &packed.pieces);
             if !packed.sortables.is_empty() {
                 self.unsorted.note(slot, is_new && !self.volatile.contains(&slot));

@@ -13,13 +13,14 @@ mod sorting;
 mod store;
 mod unposed;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use glam::DVec3;
 
 pub(crate) use edits::Transfers;
 use group::{Group, instance_of};
 pub(crate) use host::HostBuffers;
+use host::Rebound;
 use instances::Instances;
 pub(crate) use memory::RESERVED_TABLE_WORDS;
 use meshes::Meshes;
@@ -39,6 +40,9 @@ use crate::scene::{Follower, ObjectState, Snapshot};
 /// From this many rays on, an encode that met changing host data in no order would cost more than sorting it.
 const MANY_RAYS: usize = 32;
 
+/// What an upload budget charges for an object: its instance, and about as many patches as its insertion takes.
+const WORDS_TO_ADMIT: usize = 128;
+
 #[derive(Debug)]
 pub(crate) struct Mirror {
     /// Numbers this copy of the scene. A copy that has missed an edit is replaced by a new one.
@@ -51,6 +55,8 @@ pub(crate) struct Mirror {
     follower: Follower,
     store: Store,
     meshes: Meshes,
+    /// The objects whose meshes have arrived, and that wait for an upload budget to allow them too.
+    waiting: VecDeque<u32>,
     posed: PosedObjects,
     /// The follower's two forests.
     objects: Objects,
@@ -71,6 +77,7 @@ impl Mirror {
             follower: Follower::new(store.most_leaves(WORDS_AN_OBJECT)),
             store,
             meshes: Meshes::default(),
+            waiting: VecDeque::new(),
             posed: PosedObjects::default(),
             objects: Objects::new(Fitter::Cpu),
             host_objects: Objects::new(Fitter::Gpu),
@@ -84,7 +91,7 @@ impl Mirror {
     }
 
     pub fn is_uploading(&self) -> bool {
-        self.meshes.is_uploading()
+        self.meshes.is_uploading() || !self.waiting.is_empty()
     }
 
     pub fn owes_meshes(&self, scene: &Snapshot) -> bool {
@@ -99,7 +106,7 @@ impl Mirror {
 
     /// Checks the host data of each object that `follow` would look at, before anything is changed.
     pub fn check(&self, scene: &Snapshot, buffers: &HostBuffers) -> Result<()> {
-        if self.follower.is_at(scene) && !buffers.rebound {
+        if self.follower.is_at(scene) && buffers.rebound.is_empty() {
             return Ok(());
         }
         let since = self.follower.revision_in(scene).unwrap_or(0);
@@ -108,7 +115,7 @@ impl Mirror {
             .changed_since(since)
             .filter(|(_, mesh)| mesh.as_ref().is_some_and(|mesh| mesh.shaped_at > since));
         let users = reshaped.flat_map(|(slot, _)| self.follower.users_of(slot));
-        let others = users.chain(buffers.rebound.then_some(&self.follower.hosted).into_iter().flatten());
+        let others = users.chain(self.follower.hosted.iter().take_while(|_| !buffers.rebound.is_empty()));
         let edited = scene.objects.changed_since(since).filter_map(|(_, object)| object.as_ref());
         let objects = edited.chain(others.filter_map(|&slot| scene.object_at(slot)));
         objects.filter(|object| object.is_pickable()).try_for_each(|object| buffers.check(scene, object, &self.limits))
@@ -117,24 +124,23 @@ impl Mirror {
     pub fn follow(
         &mut self,
         scene: &Snapshot,
-        rebound: bool,
+        rebound: &Rebound,
         upload_budget: Option<u64>,
         commands: &mut Commands,
     ) -> Result<()> {
-        let edited = !self.follower.is_at(scene);
-        self.changed |= edited || rebound || self.is_uploading();
+        let edited = !self.follower.is_at(scene) || self.is_uploading();
+        self.changed |= edited || !rebound.is_empty();
         if !self.changed && !self.is_volatile() {
             return Ok(());
         }
         let since = self.follower.revision_in(scene).unwrap_or(0);
         let (mut posed_or_hosted, mut touched) = (Vec::new(), BTreeMap::new());
         if edited {
-            posed_or_hosted = self.follower.follow(scene);
+            touched = self.meshes.follow(scene, since, &mut self.store, commands)?;
+            posed_or_hosted = self.upload(scene, upload_budget, commands)?;
             let largest = self.source_groups().max_by_key(|group| group.items.len());
             self.anchor = split(largest.map_or(DVec3::ZERO, |group| group.anchor)).0;
-            touched = self.meshes.follow(scene, since, &mut self.store, commands)?;
         }
-        self.meshes.upload(upload_budget, &mut self.store, commands);
         self.meshes.fit(&mut touched, rebound, &mut self.store, commands);
         for &slot in &posed_or_hosted {
             self.posed.follow(scene, slot, &self.meshes, &mut self.store)?;
@@ -156,11 +162,34 @@ impl Mirror {
                 || scene.object_at(*slot).is_some_and(|object| object.instances.is_some())
         }));
         // A new buffer outdates every transform in it.
-        placed.extend(instances.objects.keys().filter(|_| rebound));
+        placed.extend(instances.in_buffers(rebound));
         placed.into_iter().try_for_each(|slot| {
             let now = describe(slot).and_then(|(object, instance)| Some((*object.instances.as_deref()?, instance)));
             instances.follow(slot, now, store, commands)
         })
+    }
+
+    /// Sends what the budget allows of the new meshes, and follows the objects. Returns what [`Follower::follow`] does.
+    fn upload(&mut self, scene: &Snapshot, budget: Option<u64>, commands: &mut Commands) -> Result<Vec<u32>> {
+        let Self { follower, meshes, waiting, store, .. } = self;
+        let Some(bytes) = budget else {
+            let mut unlimited = usize::MAX;
+            while meshes.upload_next(scene, &mut unlimited, store, commands)?.is_some() {}
+            return Ok(follower.follow(scene));
+        };
+        let mut posed_or_hosted = follower.begin(scene, &|mesh| meshes.has_arrived(mesh));
+        let (mut words_left, mut admitted) = (usize::try_from(bytes / 4).unwrap_or(usize::MAX).max(256), Vec::new());
+        loop {
+            let count = waiting.len().min(words_left.div_ceil(WORDS_TO_ADMIT));
+            admitted.extend(waiting.drain(..count));
+            words_left = words_left.saturating_sub(count * WORDS_TO_ADMIT);
+            let Some(mesh) = meshes.upload_next(scene, &mut words_left, store, commands)? else { break };
+            waiting.extend(follower.users_of(mesh));
+        }
+        follower.take_in(scene, &admitted, &|mesh| meshes.has_arrived(mesh), &mut posed_or_hosted);
+        // A tree that is built anew must be sent whole.
+        follower.commit(scene, !admitted.is_empty());
+        Ok(posed_or_hosted)
     }
 
     pub fn unposed(&self) -> Unposed {

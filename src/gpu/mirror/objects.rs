@@ -60,15 +60,15 @@ impl Objects {
             let (is_new, count) = (!self.groups.contains_key(&source.id), source.items.len());
             if is_new {
                 let size =
-                    if self.fitter == Fitter::Cpu { TreeSize::of(&source.tree) } else { TreeSize::complete(count) };
+                    if self.fitter == Fitter::Cpu { TreeSize::of_group(source) } else { TreeSize::complete(count) };
                 let group = Group::new(store, size, 0)?;
                 group.set_anchor(store, source.anchor);
                 self.groups.insert(source.id, group);
             }
-            let group = &self.groups[&source.id];
+            let Some(group) = self.groups.get_mut(&source.id) else { continue };
             // Past a share of the group, one copy of it all is cheaper than a patch for each.
             let changed = if is_edited { &source.changed_leaves[..] } else { &[] };
-            let is_whole = is_new || changed.len() > count / 8 + 8;
+            let is_whole = is_new || changed.len() > count / 3 + 8;
             let mut written =
                 if is_whole { std::iter::once(0..count as u32).collect() } else { runs(changed.to_vec()) };
             for run in &written {
@@ -97,16 +97,21 @@ fn runs(mut leaves: Vec<u32>) -> Vec<Range<u32>> {
     merged(leaves.into_iter().map(|leaf| leaf..leaf + 1))
 }
 
-fn write_boxes(group: &Group, source: &bvh::Group, is_whole: bool, store: &mut Store, commands: &mut Commands) {
+fn write_boxes(group: &mut Group, source: &bvh::Group, is_whole: bool, store: &mut Store, commands: &mut Commands) {
+    group.tree.height = source.tree.height() as u32;
     store.edits.write_table(group.address, &[with_bounds(group.tree, source.bounds)]);
-    let patch_words = source.changed_lanes.len() * (Aabb::WORDS + Patch::WORDS) as usize;
+    let lanes = if is_whole { Vec::new() } else { runs(source.changed_lanes.clone()) };
+    let patch_words = lanes.iter().map(Range::len).sum::<usize>() * (Aabb::WORDS + 1 + Patch::WORDS) as usize;
+    let is_whole = is_whole || patch_words > source.tree.nodes().len() * NODE_WORDS as usize;
     if is_whole || !store.edits.has_room_to_patch(commands, patch_words) {
         let nodes = bytemuck::cast_slice(source.tree.nodes()).to_vec();
         return store.edits.write(commands, Write::of_words(group.page(), group.tree.nodes, nodes));
     }
-    for lane in runs(source.changed_lanes.clone()).into_iter().flatten() {
+    for lane in lanes.into_iter().flatten() {
         let (bounds, address) = (source.bounds_in(lane), group.tree.nodes + lane / WIDTH * NODE_WORDS + lane % WIDTH);
-        let bounds = Aabb { low: bounds.min.into(), high: bounds.max.into() };
-        store.edits.patch(commands, group.page(), address, bytemuck::cast_slice(&[bounds]), WIDTH);
+        // A lane's link follows the six sides of its box.
+        let (low, high) = (bounds.min.to_array().map(f32::to_bits), bounds.max.to_array().map(f32::to_bits));
+        let words = [low[0], low[1], low[2], high[0], high[1], high[2], bytemuck::cast(source.link_in(lane))];
+        store.edits.patch(commands, group.page(), address, &words, WIDTH);
     }
 }

@@ -13,8 +13,11 @@ use crate::bvh::WIDTH;
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Limits, Pool, Window};
 use crate::gpu::shader::constants::{self, JOINT_SET_WORDS, KEY_PRIMITIVES, NODE_WORDS, NONE};
-use crate::gpu::shader::records::{Piece, SortKey, Sorting, Tree};
+use crate::gpu::shader::records::{Copying, Piece, SortKey, Sorting, Tree};
 use crate::scene::{HostMesh, Kind, Mesh, MeshData, OwnedMesh, rows_per_leaf};
+
+/// A static host mesh of up to this many primitives may be copied: 576 KiB of triangles.
+const MOST_TO_COPY: usize = 1 << 14;
 
 /// What posing a piece reads: the vertex of each corner, and then those vertices.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +38,8 @@ pub(super) struct Packed {
     pub writes: VecDeque<Write>,
     /// The pieces of a host mesh that are worth sorting.
     pub sortables: Vec<Sortable>,
+    /// For a host mesh that is read from a copy: what makes that copy, with its bindings.
+    pub copying: Option<(Copying, Bindings)>,
 }
 
 pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Packed> {
@@ -46,7 +51,7 @@ pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Pa
     pieces.blocks.push(hidden);
 
     let (rigs, writes, sortables) = Default::default();
-    let mut packed = Packed { pieces, rigs, hidden: hidden.address, writes, sortables };
+    let mut packed = Packed { pieces, rigs, hidden: hidden.address, writes, sortables, copying: None };
     for positions in (0..count).step_by(size).map(|first| first..count.min(first + size)) {
         let (tree, piece, bindings) = match &mesh.data {
             MeshData::Owned(owned) => packed.own_piece(store, mesh, owned, positions)?,
@@ -154,9 +159,32 @@ impl Packed {
         let (tree, order) =
             (self.pieces.address(self.pieces.list.len()), block.address + block.words - order_words(count) as u32);
         let sorting = Sorting { tree, order, count: count as u32, ..Sorting::default() };
-        let piece = in_host_buffers(mesh, limits, begun);
+        let mut piece = in_host_buffers(mesh, limits, begun);
+        if mesh.is_static && count == whole.end() && count <= MOST_TO_COPY && store.prefers_copy(piece.2) {
+            piece = self.copied(store, whole.kind.corners() as u32, piece)?;
+        }
         self.sortables.extend(Sortable::new(store, &mut self.pieces.blocks, sorting, (KEY_PRIMITIVES, piece.2))?);
         Ok(piece)
+    }
+
+    /// Makes room for a copy of a piece in the host's buffers, and returns the piece that reads it.
+    fn copied(
+        &mut self,
+        store: &mut Store,
+        corners: u32,
+        (tree, piece, bindings): (Tree, Piece, Bindings),
+    ) -> Result<(Tree, Piece, Bindings)> {
+        let vertex_count = piece.count * corners;
+        let block = store.memory.allocate(Pool::Leaves, 3 * vertex_count as usize)?;
+        self.pieces.blocks.push(block);
+        store.note_copy(&mut self.pieces, bindings);
+        let (copy, format) = (Window::Page(block.page), constants::HOST_UNINDEXED);
+        self.copying = Some((Copying { tree, piece, corners: block.address }, Bindings { page: copy, ..bindings }));
+        Ok((
+            Tree { data: block.address, ..tree },
+            Piece { format, index_step: corners, base_vertex: 0, vertex_stride: 3, vertex_count, ..piece },
+            Bindings { page: bindings.page, vertices: copy, ..Bindings::default() },
+        ))
     }
 }
 

@@ -1,18 +1,25 @@
 //! What meshes, poses and instances all need in order to live on the GPU.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use super::edits::Edits;
 use super::memory::{Block, Memory};
 use crate::bvh::{self, MOST_HEIGHT, height_for};
 use crate::error::Result;
-use crate::gpu::encode::{Bindings, Commands, Pool};
+use crate::gpu::encode::{Bindings, Commands, Pool, Window};
 use crate::gpu::shader::constants::{LEAVES, MOST_COMPLETE_HEIGHT, NODE_WORDS};
 use crate::gpu::shader::records::{Piece, Tree};
 use crate::math::Aabb;
 
 /// No data is cut into smaller trees than this.
 pub(super) const LEAST_LEAVES: usize = 8;
+
+/// So many sets of host buffers are read in place before any mesh is copied.
+const FREE_SOURCES: usize = 4;
+
+/// The most meshes that are copied out of one set of host buffers.
+const MOST_COPIES: usize = 8;
 
 #[derive(Debug)]
 pub(super) struct Store {
@@ -21,6 +28,8 @@ pub(super) struct Store {
     /// Each set of bindings that some piece needs: its number, and how many pieces need it.
     sources: BTreeMap<Bindings, (u32, usize)>,
     next_source: u32,
+    /// The number of meshes that are copied from each set of host buffers.
+    copies: BTreeMap<Bindings, usize>,
     /// The number of pieces of each height.
     heights: [usize; MOST_HEIGHT + 1],
 }
@@ -33,6 +42,7 @@ pub(crate) struct Pieces {
     /// Whether the shaders may read them.
     pub(super) is_present: bool,
     pub(super) blocks: Vec<Block>,
+    copied_from: Option<Bindings>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +63,11 @@ pub(super) struct TreeSize {
 impl TreeSize {
     pub fn of(tree: &bvh::Tree) -> Self {
         Self { leaves: tree.leaves_under(tree.root()).len(), nodes: tree.nodes().len(), height: tree.height() }
+    }
+
+    /// With all the room that it may come to need.
+    pub fn of_group(group: &bvh::Group) -> Self {
+        Self { leaves: group.capacity.leaves, nodes: group.capacity.nodes, height: group.tree.height() }
     }
 
     /// For a tree that the GPU builds. It numbers the nodes as if every level but the lowest were full.
@@ -80,8 +95,8 @@ impl Pieces {
 
 impl Store {
     pub fn new(page_words: u32) -> Self {
-        let (edits, sources, heights) = Default::default();
-        Self { memory: Memory::new(page_words), edits, sources, next_source: 0, heights }
+        let (edits, sources, copies, heights) = Default::default();
+        Self { memory: Memory::new(page_words), edits, sources, next_source: 0, copies, heights }
     }
 
     /// The most leaves in one tree, if each takes this many words of a page: a power of eight.
@@ -101,7 +116,7 @@ impl Store {
 
     pub fn allocate_pieces(&mut self, count: usize) -> Result<Pieces> {
         let table = self.memory.allocate(Pool::Tables, count * (Tree::WORDS + Piece::WORDS) as usize)?;
-        Ok(Pieces { table, list: Vec::new(), is_present: false, blocks: Vec::new() })
+        Ok(Pieces { table, list: Vec::new(), is_present: false, blocks: Vec::new(), copied_from: None })
     }
 
     pub fn add_piece(&mut self, pieces: &mut Pieces, tree: Tree, piece: Piece, bindings: Bindings) {
@@ -120,6 +135,12 @@ impl Store {
             self.sources.entry(bindings).and_modify(|(_, users)| *users -= 1);
             if self.sources[&bindings].1 == 0 {
                 self.sources.remove(&bindings);
+            }
+        }
+        if let Some(Entry::Occupied(mut copies)) = pieces.copied_from.map(|bindings| self.copies.entry(bindings)) {
+            *copies.get_mut() -= 1;
+            if *copies.get() == 0 {
+                copies.remove();
             }
         }
         pieces.blocks.into_iter().chain([pieces.table]).for_each(|block| self.memory.free(block));
@@ -142,6 +163,22 @@ impl Store {
             debug_assert_ne!(piece.format, LEAVES, "this tree is the CPU's");
             self.edits.fit(commands, *bindings, pieces.address(index), tree, std::iter::once(0..tree.leaves).collect());
         }
+    }
+
+    /// Whether a mesh with these bindings is better copied than read in place, where it costs each query a dispatch.
+    ///
+    /// The first few host buffers are read in place, and so are those that turn out to hold many meshes.
+    pub fn prefers_copy(&self, bindings: Bindings) -> bool {
+        let in_place = self.sources.keys().filter(|source| matches!(source.vertices, Window::Host(..)));
+        !self.sources.contains_key(&bindings)
+            && in_place.take(FREE_SOURCES).count() == FREE_SOURCES
+            && self.copies.get(&bindings).is_none_or(|&copies| copies < MOST_COPIES)
+    }
+
+    /// Counts a mesh that is copied from these bindings, until its pieces are released.
+    pub fn note_copy(&mut self, pieces: &mut Pieces, bindings: Bindings) {
+        *self.copies.entry(bindings).or_default() += 1;
+        pieces.copied_from = Some(bindings);
     }
 
     pub fn sources(&self) -> impl Iterator<Item = (u32, Bindings)> {

@@ -76,7 +76,7 @@ impl Planner {
             self.options.upload_budget.is_some() && self.failed_on != Some((scene.scene, scene.revision));
         requests.closed.is_none()
             && (requests.has_waiting()
-                || self.hovers.any_due(scene, self.host_buffers.rebound)
+                || self.hovers.any_due(scene, !self.host_buffers.rebound.is_empty())
                 || (uploads_ahead && self.mirror.owes_meshes(scene)))
     }
 
@@ -137,11 +137,11 @@ impl Planner {
     fn plan_checked(&mut self, scene: &Snapshot, buffer_set: usize, backlog: &mut Backlog) -> Result<Plan> {
         let mut commands = Commands::new(self.limits);
         let rebound = std::mem::take(&mut self.host_buffers.rebound);
-        if rebound || self.mirror.is_uploading() {
+        if !rebound.is_empty() || self.mirror.is_uploading() {
             self.hovers.ask_again();
         }
         self.failed_on = None;
-        self.mirror.follow(scene, rebound, self.options.upload_budget, &mut commands)?;
+        self.mirror.follow(scene, &rebound, self.options.upload_budget, &mut commands)?;
         backlog.waiting.retain(|request| !request.is_cancelled());
         backlog.waiting.extend(self.hovers.next_rounds(scene, self.mirror.is_volatile()));
 

@@ -20,8 +20,9 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files! {
     "shared/atomics" "shared/bindings" "shared/box" "shared/filter" "shared/float"
     "shared/instance" "shared/primitive" "shared/queue" "shared/record" "shared/runs" "shared/tree"
-    "update/complete_tree" "update/fit_instances" "update/fit_nodes" "update/fit_primitives" "update/main"
-    "update/hilbert" "update/looseness" "update/place_instances" "update/pose" "update/scatter" "update/sort"
+    "update/complete_tree" "update/copy_mesh" "update/fit_instances" "update/fit_nodes" "update/fit_primitives"
+    "update/main" "update/hilbert" "update/looseness" "update/place_instances" "update/pose" "update/scatter"
+    "update/sort"
     "probe/cone" "probe/kinds" "probe/lasso" "probe/lens" "probe/ray"
     "probe/region" "probe/sections" "probe/visit" "probe/volume"
     "query/candidate" "query/cull_instances" "query/cull_meshes" "query/flat" "query/main"

@@ -10,6 +10,7 @@ use crate::gpu::options::Reduction;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kernel {
     Scatter,
+    CopyMesh,
     Pose,
     PlaceInstances,
     FitPrimitives,
@@ -46,7 +47,7 @@ pub(crate) struct Build {
 
 impl Kernel {
     pub fn all() -> impl Iterator<Item = Self> {
-        let updates = [Self::Scatter, Self::Pose, Self::PlaceInstances, Self::Sort];
+        let updates = [Self::Scatter, Self::CopyMesh, Self::Pose, Self::PlaceInstances, Self::Sort];
         let updates = updates.into_iter().chain([Self::FitPrimitives, Self::FitInstances, Self::FitNodes]);
         let culling = [Self::CullInstances, Self::CullMeshes, Self::TestPrimitives];
         let culling = culling.into_iter().flat_map(|kernel| [Rays, Cones, General].map(kernel));
@@ -71,6 +72,7 @@ impl Kernel {
     pub fn source(self, Build { reduction, count_work, threading }: Build) -> String {
         let (file, variant) = match self {
             Self::Scatter => ("update/scatter", Rays),
+            Self::CopyMesh => ("update/copy_mesh", Rays),
             Self::Pose => ("update/pose", Rays),
             Self::PlaceInstances => ("update/place_instances", Rays),
             Self::FitPrimitives => ("update/fit_primitives", Rays),

@@ -272,6 +272,13 @@ records! {
         object: u32,
     }
 
+    /// A host mesh to copy, and where its corners go.
+    struct Copying {
+        tree: Tree,
+        piece: Piece,
+        corners: u32,
+    }
+
     /// A piece to pose.
     struct Posing {
         /// The vertex of each corner, and those vertices, in the page of rigs.
