@@ -67,7 +67,7 @@ pub struct Camera {
     pub(crate) far: DVec4,
     pub(crate) viewport: Viewport,
     /// 1 or -1: what turns the cross product of a pixel's two planes towards greater depth.
-    handedness: f64,
+    pub(crate) handedness: f64,
 }
 
 impl Camera {
@@ -183,6 +183,13 @@ impl Camera {
         let forward = self.w.truncate().normalize_or_zero();
         let down = self.y.truncate();
         plane_at(self.w, point) / (down - forward * down.dot(forward)).length()
+    }
+
+    /// The direction of the ray through a physical pixel.
+    #[inline]
+    pub(crate) fn direction_through(&self, pixel: DVec2) -> DVec3 {
+        let along = (self.x - self.w * pixel.x).truncate().cross((self.y - self.w * pixel.y).truncate());
+        along / along.length().copysign(self.handedness)
     }
 
     /// The ray through a physical pixel, in the viewport or not.

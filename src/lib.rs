@@ -84,6 +84,7 @@ mod id;
 pub mod import;
 mod layers;
 mod math;
+mod pace;
 mod parallel;
 mod query;
 pub mod reference;
@@ -105,7 +106,7 @@ pub use error::{Error, Result};
 #[doc(hidden)]
 pub use gpu::Stress;
 #[cfg(gpu)]
-pub use gpu::{GpuOptions, Reduction, Strategy, Ticket};
+pub use gpu::{GpuOptions, Reduction, Shaders, Strategy, Ticket};
 pub use hit::{BatchHits, Hit, Hits, Primitive, Selected, Selection, SnapKind};
 pub use hover::{Hover, HoverEvent};
 pub use id::{BufferId, MeshId, ObjectId, Target};

@@ -53,4 +53,8 @@ impl Plugin for RaypickPlugin {
     fn finish(&self, app: &mut App) {
         gpu::add_render_systems(app);
     }
+
+    fn cleanup(&self, app: &mut App) {
+        gpu::open_picker(app.world_mut());
+    }
 }

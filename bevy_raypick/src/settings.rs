@@ -12,16 +12,21 @@ pub struct RaypickSettings {
     /// Picks only entities with a [`Pickable`], and only through cameras with a [`RaypickCamera`]. Off by default.
     pub require_markers: bool,
     /// How long a press may wait to hand its pick to the GPU, which can then say at once what lies under it. That
-    /// covers the render thread and shader compiles, but not the time that the GPU takes.
+    /// covers the render thread, but not the time that the GPU takes.
     ///
     /// 100 ms by default. With zero, and always in a browser, a press never waits: it then finds a mesh that only the
     /// GPU can read only if the pointer already hovers over it.
     pub press_timeout: Duration,
+    /// Whether the app waits for the GPU picker's shaders before its first frame, and when its device is replaced.
+    ///
+    /// On by default. Without it the app starts sooner and they compile on another thread. Until they are done, a mesh
+    /// that only the GPU can read is not picked.
+    pub wait_for_shaders: bool,
 }
 
 impl Default for RaypickSettings {
     fn default() -> Self {
-        Self { require_markers: false, press_timeout: Duration::from_millis(100) }
+        Self { require_markers: false, press_timeout: Duration::from_millis(100), wait_for_shaders: true }
     }
 }
 

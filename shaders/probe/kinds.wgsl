@@ -3,9 +3,14 @@
 #include probe/cone
 #include probe/ray
 #include probe/region
+#include probe/shard
 
 fn is_cone(probe: Probe) -> bool {
     return VOLUMES && probe.kind == CONE;
+}
+
+fn is_region(probe: Probe) -> bool {
+    return GENERAL && probe.kind == REGION;
 }
 
 // Whether a probe may touch anything in a box of instances.
@@ -19,7 +24,7 @@ fn visit_box(visit: Visit, item: Item, position: u32, box: Aabb) -> f32 {
     if is_ray(visit.probe) { return select(HUGE, 0.0, ray_enters(visit.lens, box) < HUGE); }
     let verdict = sectioned_verdict(visit, box);
     if !GENERAL || is_cone(visit.probe) { return cone_visits_box(visit, item, position, verdict); }
-    return region_visits_box(visit, item, position, verdict);
+    return region_visits_box(visit, item, verdict);
 }
 
 // Whether an item is still worth a look. A cone's reach may have shrunk since it was queued.

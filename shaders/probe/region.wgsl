@@ -1,7 +1,7 @@
 // A region gathers evidence: that some of an instance touches it, and that some spills out of it.
 //
-// A box that lies wholly in or out is evidence by itself, and ends the descent. Only the primitives on the border go to
-// the CPU. Each instance has a mark of two bits for what is known, so that nothing is looked for twice.
+// A box that lies wholly in or out is evidence by itself, and ends the descent. Each instance has a mark of two bits for
+// what is known, so that nothing is looked for twice. Of a mesh on the border that the CPU has too, only its name goes back.
 
 #include probe/volume
 #include shared/record
@@ -24,25 +24,17 @@ fn wanted_of(probe: Probe, instance: u32) -> u32 {
 }
 
 #if !RESOLVES
-fn region_visits_box(visit: Visit, item: Item, position: u32, verdict: Verdict) -> f32 {
+// For a box that is still open, returns the evidence that each of its primitives gives, or 0 if they may differ.
+fn region_visits_box(visit: Visit, item: Item, verdict: Verdict) -> f32 {
     if (verdict.possible & wanted_of(visit.probe, item.instance)) == 0u { return HUGE; }
+    if verdict.possible == (TOUCHES | SPILLS) || !verdict.is_uncut { return 0.0; }
     // Where it matters which primitive the evidence comes from, the instance is never marked.
-    let detailed = (visit.probe.flags & WITH_PRIMITIVES) != 0u || visit.piece.parts != NONE;
-    // Which primitives of a range are sound, the CPU knows only of its own meshes.
-    let is_settled = verdict.possible != (TOUCHES | SPILLS) && verdict.is_uncut && !(detailed && visit.piece.format != LEAVES);
-    if !is_settled { return 0.0; }
+    let lists_it = (visit.probe.flags & WITH_PRIMITIVES) != 0u && verdict.possible == TOUCHES;
+    if lists_it || visit.piece.parts != NONE { return f32(verdict.possible); }
 
-    var news = verdict.possible;
-    if !detailed {
-        let mark = mark_of(visit.probe, item.instance);
-        news &= ~(atomicOr(&atomics.words[mark.address], news << mark.shift) >> mark.shift);
-    }
-    if news != 0u {
-        var range = position + vec2(0u, 1u);
-        if position == NONE { range = leaves_under(visit.tree, item.link) * WIDTH; }
-        let flags = news | ((range.y - range.x) << COUNT_SHIFT);
-        report(Record(item.probe, flags, 0u, visit.instance.slot, visit.instance.index, visit.piece.first + range.x));
-    }
+    let mark = mark_of(visit.probe, item.instance);
+    let news = verdict.possible & ~(atomicOr(&atomics.words[mark.address], verdict.possible << mark.shift) >> mark.shift);
+    if news != 0u { report(Record(item.probe, news, 0u, visit.instance.slot, visit.instance.index, 0u)); }
     return HUGE;
 }
 #endif

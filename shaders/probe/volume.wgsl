@@ -1,5 +1,6 @@
 // A volume against a box. Cones and regions are volumes: the space behind a rectangle of the screen.
 
+#include probe/cover
 #include probe/lasso
 #include probe/visit
 
@@ -50,12 +51,14 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
     if !is_empty(box) { verdict = EITHER; }
     var within = vec2(-1.0);
     var rectangle = vec4(-1.0);
+    var depth = vec2(0.0);
     if fits(box, lens.limit) {
         let left = span_over(beside(lens.clip_x, lens.clip_w, probe.rectangle.x), box);
         let top = span_over(beside(lens.clip_y, lens.clip_w, probe.rectangle.y), box);
         let right = -span_over(beside(lens.clip_x, lens.clip_w, probe.rectangle.z), box).yx;
         let bottom = -span_over(beside(lens.clip_y, lens.clip_w, probe.rectangle.w), box).yx;
-        let depths = min(span_over(lens.depth, box), span_over(lens.far, box));
+        depth = span_over(lens.depth, box);
+        let depths = min(depth, span_over(lens.far, box));
         within = min(depths, min(min(left, right), min(top, bottom)));
         verdict.is_uncut = true;
         if within.y < 0.0 { verdict = Verdict(SPILLS, vec2(ENDLESS), true); } else { rectangle = on_screen(lens, box); }
@@ -67,6 +70,7 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
         if GENERAL && probe.outline != 0u { possible = lasso_evidence(load_outline(probe.outline), centre, half); }
         verdict.possible = possible | select(SPILLS, 0u, within.x > 0.0);
         verdict.pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(abs(centre) + half));
+        if probe.cover != 0u && depth.x > covered_depth(probe, centre, half) { verdict.possible = 0u; }
     }
     return verdict;
 }

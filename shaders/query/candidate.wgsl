@@ -7,14 +7,23 @@
 //   cone     its pixels from the cursor    its class
 //   region   -                             its instance
 
+#include probe/back_face
 #include probe/kinds
 #include shared/record
+
+// For a primitive that fits a lens. Whether a sliver has an area is for the CPU to say.
+fn is_surely_sound(primitive: Primitive, kind: u32) -> bool {
+    let along = primitive.b - primitive.a;
+    let spread = largest(abs(cross(unit_size(along), unit_size(primitive.c - primitive.a))));
+    // Flushing may turn the shortest side that has unit size by a thousandth.
+    return kind == POINT || select(largest(abs(along)) > TINY, spread > 0.01, kind == TRIANGLE);
+}
 
 // `place` counts from the start of the item's piece, in the order of its tree.
 fn test_primitive(visit: Visit, item: Item, place: u32) {
     let position = index_at(visit.tree, place, visit.piece.count);
     let primitive = load_primitive(visit.tree, visit.piece, position);
-    if !primitive.sound || !is_shown(visit.piece, position) { return; }
+    if !primitive.sound || !is_shown(visit.piece, position) || !has_primitive(visit, position) { return; }
     count_primitives(1u);
 
     var keys: vec2u;
@@ -26,9 +35,14 @@ fn test_primitive(visit: Visit, item: Item, place: u32) {
         keys = vec2(ordered(crossing.span.x), select(NONE, ordered(crossing.span.y), hides));
         if hides { nominate(item.probe, keys.y, visit.instance.slot); }
     } else {
+        if GENERAL && abs(visit.probe.handedness) > 0.0 && is_back_face(visit, primitive) { return; }
         var own = item;
         own.pixels = visit_box(visit, item, position, box_of(primitive));
         if !is_still_wanted(visit, own) { return; }
+        if is_region(visit.probe) && own.pixels > 0.0 && is_surely_sound(primitive, visit.piece.kind) {
+            report(Record(item.probe, u32(own.pixels), 0u, visit.instance.slot, visit.instance.index, visit.piece.first + position));
+            return;
+        }
         keys = vec2(bitcast<u32>(own.pixels), select(item.instance, class_of(visit), is_cone(visit.probe)));
     }
 

@@ -12,13 +12,17 @@ fn is_first_pass() -> bool {
 
 fn enter_piece(probe: Probe, instance: Instance, root: Item) {
     let visit = visit_of(probe, instance, root.tree);
-    if visit.tree.leaves == 0u || (is_ray(probe) && visit.piece.kind < TRIANGLE) { return; }
+    if visit.tree.leaves == 0u || (is_ray(probe) && visit.piece.kind < TRIANGLE) || !has_piece(visit) { return; }
 
     var item = root;
     item.pixels = visit_box(visit, item, NONE, bounds_of(visit.tree));
     if item.pixels >= HUGE { return; }
     if is_cone(probe) { cone_enters_piece(visit, item); }
-    push_item(params.next_stage, item);
+    if is_region(probe) && visit.piece.format == LEAVES {
+        hand_over(item.probe, instance, visit.piece);
+    } else {
+        push_item(params.next_stage, item);
+    }
 }
 
 fn enter(probe: Probe, probe_index: u32, address: u32) {

@@ -36,3 +36,10 @@ fn report(record: Record) {
     let at = reserve(params.records, RECORD_WORDS);
     if at != NONE { store_record(at, record); }
 }
+
+// Leaves one of the CPU's own meshes to it, with the transform if only the GPU has that.
+fn hand_over(probe: u32, instance: Instance, piece: Piece) {
+    let record = record_of(probe, instance, piece, 0u, UNFINISHED);
+    let at = reserve(params.records, record_words(record.flags));
+    if at != NONE { write_record(at, record, instance, Primitive()); }
+}

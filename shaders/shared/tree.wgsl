@@ -48,13 +48,4 @@ fn load_instance_link(lane_at: u32) -> u32 {
 fn load_mesh_link(lane_at: u32) -> u32 {
     return boxes[lane_at + NODE_LINKS];
 }
-
-// The first leaf under a link of a mesh's tree, and the one after its last.
-fn leaves_under(tree: Tree, link: u32) -> vec2u {
-    if is_leaf(link) { return leaf_of(link) + vec2(0u, 1u); }
-    // The root is visited before its page is bound.
-    if link == ROOT { return vec2(0u, tree.leaves); }
-    let at = lane_address(tree, link, 0u) + NODE_LEAVES;
-    return vec2(boxes[at], boxes[at + 1u]);
-}
 #endif

@@ -36,7 +36,5 @@ fn finish_node(tree: Tree, level: u32, index: u32) -> Aabb {
         if is_used { whole = join(whole, load_page_box(at + lane)); } else { store_box(at + lane, EMPTY); }
         page[at + NODE_LINKS + lane] = select(NONE, first_link + lane, is_used);
     }
-    page[at + NODE_LEAVES] = index << (3u * level + 3u);
-    page[at + NODE_LEAVES + 1u] = min((index + 1u) << (3u * level + 3u), tree.leaves);
     return whole;
 }

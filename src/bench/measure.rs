@@ -42,6 +42,7 @@ pub struct Row {
     pub value: f64,
     pub latency: Option<Latency>,
     pub host_time: Option<f64>,
+    pub worst_frame: Option<f64>,
     pub uses_gpu: bool,
 }
 
@@ -141,6 +142,7 @@ fn row(task: Task, runner: &Runner, timings: &Timings, primitives: u64) -> Optio
         value,
         latency: percentiles.filter(|_| by_wall_clock).map(|(p50, p99)| Latency { p50, p99 }),
         host_time: median(&timings.host).filter(|_| by_wall_clock && task != Task::Build),
+        worst_frame: timings.worst_frame.filter(|_| !matches!(task, Task::Build | Task::Memory | Task::GpuTime)),
         uses_gpu: runner.contestant.clocks().is_some(),
     })
 }

@@ -12,6 +12,7 @@ mod report;
 pub mod scenes;
 pub mod shapes;
 pub mod shots;
+pub mod stalls;
 pub mod task;
 pub mod text;
 mod timings;
@@ -31,6 +32,7 @@ use self::contestants::{Adapter, Entry};
 use self::measure::{Plan, Results};
 use self::report::Machine;
 use self::scenes::BuiltIn;
+use self::stalls::Stall;
 use self::task::Task;
 use self::workload::Workload;
 use crate::import::{Model, printable};
@@ -47,6 +49,7 @@ Examples:
   raypick bench
   raypick bench car.glb
   raypick bench --scene mesh --task pick,batch --contestant gpu,cpu
+  raypick bench --stalls
   raypick bench --full --json --chart picks.svg")]
 pub struct Args {
     /// A model to measure, instead of the built-in scenes
@@ -60,6 +63,10 @@ pub struct Args {
     /// Measure every built-in scene, which takes some minutes and gigabytes
     #[arg(long, conflicts_with = "scene")]
     full: bool,
+
+    /// Measure the worst frame instead, on these scenes that are made to hold it up [default: all]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', num_args = 0.., conflicts_with_all = ["file", "scene", "full", "task", "chart"])]
+    stalls: Option<Vec<Stall>>,
 
     /// Measure only these tasks
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
@@ -98,7 +105,8 @@ pub fn run(peers: Vec<Entry>, args: &Args, json: bool) -> Result<Vec<Results>> {
         File::options().create(true).append(true).open(path).map_err(|cause| naming(path, cause))?;
     }
     let is_full = args.full || !peers.is_empty();
-    let (machine, mut entries) = choose_contestants(peers, &args.contestant)?;
+    let (adapter, mut entries) = choose_contestants(peers, &args.contestant)?;
+    let machine = Machine::new(adapter.as_ref());
     // A script that reads a file's rows may know only the three other contestants to be on the adapter.
     entries.retain(|entry| entry.name != "id-buffer" || model.is_none() || is_full || !args.contestant.is_empty());
     let built_in = match args.scene.as_slice() {
@@ -117,6 +125,23 @@ pub fn run(peers: Vec<Entry>, args: &Args, json: bool) -> Result<Vec<Results>> {
     say(&format!("{machine}\n"))?;
     let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     progress.enable_steady_tick(Duration::from_millis(500));
+    if let Some(chosen) = &args.stalls {
+        let has = |name| entries.iter().any(|entry| entry.name == name);
+        let mut rows = Vec::new();
+        for &stall in if chosen.is_empty() { Stall::value_variants() } else { chosen } {
+            progress.set_message(task::name_of(stall));
+            rows.extend(stalls::measure(
+                stall,
+                adapter.as_ref().filter(|_| has("gpu")),
+                has("cpu"),
+                args.rounds.into(),
+            )?);
+        }
+        progress.finish_and_clear();
+        let lines = rows.iter().map(|row| Ok(serde_json::to_string(row)? + "\n"));
+        print(&if json { lines.collect::<Result<String>>()? } else { stalls::table(&rows) })?;
+        return Ok(Vec::new());
+    }
     let plan = Plan { entries: &entries, tasks: &args.task, rounds: args.rounds.into(), progress: &progress };
     let measure = |plan: &Plan, workload: Workload| -> Result<Results> {
         let results = plan.measure(&workload)?;
@@ -143,8 +168,8 @@ pub fn run(peers: Vec<Entry>, args: &Args, json: bool) -> Result<Vec<Results>> {
     Ok(measured)
 }
 
-/// The contestants that were asked for, and the machine that they run on.
-fn choose_contestants(peers: Vec<Entry>, names: &[String]) -> Result<(Machine, Vec<Entry>)> {
+/// The contestants that were asked for, and the adapter if any of them needs one.
+fn choose_contestants(peers: Vec<Entry>, names: &[String]) -> Result<(Option<Adapter>, Vec<Entry>)> {
     let asks_for_gpu = names.iter().any(|name| contestants::ON_GPU.contains(&name.as_str()));
     let adapter = match (asks_for_gpu || names.is_empty()).then(Adapter::open).transpose() {
         Err(error) if !asks_for_gpu => {
@@ -162,7 +187,7 @@ fn choose_contestants(peers: Vec<Entry>, names: &[String]) -> Result<(Machine, V
         return Err(format!("there is no contestant `{}`: choose from {}", printable(unknown), known.join(", ")).into());
     }
     entries.retain(|entry| names.is_empty() || names.iter().any(|name| name == entry.name));
-    Ok((Machine::new(adapter.as_ref()), entries))
+    Ok((adapter, entries))
 }
 
 fn load(path: &Path) -> Result<Workload> {

@@ -12,6 +12,8 @@ pub struct Timings {
     pub wall: Vec<f64>,
     pub host: Vec<f64>,
     pub gpu: Vec<f64>,
+    /// The most host CPU time in one frame.
+    pub worst_frame: Option<f64>,
     /// Operations that were timed one at a time.
     pub latencies: Vec<f64>,
 }
@@ -25,7 +27,10 @@ impl Timings {
         run: impl FnOnce(&mut dyn Contestant, &mut Vec<f64>) -> Result<f64>,
     ) -> Result<()> {
         let before = contestant.clocks();
+        contestant.take_worst_frame();
         self.wall.push(run(contestant, &mut self.latencies)? / operations as f64);
+        let worst_frame = contestant.take_worst_frame().map(|frame| frame.as_secs_f64());
+        self.worst_frame = worst_frame.map(|frame| frame.max(self.worst_frame.unwrap_or(0.0)));
         if let Some((after, before)) = contestant.clocks().zip(before) {
             self.host.push((after.host - before.host).as_secs_f64() / operations as f64);
             self.gpu.push((after.gpu - before.gpu).as_secs_f64() / operations as f64);

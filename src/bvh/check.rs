@@ -248,11 +248,8 @@ fn items_that_respawn_never_cause_a_build_and_leave_the_tree_good() {
                 worst = worst.max(cost(&forest) / cost(&built(&world)));
             }
         }
-        println!(
-            "{kind} {worst} {:?}",
-            forest.groups().iter().map(|g| (g.count(), g.nodes.len(), g.tree.height)).collect::<Vec<_>>()
-        );
-        assert!(worst <= 2.0, "{kind}: its nodes have {worst} times the area of a new tree's");
+        // In one spot all nodes have one area, and those that come of splits are half full.
+        assert!(worst <= [1.5, 1.75, 2.5][kind], "{kind}: its nodes have {worst} times the area of a new tree's");
     }
 }
 

@@ -6,9 +6,15 @@ use super::view::View;
 use crate::bvh::{Boxes, Group, Subtree, WIDTH};
 use crate::cull::{Culler, lanes};
 use crate::hit::Hit;
-use crate::rules::{AnySoFar, Candidate, Choice, Cone, NearestSoFar, Placed, RayRule};
-use crate::scene::{Kind, Shape};
+use crate::math::Aabb;
+use crate::pace::Pace;
+use crate::rules::{AnySoFar, Candidate, Choice, Cone, Cover, Gathered, NearestSoFar, Placed, RayRule, Surfaces};
+use crate::scene::{Kind, Shape, bounds_of};
 use crate::stats::Stats;
+
+/// A search that has gathered this many primitives is worth a cover, and a better one each time that it has grown fourfold.
+const PRIMITIVES_BEFORE_COVER: usize = 96;
+const COVER_STEPS_A_PRIMITIVE: usize = 24;
 
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {
     let (rule, mut under_cursor) = (cone.under_cursor(), NearestSoFar::default());
@@ -17,49 +23,84 @@ pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Opt
         return under_cursor.hit(&rule);
     }
     let likely_reach = under_cursor.0.and_then(|(surface, _)| cone.reach_on(&surface));
-    let mut least_reach = likely_reach.map_or(0.0, |reach| reach.min(cone.full_reach() / 4.0));
-
-    let aimed = |group: &Group| {
-        let mut culler = Culler::default();
-        culler.aim_at_objects(&cone.frustum, group.anchor, group.bounds);
-        culler
-    };
-    let groups = view.groups.iter().map(aimed).collect();
-    let mut gather = Gather { view, cone, stats, groups, objects: Vec::new(), candidates: Vec::with_capacity(64) };
-
-    let surfaces = cone.class(Kind::Triangle);
-    let first = if view.scene.thin_meshes > 0 { cone.class(Kind::Point) } else { surfaces };
-    let roots = view.groups.iter().zip(0..).map(|(group, index)| Waiting {
-        pixels: 0.0,
-        owner: Owner::Group(index),
-        content: Content::Subtree(group.tree.root()),
-    });
-    let mut frontiers = [0, 1, 2].map(|class| Frontier::new(roots.clone().filter(|_| class >= first)));
-    loop {
-        let reach = [0, 1, 2].map(|class| gather.advance(class, &mut frontiers[class], least_reach));
-        let mut is_blocked = |rule: &RayRule<'_>| {
-            let mut any = AnySoFar::default();
-            cast(view, rule, &mut any, gather.stats);
-            any.0
-        };
-        match cone.choose(&gather.candidates, reach, Some(&mut is_blocked)) {
-            Choice::Made(hit) => return hit,
-            Choice::TooNarrow(reach) => least_reach = reach + reach.min(0.25).max(reach / 4.0) + Cone::REACH_MARGIN,
-        }
-    }
+    let mut search = |keeps_back_faces| Gather::new(view, cone, stats, likely_reach, keeps_back_faces).search();
+    search(false).or_else(|| search(true)).flatten()
 }
 
 struct Gather<'g, 'a> {
     view: View<'a>,
     cone: &'g Cone,
     stats: &'g mut Stats,
+    likely_reach: Option<f64>,
     /// One for each of the view's.
     groups: Vec<Culler>,
     objects: Vec<(Placed<'a>, &'a Shape, Culler)>,
     candidates: Vec<Candidate<'a>>,
+    /// The primitives that were kept so far, and at how many the next cover is due.
+    kept: usize,
+    cover_due: usize,
+    cover: Option<Cover>,
+    keeps_back_faces: bool,
+    lacks_back_faces: bool,
 }
 
-impl<'a> Gather<'_, 'a> {
+impl<'g, 'a> Gather<'g, 'a> {
+    fn new(
+        view: View<'a>,
+        cone: &'g Cone,
+        stats: &'g mut Stats,
+        likely_reach: Option<f64>,
+        keeps_back_faces: bool,
+    ) -> Self {
+        let aimed = |group: &Group| {
+            let mut culler = Culler::default();
+            culler.aim_at_objects(&cone.frustum, group.anchor, group.bounds);
+            culler
+        };
+        Self {
+            view,
+            cone,
+            stats,
+            likely_reach,
+            groups: view.groups.iter().map(aimed).collect(),
+            objects: Vec::new(),
+            candidates: Vec::with_capacity(64),
+            kept: 0,
+            cover_due: PRIMITIVES_BEFORE_COVER,
+            cover: None,
+            keeps_back_faces,
+            lacks_back_faces: false,
+        }
+    }
+
+    /// `None` if it left out back faces, and then needed them.
+    fn search(mut self) -> Option<Option<Hit>> {
+        let (view, cone) = (self.view, self.cone);
+        let mut least_reach = self.likely_reach.map_or(0.0, |reach| reach.min(cone.full_reach() / 4.0));
+        let first = cone.class(if view.scene.thin_meshes > 0 { Kind::Point } else { Kind::Triangle });
+        let roots = view.groups.iter().zip(0..).map(|(group, index)| Waiting {
+            pixels: 0.0,
+            owner: Owner::Group(index),
+            content: Content::Subtree(group.tree.root()),
+        });
+        let mut frontiers = [0, 1, 2].map(|class| Frontier::new(roots.clone().filter(|_| class >= first)));
+        loop {
+            let reach = [0, 1, 2].map(|class| self.advance(class, &mut frontiers[class], least_reach));
+            let mut is_blocked = |rule: &RayRule<'_>| {
+                let mut any = AnySoFar::default();
+                cast(view, rule, &mut any, self.stats);
+                any.0
+            };
+            let gathered = Gathered { candidates: &self.candidates, reach, lacks_back_faces: self.lacks_back_faces };
+            let choose = async |pace: &Pace| cone.choose(gathered, Some(&mut is_blocked), pace).await;
+            match Pace::at_once(&mut Stats::default(), choose) {
+                Choice::Made(hit) => return Some(hit),
+                Choice::TooNarrow(reach) => least_reach = reach + reach.min(0.25).max(reach / 4.0) + Cone::REACH_MARGIN,
+                Choice::NeedsBackFaces => return None,
+            }
+        }
+    }
+
     /// Opens boxes out to `floor`, and on until a primitive lies wholly within the reach. Returns that reach.
     fn advance(&mut self, class: usize, frontier: &mut Frontier, floor: f64) -> f64 {
         let has_some = self.candidates.iter().any(|one| self.cone.class(one.placed.kind()) == class);
@@ -85,16 +126,42 @@ impl<'a> Gather<'_, 'a> {
                     }
                 },
             }
+            if self.kept >= self.cover_due {
+                self.draw_cover(floor.max(nearest.pixels.into()));
+            }
         }
         frontier.cleared()
     }
 
+    /// A snap is likely to end at a corner of the surface under the cursor, so finer cells need cover no more than that.
+    fn draw_cover(&mut self, reach: f64) {
+        let (cone, view) = (self.cone, self.view);
+        let radius = self.likely_reach.map_or(f64::INFINITY, |likely| 1.5 * likely.max(reach)).min(cone.full_reach());
+        let surfaces = Surfaces { scene: view.scene, groups: view.groups };
+        let cover = surfaces.cover(cone, radius, COVER_STEPS_A_PRIMITIVE * self.kept, self.stats);
+        self.cover = cover.or(self.cover.take());
+        self.cover_due *= 4;
+    }
+
+    #[inline]
+    fn is_covered(&self, culler: &Culler, bounds: impl FnOnce() -> Aabb) -> bool {
+        self.cover.as_ref().is_some_and(|cover| cover.hides(culler, bounds(), cover.radius < self.cone.full_reach()))
+    }
+
     fn collect(&mut self, owner: Owner, position: usize, frontier: &mut Frontier) {
         let Owner::Object(object) = owner else { return };
-        let (placed, shape, _) = self.objects[object as usize];
-        let Some(corners) = shape.corners(position) else { return };
+        let (placed, shape, ref culler) = self.objects[object as usize];
+        // It may have waited since before the cover was drawn.
+        let is_seen = |&corners: &_| !self.is_covered(culler, || bounds_of(corners));
+        let Some(corners) = shape.corners(position).filter(is_seen) else { return };
         let candidate = Candidate { placed, primitive: shape.primitive(position), corners };
         self.stats.primitives_tested += 1;
+        // Only a search that has grown long is worth the risk of needing the back faces after all.
+        if !self.keeps_back_faces && self.kept >= PRIMITIVES_BEFORE_COVER && self.cone.is_back_face(&candidate) {
+            self.lacks_back_faces = true;
+            return;
+        }
+        self.kept += 1;
         frontier.shrink_to(|| self.cone.likely_reach(&candidate));
         self.candidates.push(candidate);
     }
@@ -106,9 +173,9 @@ impl<'a> Gather<'_, 'a> {
             Owner::Object(object) => &self.objects[object as usize].2,
         };
         let pixels = culler.pixels_from(self.cone.cursor, boxes);
-        for lane in
-            lanes(culler.sides(boxes).touching()).filter(|&lane| f64::from(pixels[lane]) <= self.cone.full_reach())
-        {
+        let near =
+            lanes(culler.sides(boxes).touching()).filter(|&lane| f64::from(pixels[lane]) <= self.cone.full_reach());
+        for lane in near.filter(|&lane| !self.is_covered(culler, || boxes.get(lane))) {
             frontier.push(Waiting { pixels: pixels[lane].max(parent.pixels), content: content(lane), ..parent });
         }
     }

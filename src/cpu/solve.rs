@@ -10,6 +10,7 @@ use super::sweep::sweep;
 use super::view::View;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::math::Ray;
+use crate::pace::Pace;
 use crate::parallel;
 use crate::query::{AllHits, AnyHitBatch, Around, Nearest, NearestBatch, Select, SelectMode, Solver};
 use crate::rules::{AllSoFar, AnySoFar, Cone, RayRule, Region, VisibleSet};
@@ -35,7 +36,7 @@ impl Solver for CpuSolver<'_> {
     fn all_hits(self, query: &AllHits) -> Hits {
         let (rule, mut all) = (RayRule::new(query.ray, &query.filter), AllSoFar::default());
         cast(self.view, &rule, &mut all, self.stats);
-        all.hits(&rule, query)
+        Pace::at_once(self.stats, async |pace| all.hits(&rule, query, pace).await)
     }
 
     fn around(self, query: &Around) -> Option<Hit> {

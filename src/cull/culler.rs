@@ -53,6 +53,7 @@ pub(crate) struct Culler {
     bound_count: usize,
     /// The camera's x, y and w.
     screen: [DVec4; 3],
+    near: DVec4,
 }
 
 impl Culler {
@@ -102,7 +103,7 @@ impl Culler {
         let camera = &frustum.camera;
         self.aim_planes((frustum.bounds.iter().copied(), cuts), camera.eye, transform, extent);
         let local = |row| transform.plane_to_local(camera.eye, row);
-        self.screen = [local(camera.x), local(camera.y), local(camera.w)];
+        (self.screen, self.near) = ([local(camera.x), local(camera.y), local(camera.w)], local(camera.near));
     }
 
     #[inline]
@@ -144,6 +145,13 @@ impl Culler {
             .to_array()
         };
         bytemuck::cast([four(0), four(1)])
+    }
+
+    /// The least height of a box above the near plane.
+    #[inline]
+    pub fn least_depth(&self, bounds: Aabb) -> f64 {
+        let (centre, half) = bounds.centre_and_half();
+        plane_at(self.near, centre) - self.near.truncate().abs().dot(half)
     }
 
     /// The centre and half extents, in pixels, of a rectangle around a box. `None` if the box reaches behind the eye.

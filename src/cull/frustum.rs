@@ -25,9 +25,10 @@ pub(crate) struct Frustum {
 impl Frustum {
     /// `depth` is the world plane whose value the filter's distance range limits.
     pub fn new(camera: &Camera, min: DVec2, max: DVec2, filter: &Filter, depth: DVec4) -> Self {
-        let Camera { x, y, w, near, far, viewport, eye, .. } = *camera;
+        let Camera { near, far, viewport, eye, .. } = *camera;
         let (min, max) = (min.max(viewport.offset), max.min(viewport.offset + viewport.size));
-        let mut bounds = vec![x - w * min.x, w * max.x - x, y - w * min.y, w * max.y - y, near];
+        let [left, right, top, bottom] = Self::sides(camera, min, max);
+        let mut bounds = vec![left, right, top, bottom, near];
         bounds.extend((far.truncate() != DVec3::ZERO).then_some(far));
         let filter = filter.with_distance_along(depth);
         // Moving a plane to the eye rounds it, so it is nudged to the side that leaves a surface on it as it was.
@@ -38,6 +39,18 @@ impl Frustum {
         };
         let sections = filter.sections().iter().map(from_eye).collect();
         Self { camera: *camera, filter, min, max, bounds, sections }
+    }
+
+    /// The four planes around a rectangle of the screen.
+    pub fn sides(&Camera { x, y, w, .. }: &Camera, min: DVec2, max: DVec2) -> [DVec4; 4] {
+        [x - w * min.x, w * max.x - x, y - w * min.y, w * max.y - y]
+    }
+
+    /// The same behind a square, which may reach out of the viewport.
+    pub fn around(&self, centre: DVec2, half: f64) -> Self {
+        let mut frustum = Self { min: centre - half, max: centre + half, ..self.clone() };
+        frustum.bounds[..4].copy_from_slice(&Self::sides(&self.camera, frustum.min, frustum.max));
+        frustum
     }
 
     /// The sections that cut an object on these layers.

@@ -1,14 +1,27 @@
 //! The end of an encode: its requests are answered, tried again, or given up.
+//!
+//! Decoding and judging share an *allowance* of the host's time in each frame. What does not fit waits for the next.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
+use std::task::Poll;
 use std::time::Duration;
 
+use super::encode::Lane;
 use super::queries::Progress;
 use super::readback::{Encode, InFlight, Readback, Results, RetryCause};
 use super::requests::{Admitted, Ended, Request, RequestQueue, deliver};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::stats::Stats;
 use crate::sync::lock;
+
+/// In nanoseconds, as a [`Pace`](crate::pace::Pace) counts them: what a frame allows, and what each probe adds when its
+/// readback comes, so that small queries never wait for large ones.
+const FRAME_ALLOWANCE: i64 = 600_000;
+const PROBE_ALLOWANCE: i64 = 150_000;
+
+/// The words of records that are decoded in one step.
+const WORDS_A_STEP: u32 = 12_288;
 
 /// What the picker shares with the callbacks of its readbacks, which run on any thread.
 #[derive(Default)]
@@ -16,15 +29,85 @@ pub(crate) struct Shared {
     pub requests: RequestQueue,
     pub in_flight: InFlight,
     pub stats: Stats,
+    /// Whether `stats` takes the tests that the CPU makes.
+    pub counts_work: bool,
+    /// What is left of this frame's.
+    allowance: i64,
+}
+
+/// Requests on their way from a readback to the shared queue, or to whoever waits for them.
+#[derive(Default)]
+struct Outcomes {
+    again: Vec<Box<dyn Request>>,
+    judging: Vec<Box<dyn Request>>,
+    ended: Vec<Ended>,
+    stats: Stats,
+}
+
+impl Outcomes {
+    fn judge(&mut self, mut request: Box<dyn Request>, allowance: &mut i64) {
+        match if *allowance > 0 { request.judge(allowance, &mut self.stats) } else { Poll::Pending } {
+            Poll::Pending => self.judging.push(request),
+            Poll::Ready(progress) => self.sort(request, Ok(progress)),
+        }
+    }
+
+    fn sort(&mut self, request: Box<dyn Request>, progress: Result<Progress<()>>) {
+        self.stats.retries += u64::from(matches!(progress, Ok(Progress::Again)));
+        match progress {
+            Ok(Progress::More | Progress::Again) => self.again.push(request),
+            outcome => self.ended.push((request, outcome.map(drop))),
+        }
+    }
+
+    /// Returns those that are to be delivered, once the lock is let go.
+    fn hand_in(self, shared: &mut Shared) -> Vec<Ended> {
+        let Self { again, judging, mut ended, stats } = self;
+        shared.stats += if shared.counts_work { stats } else { Stats { retries: stats.retries, ..Stats::default() } };
+        shared.requests.judging.extend(judging);
+        ended.extend(shared.requests.requeue(again));
+        ended
+    }
+}
+
+/// Starts a frame's allowance.
+pub(crate) fn begin_frame(shared: &Mutex<Shared>) {
+    lock(shared).allowance = FRAME_ALLOWANCE;
+}
+
+/// Spends what is left of the allowance on the requests that earlier frames began to judge. They take turns.
+pub(crate) fn go_on_judging(shared: &Mutex<Shared>) {
+    let (mut requests, mut allowance) = {
+        let shared = &mut *lock(shared);
+        if shared.requests.judging.is_empty() {
+            return;
+        }
+        (std::mem::take(&mut shared.requests.judging), std::mem::take(&mut shared.allowance))
+    };
+    let mut outcomes = Outcomes::default();
+    requests.retain(|request| !request.is_cancelled());
+    while let Some(request) = requests.pop_front_if(|_| allowance > 0) {
+        outcomes.judge(request, &mut allowance);
+    }
+    outcomes.judging.splice(..0, requests);
+    let ended = {
+        let shared = &mut *lock(shared);
+        shared.allowance += allowance;
+        outcomes.hand_in(shared)
+    };
+    deliver(ended);
 }
 
 /// Travels with an encode's readback. If it is dropped unused, so was the encoder.
 pub(crate) struct Completion {
     shared: Arc<Mutex<Shared>>,
     pub encode: Encode,
-    /// What the drop hands on: the requests that go on, and those that have ended.
-    again: Vec<Box<dyn Request>>,
-    ended: Vec<Ended>,
+    /// From when the results are checked until all records are decoded.
+    readback: Option<Readback>,
+    /// What is left of the allowance that its probes bring.
+    allowance: i64,
+    /// What the drop hands on.
+    outcomes: Outcomes,
 }
 
 impl Completion {
@@ -32,11 +115,13 @@ impl Completion {
         let mut state = lock(shared);
         state.in_flight.begin(&encode);
         state.requests.sent.insert(encode.sequence, requests);
-        Self { shared: Arc::clone(shared), encode, again: Vec::new(), ended: Vec::new() }
+        let probes = i64::from(encode.layout.fixed.probes.max(1));
+        let allowance = if encode.lane == Lane::Batch { i64::MAX / 2 } else { PROBE_ALLOWANCE * probes };
+        Self { shared: Arc::clone(shared), encode, readback: None, allowance, outcomes: Outcomes::default() }
     }
 
-    /// Judges the words that were read back. Delivery waits for the drop, so that the caller can first unmap them.
-    pub fn read(&mut self, words: &[u32], gpu_time: Duration) {
+    /// Checks the words that stand before the records.
+    pub fn read_results(&mut self, words: &[u32], gpu_time: Duration) {
         let (encode, results) = (&self.encode, Results::new(words, &self.encode.layout));
         let checked = {
             let Shared { in_flight, stats, .. } = &mut *lock(&self.shared);
@@ -47,42 +132,83 @@ impl Completion {
                 in_flight.check_work(encode, &results)
             })
         };
-        self.settle(checked.and_then(|()| Readback::new(encode.scene.clone(), &results)));
+        match checked {
+            Ok(()) => self.readback = Some(Readback::new(&results)),
+            Err(cause) => self.fail_try(&cause),
+        }
+    }
+
+    /// Decodes records while the allowance lasts, and judges them once it has all. False if some are left for a later frame.
+    ///
+    /// `read` hands a range of the records' words to a function. Delivery waits for the drop, so that the caller can first
+    /// unmap them.
+    pub fn read_records(
+        &mut self,
+        mut read: impl FnMut(Range<u32>, &mut dyn FnMut(&[u32])) -> Result<()>,
+    ) -> Result<bool> {
+        let Some(mut readback) = self.readback.take() else { return Ok(true) };
+        let (of_frame, is_wanted) = {
+            let Shared { allowance, requests, .. } = &mut *lock(&self.shared);
+            let own = requests.sent.get(&self.encode.sequence);
+            (std::mem::take(allowance), own.is_some_and(|own| own.iter().any(|(request, _)| !request.is_cancelled())))
+        };
+        let mut allowance = of_frame.max(0) + std::mem::take(&mut self.allowance);
+        // A ray's records must be decoded together.
+        let step = if self.encode.lane == Lane::Batch { u32::MAX } else { WORDS_A_STEP };
+        while is_wanted && allowance > 0 && !readback.unread.is_empty() {
+            let Range { start, end } = readback.unread;
+            read(start..end.min(start.saturating_add(step)), &mut |words| {
+                allowance -= readback.decode(&self.encode.scene, words)
+            })?;
+        }
+        if is_wanted && !readback.unread.is_empty() {
+            self.readback = Some(readback);
+        } else {
+            match readback.checked() {
+                Ok(readback) => self.judge(&readback, &mut allowance),
+                Err(cause) => self.fail_try(&cause),
+            }
+        }
+        lock(&self.shared).allowance += allowance.min(of_frame);
+        Ok(self.readback.is_none())
     }
 
     /// The encode was not recorded, and its requests wait for another.
     pub fn retry(mut self, cause: RetryCause) {
         lock(&self.shared).in_flight.skip(&self.encode);
-        self.settle(Err(cause));
+        self.fail_try(&cause);
     }
 
     /// The encode did not run, and its requests end with this error. A lost device ends all others too.
     pub fn fail(mut self, error: &Error) {
         let mut shared = lock(&self.shared);
         if *error == Error::DeviceLost {
-            self.ended = shared.requests.close(Error::DeviceLost);
+            self.outcomes.ended = shared.requests.close(Error::DeviceLost);
         }
-        self.ended.extend(shared.abandon(&self.encode, error));
+        self.outcomes.ended.extend(shared.abandon(&self.encode, error));
     }
 
-    fn settle(&mut self, readback: Result<Arc<Readback>, RetryCause>) {
+    fn take_requests(&self) -> impl Iterator<Item = Admitted> + use<> {
         let requests = lock(&self.shared).requests.sent.remove(&self.encode.sequence).unwrap_or_default();
-        let mut retries = 0;
-        for (mut request, probes) in requests.into_iter().filter(|(request, _)| !request.is_cancelled()) {
-            let progress = match &readback {
-                Ok(readback) => {
-                    let replies: Vec<_> = probes.map(|probe| readback.reply(probe)).collect();
-                    Ok(request.judge(&replies, &self.encode))
-                }
-                Err(cause) => request.retry().fail(cause).map(|()| Progress::Again),
-            };
-            retries += u64::from(matches!(progress, Ok(Progress::Again)));
-            match progress {
-                Ok(Progress::More | Progress::Again) => self.again.push(request),
-                outcome => self.ended.push((request, outcome.map(drop))),
-            }
+        requests.into_iter().filter(|(request, _)| !request.is_cancelled())
+    }
+
+    fn judge(&mut self, readback: &Readback, allowance: &mut i64) {
+        for (mut request, probes) in self.take_requests() {
+            request.receive(probes.map(|probe| readback.reply(probe)).collect(), &self.encode);
+            // Even after one that used up all, the others get enough for a small query.
+            let mut own = (*allowance).max(if self.encode.lane == Lane::Quick { PROBE_ALLOWANCE } else { 0 });
+            let given = own;
+            self.outcomes.judge(request, &mut own);
+            *allowance -= given - own;
         }
-        lock(&self.shared).stats.retries += retries;
+    }
+
+    fn fail_try(&mut self, cause: &RetryCause) {
+        for (mut request, _) in self.take_requests() {
+            let progress = request.retry().fail(cause).map(|()| Progress::Again);
+            self.outcomes.sort(request, progress);
+        }
     }
 }
 
@@ -99,9 +225,9 @@ impl Drop for Completion {
     fn drop(&mut self) {
         let mut shared = lock(&self.shared);
         shared.in_flight.end(&self.encode);
-        self.ended.extend(shared.abandon(&self.encode, &Error::EncoderDropped));
-        self.ended.extend(shared.requests.requeue(std::mem::take(&mut self.again)));
+        self.outcomes.ended.extend(shared.abandon(&self.encode, &Error::EncoderDropped));
+        let ended = std::mem::take(&mut self.outcomes).hand_in(&mut shared);
         drop(shared);
-        deliver(std::mem::take(&mut self.ended));
+        deliver(ended);
     }
 }

@@ -47,8 +47,10 @@ mod queries;
 mod readback;
 mod requests;
 pub(crate) mod shader;
+mod shader_set;
 pub(crate) mod stress;
 
 pub use options::{GpuOptions, Reduction, Strategy};
 pub use requests::Ticket;
+pub use shader_set::Shaders;
 pub use stress::Stress;

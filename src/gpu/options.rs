@@ -88,8 +88,8 @@ impl GpuOptions {
         Self { queue_capacity: requests, ..self }
     }
 
-    /// Compiles each shader when it is first needed, instead of all when the picker is made. A tool starts sooner,
-    /// but a renderer would stall in a frame.
+    /// Compiles each shader when it is first needed, instead of all when the picker is made. A renderer would stall in
+    /// that frame, so it has `GpuPicker::compiler` prepare those that it will need.
     pub fn lazy_pipelines(self, lazy_pipelines: bool) -> Self {
         Self { lazy_pipelines, ..self }
     }

@@ -3,6 +3,8 @@
 //! A few pixels of a heavy scene can hold a million triangles, so pickers do not gather the whole radius. They gather
 //! all that lies within some smaller *reach*. Whatever could beat or hide a point lies no farther from the cursor than
 //! that point does, so a winner within the reach is the true one. Without such a winner, they look again, wider.
+//!
+//! They may also leave out whatever a [`Cover`](super::Cover) hides, since that can neither win nor be needed to hide.
 
 use super::candidate::Candidate;
 use super::closest::{Accepted, ClosestPoint};
@@ -14,132 +16,197 @@ use super::ray::RayRule;
 use crate::cull::Frustum;
 use crate::hit::{Hit, SnapKind};
 use crate::math::Ray;
+use crate::pace::Pace;
 use crate::scene::Kind;
 
 /// For each [class](Cone::class) of primitive, the pixels from the cursor within which all of it was gathered.
 pub(crate) type Reach = [f64; 3];
 
 /// Says whether a ray meets anything.
-pub(crate) type RayCaster<'a> = &'a mut dyn FnMut(&RayRule<'_>) -> bool;
+pub(crate) type RayCaster<'a> = &'a mut (dyn FnMut(&RayRule<'_>) -> bool + Send);
+
+/// What a picker has found near the cursor.
+#[derive(Clone, Copy)]
+pub(crate) struct Gathered<'c, 'a> {
+    pub candidates: &'c [Candidate<'a>],
+    pub reach: Reach,
+    /// Whether culled triangles may have been left out.
+    pub lacks_back_faces: bool,
+}
 
 #[derive(Debug)]
 pub(crate) enum Choice {
     Made(Option<Hit>),
     /// This reach was not enough: gather farther out.
     TooNarrow(f64),
+    /// Whether the side of a front face is an edge depends on the back faces beside it.
+    NeedsBackFaces,
 }
 
-/// The search among one class cannot be settled with what was gathered.
-struct TooNarrow(f64);
+/// Why the search cannot be settled with what was gathered.
+enum Lack {
+    Reach(f64),
+    BackFaces,
+}
 
 impl Cone {
     /// A picker that can cast a ray at once passes `is_blocked`, and then need not gather what may hide a point.
-    pub fn choose(&self, candidates: &[Candidate<'_>], reach: Reach, is_blocked: Option<RayCaster<'_>>) -> Choice {
-        let accept =
-            |candidate| Some(Accepted { candidate, target: Candidate::accept(candidate, &self.frustum.filter)? });
-        let accepted: Vec<_> = candidates.iter().filter_map(accept).collect();
+    pub async fn choose(&self, gathered: Gathered<'_, '_>, is_blocked: Option<RayCaster<'_>>, pace: &Pace) -> Choice {
+        let mut accepted = Vec::with_capacity(gathered.candidates.len());
+        for candidate in gathered.candidates {
+            accepted.extend(candidate.accept(&self.frustum.filter).map(|target| Accepted { candidate, target }));
+            pace.spend(20).await;
+        }
         let is_blocked = is_blocked.map(|caster| caster as RayCaster<'_>);
-        let mut search = Search { cone: self, candidates, accepted: &accepted, reach, occluders: None, is_blocked };
+        let mut search = Search { cone: self, gathered, accepted: &accepted, occluders: None, is_blocked, pace };
         let chosen = match self.crease_angle {
-            None => search.by_rank(),
-            Some(crease_angle) => search.snap(crease_angle),
+            None => search.by_rank().await,
+            Some(crease_angle) => search.snap(crease_angle).await,
         };
-        chosen.map_or_else(|TooNarrow(reach)| Choice::TooNarrow(reach), Choice::Made)
+        match chosen {
+            Ok(hit) => Choice::Made(hit),
+            Err(Lack::Reach(reach)) => Choice::TooNarrow(reach),
+            Err(Lack::BackFaces) => Choice::NeedsBackFaces,
+        }
     }
 }
 
 struct Search<'c, 'a> {
     cone: &'c Cone,
-    candidates: &'c [Candidate<'a>],
+    gathered: Gathered<'c, 'a>,
     accepted: &'c [Accepted<'c, 'a>],
-    reach: Reach,
     occluders: Option<Occluders<'c, 'a>>,
     is_blocked: Option<RayCaster<'c>>,
+    pace: &'c Pace,
 }
 
 impl<'c, 'a> Search<'c, 'a> {
-    fn by_rank(&mut self) -> Result<Option<Hit>, TooNarrow> {
-        let cone = self.cone;
-        let points = self.of_kind(Kind::Point).filter_map(|point| point.corner(cone, 0, f64::INFINITY)).collect();
-        if let Some(hit) = self.first_visible(points, POINTS)? {
+    async fn by_rank(&mut self) -> Result<Option<Hit>, Lack> {
+        let points = self.corners(|kind| kind == Kind::Point, f64::INFINITY).await;
+        if let Some(hit) = self.first_visible(points, POINTS).await? {
             return Ok(Some(hit));
         }
-        let lines = self.of_kind(Kind::Line).filter_map(|line| line.edge(cone, 0)).collect();
-        self.first_visible(lines, LINES)?.map_or_else(|| self.surface(), |hit| Ok(Some(hit)))
+        let lines = self.edges(Vec::new()).await;
+        match self.first_visible(lines, LINES).await? {
+            None => self.surface().await,
+            hit => Ok(hit),
+        }
     }
 
-    fn snap(&mut self, crease_angle: f64) -> Result<Option<Hit>, TooNarrow> {
-        let (cone, reach) = (self.cone, self.reach[SURFACES]);
-        let snapped = |kind: SnapKind| move |hit: Hit| Hit { snap: Some(kind), ..hit };
-        let mut vertices = Vec::new();
-        for primitive in self.accepted.iter().filter(|primitive| primitive.candidate.placed.kind() != Kind::Sphere) {
-            let corners = 0..primitive.candidate.placed.kind().corners();
-            vertices.extend(corners.filter_map(|corner| primitive.corner(cone, corner, reach)));
-        }
-        if let Some(hit) = self.first_visible(vertices, SURFACES)? {
+    async fn snap(&mut self, crease_angle: f64) -> Result<Option<Hit>, Lack> {
+        let (cone, snapped) = (self.cone, |kind: SnapKind| move |hit: Hit| Hit { snap: Some(kind), ..hit });
+        let vertices = self.corners(|kind| kind != Kind::Sphere, self.gathered.reach[SURFACES]).await;
+        if let Some(hit) = self.first_visible(vertices, SURFACES).await? {
             return Ok(Some(snapped(SnapKind::Vertex)(hit)));
         }
-        let edges = self.of_kind(Kind::Line).map(|line| (line, 0)).chain(creases::edges(self.accepted, crease_angle));
-        let edges = edges.filter_map(|(primitive, from)| primitive.edge(cone, from)).collect();
-        if let Some(hit) = self.first_visible(edges, SURFACES)? {
+        for Accepted { candidate, .. } in self.accepted.iter().filter(|_| self.gathered.lacks_back_faces) {
+            let is_one_sided =
+                candidate.placed.kind() == Kind::Triangle && candidate.placed.culls(&cone.frustum.filter);
+            if is_one_sided && !cone.is_back_face(candidate) {
+                return Err(Lack::BackFaces);
+            }
+            self.pace.spend(100).await;
+        }
+        let edges = self.edges(creases::edges(self.accepted, crease_angle, self.pace).await).await;
+        if let Some(hit) = self.first_visible(edges, SURFACES).await? {
             return Ok(Some(snapped(SnapKind::Edge)(hit)));
         }
-        Ok(self.surface()?.map(snapped(SnapKind::Face)))
+        Ok(self.surface().await?.map(snapped(SnapKind::Face)))
     }
 
-    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = Accepted<'c, 'a>> + use<'c, 'a> {
-        self.accepted.iter().copied().filter(move |primitive| primitive.candidate.placed.kind() == kind)
+    /// The corners within a reach, of the primitives of some kinds.
+    async fn corners(&mut self, is_wanted: fn(Kind) -> bool, reach: f64) -> Vec<ClosestPoint<'c, 'a>> {
+        // Room for all, since growing a long list would copy it in one step.
+        let mut points = Vec::with_capacity(3 * self.accepted.len());
+        for primitive in self.accepted {
+            let kind = primitive.candidate.placed.kind();
+            let corners = if is_wanted(kind) { kind.corners() } else { 0 };
+            points.extend((0..corners).filter_map(|corner| primitive.corner(self.cone, corner, reach)));
+            self.pace.spend(10 + 100 * corners).await;
+        }
+        points
     }
 
-    fn first_visible(&mut self, mut points: Vec<ClosestPoint<'c, 'a>>, class: usize) -> Result<Option<Hit>, TooNarrow> {
-        ClosestPoint::sort(&mut points);
+    /// The closest point of each line, and of each of these sides of triangles.
+    async fn edges(&mut self, sides: Vec<(Accepted<'c, 'a>, usize)>) -> Vec<ClosestPoint<'c, 'a>> {
+        let mut points = Vec::new();
+        for &primitive in self.accepted {
+            let is_line = primitive.candidate.placed.kind() == Kind::Line;
+            points.extend(is_line.then(|| primitive.edge(self.cone, 0)).flatten());
+            self.pace.spend(if is_line { 400 } else { 10 }).await;
+        }
+        for (primitive, from) in sides {
+            points.extend(primitive.edge(self.cone, from));
+            self.pace.spend(400).await;
+        }
+        points
+    }
+
+    async fn first_visible(
+        &mut self,
+        mut points: Vec<ClosestPoint<'c, 'a>>,
+        class: usize,
+    ) -> Result<Option<Hit>, Lack> {
+        self.pace.sort(&mut points, ClosestPoint::nearness).await;
         let mut last_hidden = None;
-        for closest in points {
-            self.require(closest.pixels, class)?;
-            if last_hidden == Some(closest.point) || closest.is_culled(self.cone) {
-                continue;
+        for tie in points.chunk_by_mut(ClosestPoint::ties_with) {
+            tie.sort_unstable_by_key(ClosestPoint::rank);
+            for closest in &*tie {
+                self.require(closest.pixels, class)?;
+                self.pace.spend(60).await;
+                if last_hidden == Some(closest.point) || closest.is_culled(self.cone) {
+                    continue;
+                }
+                if !self.is_hidden(closest).await? {
+                    return Ok(Some(closest.hit(self.cone)));
+                }
+                last_hidden = Some(closest.point);
             }
-            if !self.is_hidden(&closest)? {
-                return Ok(Some(closest.hit(self.cone)));
-            }
-            last_hidden = Some(closest.point);
         }
         self.require(f64::INFINITY, class).map(|()| None)
     }
 
     /// Whether the ray to a point meets a surface that is nearer by more than a pixel's size there.
-    fn is_hidden(&mut self, closest: &ClosestPoint<'c, 'a>) -> Result<bool, TooNarrow> {
+    async fn is_hidden(&mut self, closest: &ClosestPoint<'c, 'a>) -> Result<bool, Lack> {
         let Frustum { camera, filter, .. } = &self.cone.frustum;
         let pixel = camera.pixel_of(closest.point);
         let ray = camera.ray_through(pixel);
         let length = ray.direction.dot(closest.point - (ray.origin - camera.eye)) - camera.pixel_size_at(closest.point);
         let rule = RayRule::new(Ray { length, ..ray }, filter);
-        match (self.require(closest.pixels, SURFACES), &mut self.is_blocked) {
-            (Ok(()), _) => {
-                Ok(self.occluders.get_or_insert_with(|| Occluders::new(camera, self.candidates)).block(pixel, &rule))
-            }
-            (Err(_), Some(is_blocked)) => Ok(is_blocked(&rule)),
-            (Err(too_narrow), None) => Err(too_narrow),
+        if let Err(lack) = self.require(closest.pixels, SURFACES) {
+            return self.is_blocked.as_mut().map(|is_blocked| is_blocked(&rule)).ok_or(lack);
         }
+        self.pace.spend(300).await;
+        let occluders = match &mut self.occluders {
+            Some(occluders) => occluders,
+            none => none.insert(Occluders::new(camera, self.gathered.candidates, self.pace).await),
+        };
+        Ok(occluders.block(pixel, &rule, self.pace).await)
     }
 
     /// The surface under the cursor, or else the nearest to it. Nothing can hide either.
-    fn surface(&self) -> Result<Option<Hit>, TooNarrow> {
+    async fn surface(&mut self) -> Result<Option<Hit>, Lack> {
         let rule = self.cone.under_cursor();
-        if let Some(hit) = NearestSoFar::among(self.candidates.iter().copied(), &rule).hit(&rule) {
+        let mut under_cursor = NearestSoFar::default();
+        rule.test_each(self.gathered.candidates.iter().copied(), &mut under_cursor, self.pace).await;
+        if let Some(hit) = under_cursor.hit(&rule) {
             return Ok(Some(hit));
         }
         let mut best = None;
-        self.of_kind(Kind::Triangle)
-            .chain(self.of_kind(Kind::Sphere))
-            .for_each(|primitive| primitive.surface(self.cone, &mut best));
+        for (kind, nanoseconds) in [(Kind::Triangle, 500), (Kind::Sphere, 30_000)] {
+            for primitive in self.accepted {
+                let is_of_kind = primitive.candidate.placed.kind() == kind;
+                is_of_kind.then(|| primitive.surface(self.cone, &mut best));
+                self.pace.spend(if is_of_kind { nanoseconds } else { 10 }).await;
+            }
+        }
         self.require(best.map_or(f64::INFINITY, |best| best.pixels), SURFACES)?;
         Ok(best.map(|best| best.hit(self.cone)))
     }
 
     /// Fails unless all of a class that could tie with something this far from the cursor was gathered.
-    fn require(&self, pixels: f64, class: usize) -> Result<(), TooNarrow> {
-        let reach = self.reach[class];
-        if reach >= self.cone.radius || pixels + PIXEL_STEP <= reach { Ok(()) } else { Err(TooNarrow(reach)) }
+    fn require(&self, pixels: f64, class: usize) -> Result<(), Lack> {
+        let reach = self.gathered.reach[class];
+        if reach >= self.cone.radius || pixels + PIXEL_STEP <= reach { Ok(()) } else { Err(Lack::Reach(reach)) }
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct Polygon<'f> {
     frustum: &'f Frustum,
     layers: Layers,
     /// The whole primitive's, counted from the eye.
-    corners: [DVec3; 3],
+    pub corners: [DVec3; 3],
     /// The polygon's own corners in order, each as weights of the primitive's.
     pub spots: Cow<'static, [DVec3]>,
 }
@@ -47,6 +47,12 @@ impl<'f> Polygon<'f> {
     #[inline]
     pub fn clip_to_bounds(&mut self) -> bool {
         self.frustum.bounds.iter().fold(false, |lost, &plane| lost | self.clip(plane, false))
+    }
+
+    /// Keeps what lies on the positive side of a plane.
+    #[inline]
+    pub fn clip_to(&mut self, plane: DVec4) {
+        self.clip(plane, false);
     }
 
     /// A corner within rounding of the plane is kept, unless the plane `is_open`.

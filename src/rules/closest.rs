@@ -30,33 +30,28 @@ pub(super) struct ClosestPoint<'c, 'a> {
 }
 
 impl ClosestPoint<'_, '_> {
-    /// Puts the best first.
-    pub fn sort(points: &mut [Self]) {
-        points.sort_unstable_by(Self::nearness);
-        points.chunk_by_mut(Self::ties_with).for_each(|tie| tie.sort_unstable_by_key(Self::rank));
-    }
-
     fn beats(&self, other: &Self) -> bool {
         if self.ties_with(other) { self.rank() < other.rank() } else { self.nearness(other).is_lt() }
     }
 
-    fn nearness(&self, other: &Self) -> Ordering {
+    /// The best come first. Those that tie then go by their rank.
+    pub fn nearness(&self, other: &Self) -> Ordering {
         self.pixels.total_cmp(&other.pixels).then(self.depth.total_cmp(&other.depth))
     }
 
     /// Two triangles each round the edge that they share in their own way, and that must not choose between them.
-    fn ties_with(&self, other: &Self) -> bool {
+    pub fn ties_with(&self, other: &Self) -> bool {
         let rounding = 64.0 * ROUNDING_64 * self.point.abs().element_sum();
         self.pixels == other.pixels && (self.depth - other.depth).abs() <= rounding
     }
 
-    fn rank(&self) -> (Target, u32) {
+    pub fn rank(&self) -> (Target, u32) {
         (self.target, self.candidate.primitive)
     }
 
     fn direction(&self, cone: &Cone) -> DVec3 {
         let camera = &cone.frustum.camera;
-        camera.ray_through(camera.pixel_of(self.point)).direction
+        camera.direction_through(camera.pixel_of(self.point))
     }
 
     fn is_front(&self, cone: &Cone) -> bool {

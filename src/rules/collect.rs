@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::candidate::Candidate;
 use super::ray::{Collector, Contact, RayRule};
 use crate::hit::{Hit, Hits};
+use crate::pace::Pace;
 use crate::query::AllHits;
 
 #[derive(Debug, Default)]
@@ -68,8 +69,14 @@ impl<'a> Collector<'a> for AllSoFar<'a> {
 }
 
 impl AllSoFar<'_> {
-    pub fn hits(mut self, rule: &RayRule<'_>, query: &AllHits) -> Hits {
-        self.0.sort_unstable_by(|a, b| a.1.distance.total_cmp(&b.1.distance).then_with(|| a.1.rank().cmp(&b.1.rank())));
+    #[cfg(gpu)]
+    pub fn with_capacity(crossings: usize) -> Self {
+        Self(Vec::with_capacity(crossings))
+    }
+
+    pub async fn hits(mut self, rule: &RayRule<'_>, query: &AllHits, pace: &Pace) -> Hits {
+        let order = |a: &Contact, b: &Contact| a.distance.total_cmp(&b.distance).then_with(|| a.rank().cmp(&b.rank()));
+        pace.sort(&mut self.0, |a, b| order(&a.1, &b.1)).await;
         // A long triangle stands in several leaves.
         self.0.dedup_by_key(|(_, contact)| (contact.rank(), contact.distance));
         let mut hits = Vec::new();
@@ -86,6 +93,7 @@ impl AllSoFar<'_> {
                 if hits.len() == query.limit {
                     return Hits { hits, truncated: true };
                 }
+                pace.spend(150).await;
                 // One distance for the whole tie keeps the list in order.
                 hits.push(Hit { distance, ..rule.hit(candidate, contact) });
             }

@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3};
 use super::candidate::Candidate;
 use super::ray::RayRule;
 use crate::cull::Frustum;
-use crate::math::Ray;
+use crate::math::{Ray, plane_at};
 use crate::query::Around;
 use crate::scene::Kind;
 
@@ -78,6 +78,23 @@ impl Cone {
     /// visible, and the hidden ones before it are not.
     pub fn reach_on(&self, surface: &Candidate<'_>) -> Option<f64> {
         (self.is_snap() && surface.placed.kind() == Kind::Triangle).then(|| self.likely_reach(surface))
+    }
+
+    /// The cosine between a triangle's normal and the view of it: positive from behind. `None` if that cannot be told.
+    #[inline]
+    pub(super) fn facing(&self, candidate: &Candidate<'_>, point: DVec3) -> Option<f64> {
+        let (camera, normal) = (&self.frustum.camera, candidate.normal(DVec3::ZERO)?);
+        (plane_at(camera.w, point) > 0.0).then(|| normal.dot(camera.direction_through(camera.pixel_of(point))))
+    }
+
+    /// Whether it is a triangle that the query passes through, being surely seen from behind.
+    #[inline]
+    pub fn is_back_face(&self, candidate: &Candidate<'_>) -> bool {
+        let placed = &candidate.placed;
+        placed.kind() == Kind::Triangle && placed.culls(&self.frustum.filter) && {
+            let corner = placed.transform.point_from(self.frustum.camera.eye, candidate.corners[0].as_dvec3());
+            self.facing(candidate, corner).is_some_and(|cosine| cosine > 1e-9)
+        }
     }
 
     /// The distance along the cursor's ray of a point that is counted from the eye.

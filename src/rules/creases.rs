@@ -8,9 +8,11 @@ use glam::DVec3;
 use super::candidate::Candidate;
 use super::closest::Accepted;
 use crate::id::Target;
+use crate::pace::Pace;
 use crate::scene::Kind;
 
 /// One triangle's side of an edge.
+#[derive(Clone, Copy)]
 struct Wing<'c, 'a> {
     edge: (Target, [[u32; 3]; 2]),
     primitive: Accepted<'c, 'a>,
@@ -28,21 +30,30 @@ impl Wing<'_, '_> {
 }
 
 /// Each triangle's sides that are edges to snap to, by the corner that they start at.
-pub(super) fn edges<'c, 'a>(accepted: &[Accepted<'c, 'a>], crease_angle: f64) -> Vec<(Accepted<'c, 'a>, usize)> {
-    let triangles = accepted.iter().filter(|primitive| has_area(primitive.candidate));
-    let mut wings: Vec<Wing<'c, 'a>> = triangles
-        .flat_map(|&primitive| {
-            // Adding zero turns -0 into 0.
-            let ends = primitive.candidate.corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
-            (0..3).map(move |from| {
-                let (a, b) = (ends[from], ends[(from + 1) % 3]);
-                Wing { edge: (primitive.target, [a.min(b), a.max(b)]), primitive, from }
-            })
-        })
-        .collect();
-    wings.sort_unstable_by_key(|wing| wing.edge);
-    let sharp = wings.chunk_by(|a, b| a.edge == b.edge).filter(|wings| !is_smooth(wings, crease_angle));
-    sharp.flatten().map(|wing| (wing.primitive, wing.from)).collect()
+pub(super) async fn edges<'c, 'a>(
+    accepted: &[Accepted<'c, 'a>],
+    crease_angle: f64,
+    pace: &Pace,
+) -> Vec<(Accepted<'c, 'a>, usize)> {
+    let mut wings = Vec::with_capacity(3 * accepted.len());
+    for &primitive in accepted {
+        // Adding zero turns -0 into 0.
+        let ends = primitive.candidate.corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
+        for from in 0..if has_area(primitive.candidate) { 3 } else { 0 } {
+            let (a, b) = (ends[from], ends[(from + 1) % 3]);
+            wings.push(Wing { edge: (primitive.target, [a.min(b), a.max(b)]), primitive, from });
+        }
+        pace.spend(400).await;
+    }
+    pace.sort(&mut wings, |a, b| a.edge.cmp(&b.edge)).await;
+    let mut sharp = Vec::new();
+    for wings in wings.chunk_by(|a, b| a.edge == b.edge) {
+        if !is_smooth(wings, crease_angle) {
+            sharp.extend(wings.iter().map(|wing| (wing.primitive, wing.from)));
+        }
+        pace.spend(100 * wings.len()).await;
+    }
+    sharp
 }
 
 /// A transform that flattens a box leaves its sides no area, which makes the rim of its top a border.

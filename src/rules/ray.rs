@@ -7,6 +7,7 @@ use crate::hit::Hit;
 use crate::id::Target;
 use crate::math::triangle::Rounding;
 use crate::math::{ROUNDING_64, Ray, RayFrame, plane_at, sphere, triangle};
+use crate::pace::Pace;
 use crate::query::Filter;
 use crate::scene::{Kind, bounds_of};
 
@@ -115,6 +116,18 @@ impl<'a> RayRule<'a> {
                 }
             }
             Kind::Line | Kind::Point => {}
+        }
+    }
+
+    pub async fn test_each<'s>(
+        &self,
+        candidates: impl Iterator<Item = Candidate<'s>>,
+        collector: &mut impl Collector<'s>,
+        pace: &Pace,
+    ) {
+        for candidate in candidates {
+            self.test(&candidate, collector);
+            pace.spend(150).await;
         }
     }
 

@@ -4,10 +4,11 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Not};
 
 use glam::{DVec2, DVec3};
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Placed};
 use super::clip::Polygon;
 use crate::bvh::Boxes;
 use crate::cull::{Culler, Frustum, lanes};
+use crate::layers::Layers;
 use crate::math::sphere::Facet;
 use crate::math::{Outline, Overlap, Ray};
 use crate::query::{Select, SelectMode};
@@ -107,6 +108,29 @@ impl Region {
             SelectMode::Inside => (Evidence::TOUCHES | Evidence::SPILLS) & !known,
             _ => Evidence::TOUCHES & !known,
         }
+    }
+
+    /// Whether it matters which of an object's primitives a fact comes from.
+    #[inline]
+    pub fn is_detailed(&self, placed: &Placed<'_>) -> bool {
+        self.with_primitives || placed.mesh.mesh.parts.is_some()
+    }
+
+    /// Whether the verdict on an object's box in a tree of objects stands. Those know only the sections for all layers.
+    #[inline]
+    pub fn trusts_box_of(&self, placed: &Placed<'_>) -> bool {
+        self.frustum.sections_on(placed.object.layers).all(|cut| cut.layers == Layers::ALL)
+    }
+
+    /// Whether a posed object whose box lies wholly inside is selected without being posed.
+    pub fn takes_unposed(&self, placed: &Placed<'_>) -> bool {
+        let posed = placed.mesh.mesh.owned().zip(placed.object.pose.as_ref());
+        posed.is_some_and(|(mesh, pose)| !self.is_detailed(placed) && self.trusts_box_of(placed) && mesh.survives(pose))
+    }
+
+    /// What [`Self::judge`] costs.
+    pub fn nanoseconds_a_primitive(&self) -> usize {
+        if self.outline.is_some() { 500 } else { 200 }
     }
 
     pub fn selects(&self, known: Evidence) -> bool {

@@ -1,95 +1,106 @@
 //! Turns evidence into a selection.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use super::candidate::Placed;
+use super::index_set::IndexSet;
 use super::region::{Evidence, Region};
+use super::sweep::Sweep;
 use crate::hit::{Selected, Selection};
 use crate::id::Target;
-use crate::scene::Shape;
+use crate::pace::Pace;
 
-/// Gathers a `Touching` or `Inside` selection, one placed object after another.
+/// Gathers a `Touching` or `Inside` selection, one placed object after another, in the order of their targets.
 #[derive(Debug)]
 pub(crate) struct SelectionBuilder<'r> {
-    region: &'r Region,
-    /// For the current object: at 0 what is known of the object itself, and at `part + 1` of each part.
-    known: Vec<Evidence>,
-    /// The places in `known` that hold anything.
-    noted: Vec<u32>,
-    /// The place and the index of each primitive that touches, if they were asked for.
-    primitives: Vec<(u32, u32)>,
+    pub(super) region: &'r Region,
+    pub(super) pace: &'r Pace,
+    pub(super) sweep: Sweep,
+    /// For the current object: what is known of the object itself, and the parts that touch and that spill.
+    known: Evidence,
+    touching: IndexSet,
+    spilling: IndexSet,
+    /// Its primitives that touch, if they were asked for.
+    primitives: IndexSet,
     selected: Vec<Selected>,
 }
 
 impl<'r> SelectionBuilder<'r> {
-    pub fn new(region: &'r Region) -> Self {
-        Self { region, known: vec![Evidence::NONE], noted: Vec::new(), primitives: Vec::new(), selected: Vec::new() }
-    }
-
-    /// Makes room for about this many targets.
-    pub fn expect(&mut self, targets: usize) {
-        self.selected.reserve(targets);
-    }
-
-    /// Whether it matters which of an object's primitives a fact comes from.
-    #[inline]
-    pub fn is_detailed(&self, placed: &Placed<'_>) -> bool {
-        self.region.with_primitives || placed.mesh.mesh.parts.is_some()
+    /// It makes room for about this many objects.
+    pub fn new(region: &'r Region, pace: &'r Pace, objects: usize) -> Self {
+        let (sweep, known, touching, spilling, primitives) = Default::default();
+        Self { region, pace, sweep, known, touching, spilling, primitives, selected: Vec::with_capacity(objects) }
     }
 
     /// The facts that are still worth looking for in the current object.
     #[inline]
     pub fn wanted(&self, placed: &Placed<'_>) -> Evidence {
-        self.region.wanted(if self.is_detailed(placed) { Evidence::NONE } else { self.known[0] })
+        let known = match self.region.with_primitives {
+            _ if placed.mesh.mesh.parts.is_some() => Evidence::NONE,
+            true => self.known & Evidence::SPILLS,
+            false => self.known,
+        };
+        self.region.wanted(known)
     }
 
     #[inline]
     pub fn note(&mut self, placed: &Placed<'_>, primitive: u32, evidence: Evidence) {
-        let place = placed.part_of(primitive).map_or(0, |part| part + 1);
-        if self.known.len() <= place as usize {
-            self.known.resize(placed.mesh.mesh.part_count() as usize + 1, Evidence::NONE);
+        let touches = evidence.has(Evidence::TOUCHES);
+        if let Some(part) = placed.part_of(primitive) {
+            touches.then(|| self.touching.insert(part));
+            evidence.has(Evidence::SPILLS).then(|| self.spilling.insert(part));
+        } else {
+            self.known |= evidence;
         }
-        let known = &mut self.known[place as usize];
-        if *known == Evidence::NONE && evidence != Evidence::NONE {
-            self.noted.push(place);
+        if touches && self.region.with_primitives {
+            self.primitives.insert(primitive);
         }
-        *known |= evidence;
-        if self.region.with_primitives && evidence.has(Evidence::TOUCHES) {
-            self.primitives.push((place, primitive));
-        }
-    }
-
-    /// Notes the same of every sound primitive in a range of tree positions, which holds at least one.
-    #[inline]
-    pub fn note_range(&mut self, placed: &Placed<'_>, shape: &Shape, positions: Range<usize>, evidence: Evidence) {
-        if !self.is_detailed(placed) {
-            return self.note(placed, 0, evidence);
-        }
-        shape.primitives_at(positions).for_each(|primitive| self.note(placed, primitive, evidence));
     }
 
     /// Ends the current object.
-    #[inline]
-    pub fn close(&mut self, placed: &Placed<'_>) {
-        self.primitives.sort_unstable();
-        self.primitives.dedup();
-        for place in self.noted.drain(..) {
-            if self.region.selects(std::mem::take(&mut self.known[place as usize]))
-                && let Some(target) = placed.accept(place.checked_sub(1), &self.region.frustum.filter)
-            {
-                let own = self.primitives[self.primitives.partition_point(|entry| entry.0 < place)..].iter();
-                let primitives = own.take_while(|entry| entry.0 == place).map(|entry| entry.1).collect();
-                self.selected.push(placed.selected(target, primitives));
-            }
+    pub async fn close(&mut self, placed: &Placed<'_>) {
+        let Self { region, pace, known, touching, spilling, primitives, selected, .. } = self;
+        let first = selected.len();
+        selected.reserve(touching.len() + 1);
+        let mut add = |part: Option<u32>, known: Evidence| {
+            let target = region.selects(known).then(|| placed.accept(part, &region.frustum.filter)).flatten();
+            selected.extend(target.map(|target| placed.selected(target, Vec::new())));
+        };
+        add(None, std::mem::take(known));
+        if touching.len() > 0 {
+            let spills = |part| if spilling.contains(part) { Evidence::SPILLS } else { Evidence::NONE };
+            touching.drain(pace, 60, |part| add(Some(part), Evidence::TOUCHES | spills(part))).await;
         }
-        self.primitives.clear();
+        spilling.clear();
+        if primitives.len() > 0 {
+            list_primitives(placed, primitives, &mut selected[first..], pace).await;
+        }
     }
 
-    pub fn finish(mut self) -> Selection {
-        self.selected.sort_unstable_by_key(|selected| selected.target);
+    pub fn finish(self) -> Selection {
         Selection { targets: self.selected }
     }
+}
+
+/// Deals an object's primitives out to those of its targets that are selected.
+async fn list_primitives(placed: &Placed<'_>, primitives: &mut IndexSet, targets: &mut [Selected], pace: &Pace) {
+    match targets {
+        [] => return primitives.clear(),
+        [only] => only.primitives.reserve_exact(primitives.len()),
+        _ => {}
+    }
+    // A part is a range, so neighbours mostly have the same.
+    let (mut last, nanoseconds) = (None, if targets.len() == 1 { 6 } else { 40 });
+    let list = |primitive| {
+        let part = placed.part_of(primitive);
+        let place = match last {
+            Some((last_part, place)) if last_part == part => place,
+            _ => targets.binary_search_by_key(&part, |selected| selected.target.part()).ok(),
+        };
+        last = Some((part, place));
+        place.into_iter().for_each(|place| targets[place].primitives.push(primitive));
+    };
+    primitives.drain(pace, nanoseconds, list).await;
 }
 
 /// Gathers a `Visible` selection from the nearest hit of each pixel.

@@ -64,6 +64,16 @@ impl OwnedMesh {
         self.rig.as_ref().map_or(self.shape.bounds, |rig| rig.posed_bounds(&self.joint_boxes, pose))
     }
 
+    /// Whether a pose surely leaves some primitive sound. It tries only a few, and poses nothing else.
+    pub fn survives(&self, pose: &Palette) -> bool {
+        let Some(rig) = &self.rig else { return !self.shape.bounds.is_empty() };
+        let (count, kind) = (self.connectivity.count, self.shape.kind);
+        (0..count).step_by((count as usize / 16) | 1).any(|primitive| {
+            let posed = |vertex: u32| Some(rig.pose_vertex(vertex as usize, *self.positions.get(vertex as usize)?, pose));
+            matches!(self.connectivity.vertices(primitive).map(posed), [Some(a), Some(b), Some(c)] if kind.is_sound([a, b, c]))
+        })
+    }
+
     pub fn posed_positions(&self, pose: &Palette) -> Vec<Vec3> {
         let Some(rig) = &self.rig else { return self.positions.clone() };
         parallel::map(self.positions.len(), 1 << 14, |vertex| rig.pose_vertex(vertex, self.positions[vertex], pose))

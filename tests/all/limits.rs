@@ -4,8 +4,8 @@ use fastrand::Rng;
 use glam::{DVec3, Vec3};
 use raypick::wgpu31::wgpu;
 use raypick::{
-    AllHits, AnyHitBatch, CpuPicker, Error, Filter, GpuOptions, Mesh, Nearest, NearestBatch, Object, Part, Plane,
-    Query, Radius, Ray, Scene, Select, SelectMode, Snap, Strategy, Stress, Topology,
+    AllHits, AnyHitBatch, CpuPicker, Filter, GpuOptions, Mesh, Nearest, NearestBatch, Object, Part, Plane, Query,
+    Radius, Ray, Scene, Select, SelectMode, Snap, Strategy, Stress, Topology,
 };
 
 use crate::agreement::Trial;
@@ -145,15 +145,12 @@ fn a_large_cloud_is_paged() {
 }
 
 #[test]
-fn a_query_too_large_for_a_binding_is_an_error_and_never_a_wrong_answer() {
+fn a_lasso_with_a_long_border_fits_small_bindings() {
     let Some(gpu) = with_small_bindings() else { return };
     let (scene, mut picker) = (large_mesh(), Picker::gpu(&gpu, "gpu", GpuOptions::new()));
     let comb = (0..60).map(|tooth| [55.0 + 1.5 * f64::from(tooth), [50.0, 150.0][tooth as usize % 2]]);
     let query = Select::lasso(&perspective(), comb).unwrap().with_primitives(true);
-    match picker.try_pick(&scene, query.clone()) {
-        Ok(answer) => assert!(answer == CpuPicker::new().pick(&scene, query).unwrap()),
-        Err(error) => assert!(matches!(error, Error::TooLarge(_)), "{error}"),
-    }
+    assert_as_on_cpu(&mut picker, &scene, &[query]);
     assert_as_on_cpu(&mut picker, &scene, &[Nearest::new(perspective().ray([90.3, 95.1]).unwrap())]);
 }
 

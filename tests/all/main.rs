@@ -24,6 +24,8 @@ mod queries;
 mod range_ends;
 mod scene;
 mod skins;
+#[cfg(feature = "cli")]
+mod stalls;
 mod support;
 mod watertight;
 mod work;

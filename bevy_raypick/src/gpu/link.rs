@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use bevy::render::render_resource::DownlevelFlags;
 use bevy::render::renderer::{RenderAdapter, RenderDevice, RenderQueue};
 use raypick::Ray;
+use raypick::wgpu29::wgpu;
 
 use super::press;
 use super::session::{Question, Reply};
@@ -18,6 +19,7 @@ use crate::mirror::Placement;
 #[derive(Resource, Default)]
 pub struct Link {
     worker: SharedWorker,
+    device: Option<wgpu::Device>,
     has_picker: bool,
     is_failing: bool,
     /// Whether Bevy packs vertices into shared buffers. Only those get the storage usage.
@@ -38,9 +40,12 @@ impl Link {
         self.worker.clone()
     }
 
-    /// Starts over on a new device.
-    pub fn open_picker(&mut self, adapter: &RenderAdapter, device: &RenderDevice, queue: &RenderQueue) {
-        let opened = self.worker.lock().open_picker(device.wgpu_device(), queue);
+    /// Starts over, if this is a new device. It either `waits` for the shaders, or has another thread compile them.
+    pub fn open_picker(&mut self, adapter: &RenderAdapter, device: &RenderDevice, queue: &RenderQueue, waits: bool) {
+        if self.device.replace(device.wgpu_device().clone()).as_ref() == Some(device.wgpu_device()) {
+            return;
+        }
+        let opened = self.worker.lock().open_picker(device.wgpu_device(), queue, waits);
         self.has_picker = opened.inspect_err(|error| info!("every mesh will be picked on the CPU: {error}")).is_ok();
         self.is_failing = false;
         self.changed_at = self.frame();

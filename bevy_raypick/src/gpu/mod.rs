@@ -18,11 +18,12 @@ use bevy::render::mesh::RenderMesh;
 use bevy::render::mesh::allocator::{MeshAllocator, MeshAllocatorSettings};
 use bevy::render::render_asset::prepare_assets;
 use bevy::render::render_resource::BufferUsages;
+use bevy::render::renderer::{RenderAdapter, RenderDevice, RenderQueue};
 use bevy::render::view::prepare_windows;
 use bevy::render::{MainWorld, Render, RenderApp, RenderStartup, RenderSystems, init_gpu_resource};
 use bevy::window::RequestRedraw;
 
-use crate::settings::RaypickSystems;
+use crate::settings::{RaypickSettings, RaypickSystems};
 pub use link::Link;
 pub use session::{Question, Reply};
 use slabs::RenderMeshes;
@@ -43,6 +44,16 @@ pub fn add_render_systems(app: &mut App) {
     // The first frame's meshes are read before the first extraction.
     let size = unshared_size(render_app.world().resource());
     app.world_mut().resource_mut::<Link>().set_unshared_size(size);
+}
+
+/// Opens the picker before the first frame, so that no frame waits for its shaders.
+pub fn open_picker(world: &mut World) {
+    world.resource_scope(|world, mut link: Mut<Link>| {
+        let (adapter, device) = (world.get_resource::<RenderAdapter>(), world.get_resource::<RenderDevice>());
+        if let (Some(adapter), Some(device), Some(queue)) = (adapter, device, world.get_resource::<RenderQueue>()) {
+            link.open_picker(adapter, device, queue, world.resource::<RaypickSettings>().wait_for_shaders);
+        }
+    });
 }
 
 /// A mesh this large gets a buffer of its own, to which Bevy adds none of the extra usages.

@@ -6,8 +6,8 @@ use std::time::Duration;
 use bevy::picking::backend::ray::RayId;
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
-use raypick::wgpu29::{GpuPicker, wgpu};
-use raypick::{AllHits, Error, GpuOptions, Hit, Ray, Scene, Ticket};
+use raypick::wgpu29::{Compiler, GpuPicker, wgpu};
+use raypick::{AllHits, Error, GpuOptions, Hit, Ray, Scene, Shaders, Ticket};
 
 use crate::mirror::entities_along;
 
@@ -36,7 +36,7 @@ pub struct Reply {
 /// Where a blocking pick spends its time.
 #[derive(Clone, Copy)]
 pub enum Phase {
-    /// On the CPU, which may have shaders to compile.
+    /// On the CPU, which may have a scene to upload.
     Encoding,
     /// Waiting for the GPU.
     Submitted,
@@ -61,6 +61,7 @@ struct InFlight {
 
 pub struct Session {
     pub picker: GpuPicker,
+    compiler: Compiler,
     device: wgpu::Device,
     queue: wgpu::Queue,
     asked: HashMap<RayId, Asked>,
@@ -71,10 +72,19 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> raypick::Result<Self> {
+    /// It either `waits` for the shaders, or has another thread compile them.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, waits: bool) -> raypick::Result<Self> {
+        let picker = GpuPicker::with_options(device, queue, GpuOptions::new().lazy_pipelines(true))?;
+        let (compiler, own) = (picker.compiler(), picker.compiler());
+        // The picks that need a shader report its failure.
+        let compile = move || drop(own.compile(shaders()));
+        // A task pool's threads are needed by the frames. A browser has no threads, but compiles in its own time.
+        if waits || std::thread::Builder::new().name("bevy_raypick shaders".into()).spawn(compile.clone()).is_err() {
+            compile();
+        }
         Ok(Self {
-            // Many apps have nothing for the GPU to pick, and should not pay for its shaders.
-            picker: GpuPicker::with_options(device, queue, GpuOptions::new().lazy_pipelines(true))?,
+            picker,
+            compiler,
             device: device.clone(),
             queue: queue.clone(),
             asked: default(),
@@ -100,6 +110,9 @@ impl Session {
 
     /// Submits the questions that are due.
     pub fn ask(&mut self, frame: u64, questions: &HashMap<RayId, Question>, scene: &Scene) {
+        if !self.compiler.is_compiled(shaders()) {
+            return;
+        }
         self.asked.retain(|id, _| questions.contains_key(id));
         for (&id, &question) in questions {
             let in_flight = self.in_flight.iter().filter(|pick| pick.id == id).count();
@@ -126,8 +139,11 @@ impl Session {
         }
     }
 
-    /// Submits a pick that nobody reads, to compile the shaders and upload the scene.
+    /// Submits a pick that nobody reads, to upload the scene.
     pub fn warm_up(&mut self, scene: &Scene) {
+        if !self.compiler.is_compiled(shaders()) {
+            return;
+        }
         let ticket = Ray::new(Vec3::ZERO, Vec3::Z).and_then(|ray| self.picker.request(entities_along(ray)));
         if let Err(error) = ticket.and_then(|_kept_until_submitted| self.submit(scene)) {
             self.note_failure(&error);
@@ -153,6 +169,7 @@ impl Session {
 
     /// Picks and waits for the GPU. `enter` hears of each phase, and abandons the pick by returning false.
     pub fn pick_blocking(&mut self, ray: Ray, scene: &Scene, enter: impl Fn(Phase) -> bool) -> Option<Vec<Hit>> {
+        self.compiler.is_compiled(shaders()).then_some(())?;
         self.try_pick_blocking(ray, scene, enter).unwrap_or_else(|error| {
             self.note_failure(&error);
             Some(Vec::new())
@@ -215,4 +232,9 @@ impl Session {
             warn!("a pick on the GPU failed, so only the meshes that the CPU can read are picked for now: {error}");
         }
     }
+}
+
+/// All that the back end ever needs.
+fn shaders() -> Shaders {
+    Shaders::RAYS | Shaders::HOST_GEOMETRY | Shaders::POSES
 }

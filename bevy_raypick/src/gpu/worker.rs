@@ -55,10 +55,10 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn open_picker(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) -> raypick::Result<()> {
+    pub fn open_picker(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, waits: bool) -> raypick::Result<()> {
         (self.session, self.slabs) = (None, Slabs::default());
         self.mirror.slab_meshes().for_each(|asset| self.slabs.look_for(asset));
-        self.session = Some(Session::new(device, queue)?);
+        self.session = Some(Session::new(device, queue, waits)?);
         Ok(())
     }
 
@@ -102,7 +102,7 @@ impl Worker {
         }
         has_new_meshes |= self.slabs.update(meshes, &mut self.mirror, &mut session.picker);
         session.ask(orders.frame, &orders.questions, self.mirror.scene());
-        // On a touch screen nothing hovers, and the first tap would spend its timeout on compiling shaders.
+        // On a touch screen nothing hovers, and the first tap would spend its timeout on the upload.
         if has_new_meshes && orders.questions.is_empty() && !session.is_failing() {
             session.warm_up(self.mirror.scene());
         }

@@ -48,6 +48,11 @@ pub trait Contestant {
     fn clocks(&self) -> Option<Clocks> {
         None
     }
+
+    /// The most host time that one frame has taken since the last call, if it counts frames.
+    fn take_worst_frame(&mut self) -> Option<Duration> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Default)]

@@ -21,13 +21,17 @@ pub struct Gpu {
     /// The encoder with the host's compute pass. The next pick is recorded into it.
     frame: Option<wgpu::CommandEncoder>,
     pub host_time: Duration,
+    pub worst_frame: Duration,
+    /// What the edits of the frame at hand took.
+    editing: Duration,
 }
 
 impl Gpu {
     pub fn new(adapter: &Adapter, options: GpuOptions) -> Result<Self> {
         let picker = GpuPicker::with_options(&adapter.device, &adapter.queue, options)?;
         let (adapter, loaded) = (adapter.clone(), LoadedScene::default());
-        let mut gpu = Self { adapter, picker, loaded, hosted: None, frame: None, host_time: Duration::ZERO };
+        let (host_time, worst_frame, editing) = Default::default();
+        let mut gpu = Self { adapter, picker, loaded, hosted: None, frame: None, host_time, worst_frame, editing };
         // Compiling shaders is no part of building a scene, so a pick on one triangle does it now.
         let scene = &mut gpu.loaded.scene;
         let mesh = scene.add_mesh(Mesh::new([[-1.0, -1.0, -1.0], [1.0, -1.0, -1.0], [0.0, 1.0, -1.0]], [0_u32, 1, 2])?);
@@ -54,7 +58,7 @@ impl Gpu {
     }
 
     pub fn query<Q: Query>(&mut self, query: Q) -> Result<Q::Output> {
-        let started = ThreadTime::now();
+        let mut started = ThreadTime::now();
         let mut ticket = self.picker.request(query)?;
         loop {
             let mut encoder = self.frame.take().unwrap_or_else(|| self.adapter.encoder());
@@ -62,8 +66,11 @@ impl Gpu {
             self.adapter.queue.submit([encoder.finish()]);
             // The readback's callback runs in here. While the thread sleeps, its clock stands still.
             self.adapter.wait()?;
-            if let Some(answer) = ticket.try_take() {
-                self.host_time += started.elapsed();
+            let (answer, ended) = (ticket.try_take(), ThreadTime::now());
+            let frame =
+                ended.duration_since(std::mem::replace(&mut started, ended)) + std::mem::take(&mut self.editing);
+            (self.host_time, self.worst_frame) = (self.host_time + frame, self.worst_frame.max(frame));
+            if let Some(answer) = answer {
                 return Ok(answer?.value);
             }
         }
@@ -75,7 +82,7 @@ impl Gpu {
             Some(hosted) => self.frame = Some(hosted.animate(&self.adapter, change.step)),
             None => self.loaded.apply(&change.edit)?,
         }
-        self.host_time += started.elapsed();
+        self.editing += started.elapsed();
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! raypick's two pickers as contestants.
 
+use std::time::Duration;
+
 use super::contestant::{Clocks, Contestant};
 use super::gpu::Gpu;
 use super::loaded::LoadedScene;
@@ -87,5 +89,10 @@ impl Contestant for Picker {
     fn clocks(&self) -> Option<Clocks> {
         let Self::Gpu(gpu) = self else { return None };
         Some(Clocks { host: gpu.host_time, gpu: gpu.picker.stats().gpu_time })
+    }
+
+    fn take_worst_frame(&mut self) -> Option<Duration> {
+        let Self::Gpu(gpu) = self else { return None };
+        Some(std::mem::take(&mut gpu.worst_frame))
     }
 }

@@ -19,6 +19,8 @@ struct RowJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     host_time: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    worst_frame: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     total_bytes: Option<u64>,
     #[serde(skip_serializing_if = "str::is_empty")]
     setting: &'a str,
@@ -44,6 +46,7 @@ pub fn json_lines(results: &Results, machine: &Machine) -> serde_json::Result<St
             unit: if is_memory { "bytes" } else { "s" },
             latency: row.latency,
             host_time: row.host_time,
+            worst_frame: row.worst_frame,
             total_bytes: is_memory.then(|| (row.value * results.primitives as f64).round() as u64),
             setting: row.setting,
             adapter: adapter.map(|adapter| AdapterJson { adapter, software: machine.is_software }),
@@ -87,8 +90,10 @@ pub fn table(results: &Results, machine: &Machine) -> String {
                 line("  p99", &|row| row.latency.map(|latency| seconds(latency.p99)));
             }
             Task::Batch => line("  rays a second", &|row| Some(scaled(row.value.recip(), ""))),
-            Task::Select | Task::MoveFew | Task::MoveAll | Task::Refit => {
+            Task::HostTime => line("  worst frame", &|row| row.worst_frame.map(seconds)),
+            Task::Radius | Task::Snap | Task::Select | Task::MoveFew | Task::MoveAll | Task::Refit => {
                 line("  host time", &|row| row.host_time.map(seconds));
+                line("  worst frame", &|row| row.worst_frame.map(seconds));
             }
             _ => {}
         }

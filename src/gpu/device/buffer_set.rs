@@ -1,19 +1,14 @@
 //! The buffers of one encode. They are its alone until its readback is done.
 
-use std::sync::{Arc, Weak};
-use std::time::Duration;
-
 use super::allocator::{Allocator, bytes};
-use super::errors::{Guarded, Making};
-use super::{Major, wgpu};
-use crate::error::{Error, Result};
+use super::errors::Making;
+use super::reading::{Readings, TIMESTAMP_BYTES};
+use super::wgpu;
+use crate::error::Result;
 use crate::gpu::completion::Completion;
 use crate::gpu::plan::Plan;
 use crate::gpu::shader::records::Header;
 use wgpu::BufferUsages as Usage;
-
-/// Two timestamps follow the results in the readback.
-const TIMESTAMP_BYTES: u64 = 16;
 
 /// GL rounds the size of a uniform up to this.
 const UNIFORM_BYTES: u64 = 16;
@@ -112,55 +107,24 @@ impl BufferSet {
     }
 
     /// Has the results mapped when the host submits, and handed to the completion. No later call is owed.
-    pub fn read_back(&self, guarded: &Arc<Guarded>, encoder: &mut wgpu::CommandEncoder, completion: Completion) {
+    pub fn read_back(&self, readings: &Readings, encoder: &mut wgpu::CommandEncoder, completion: Completion) {
         let layout = &completion.encode.layout;
-        let (results, size) = (bytes(layout.results().len() as u32), bytes(layout.readback_words()));
-        encoder.copy_buffer_to_buffer(&self.atomics, bytes(layout.results().start), &self.readback, 0, results);
-        encoder.copy_buffer_to_buffer(&self.work, 0, &self.readback, results, size - results);
-        let mut nanoseconds_a_tick = 0.0;
+        let (results, records) = (bytes(layout.results().len() as u32), bytes(layout.record_words()));
+        encoder.copy_buffer_to_buffer(
+            &self.atomics,
+            bytes(layout.results().start),
+            &self.readback,
+            TIMESTAMP_BYTES,
+            results,
+        );
+        encoder.copy_buffer_to_buffer(&self.work, 0, &self.readback, TIMESTAMP_BYTES + results, records);
         if let Some((query_set, resolved)) = &self.timer {
             encoder.resolve_query_set(query_set, 0..2, resolved, 0);
-            encoder.copy_buffer_to_buffer(resolved, 0, &self.readback, size, TIMESTAMP_BYTES);
-            nanoseconds_a_tick = f64::from(guarded.queue.get_timestamp_period());
+            encoder.copy_buffer_to_buffer(resolved, 0, &self.readback, 0, TIMESTAMP_BYTES);
         }
-        let known_errors = guarded.late_count();
-        // A callback that held the device would keep it, and so itself, alive for good once the host stops polling.
-        let (readback, guarded, end) = (self.readback.clone(), Arc::downgrade(guarded), size + TIMESTAMP_BYTES);
-        encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, ..end, move |mapped| {
-            match view_of(mapped.is_ok().then(|| readback.slice(..end)), &guarded, known_errors) {
-                Ok(view) => {
-                    let completion = read(completion, &view, nanoseconds_a_tick);
-                    // The drop frees this set for another encode.
-                    drop(view);
-                    readback.unmap();
-                    drop(completion);
-                }
-                Err(error) => completion.fail(&error),
-            }
-        });
+        let begin = readings.on_mapping(self.readback.clone(), completion, self.timer.is_some());
+        encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, ..TIMESTAMP_BYTES + results + records, begin);
     }
-}
-
-fn view_of(
-    mapped: Option<wgpu::BufferSlice<'_>>,
-    guarded: &Weak<Guarded>,
-    known_errors: u64,
-) -> Result<wgpu::BufferView> {
-    let guarded = guarded.upgrade().ok_or(Error::PickerDropped)?;
-    guarded.check_late(known_errors)?;
-    mapped.and_then(|slice| Major::read_mapped(slice, || guarded.is_lost())).ok_or(Error::DeviceLost)
-}
-
-fn read(mut completion: Completion, mapped: &[u8], nanoseconds_a_tick: f64) -> Completion {
-    let (results, timestamps) = mapped.split_at(mapped.len() - TIMESTAMP_BYTES as usize);
-    let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(timestamps);
-    let gpu_time = Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds_a_tick) as u64);
-    match bytemuck::try_cast_slice(results) {
-        Ok(words) => completion.read(words, gpu_time),
-        // A browser's mapping is a copy, which need not be aligned.
-        Err(_) => completion.read(&bytemuck::pod_collect_to_vec(results), gpu_time),
-    }
-    completion
 }
 
 fn create_timer(allocator: &mut Allocator<'_>) -> Result<(wgpu::QuerySet, wgpu::Buffer)> {

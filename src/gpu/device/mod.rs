@@ -8,9 +8,11 @@ mod headless;
 mod pages;
 mod picker;
 mod pipelines;
+mod reading;
 
 #[cfg(all(feature = "headless", not(target_family = "wasm")))]
 pub use headless::HeadlessPicker;
 pub use picker::GpuPicker;
+pub use pipelines::Compiler;
 
 use super::{Major, wgpu};

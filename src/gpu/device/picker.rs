@@ -7,13 +7,14 @@ use super::allocator::Allocator;
 use super::buffer_set::BufferSet;
 use super::errors::Guarded;
 use super::pages::Pages;
-use super::pipelines::{Pipelines, STORAGE_BUFFERS};
+use super::pipelines::{Compiler, Pipelines, STORAGE_BUFFERS};
+use super::reading::Readings;
 use super::wgpu;
 use crate::error::{Error, Result, ensure};
 use crate::gpu::encode::Limits;
 use crate::gpu::plan::{Plan, Planner};
-use crate::gpu::shader::{Build, GROUP_SIZE, Kernel, Threading};
-use crate::gpu::{GpuOptions, Reduction, Strategy, Stress, Ticket};
+use crate::gpu::shader::{Build, GROUP_SIZE, Threading};
+use crate::gpu::{GpuOptions, Reduction, Shaders, Stress, Ticket};
 use crate::hover::Hover;
 use crate::id::BufferId;
 use crate::query::Query;
@@ -33,13 +34,15 @@ pub struct GpuPicker {
     guarded: Arc<Guarded>,
     /// The late errors that the picker has recovered from.
     known_errors: u64,
-    pipelines: Pipelines,
+    pipelines: Arc<Pipelines>,
+    readings: Readings,
     pages: Pages,
     buffer_sets: BTreeMap<usize, BufferSet>,
 }
 
 impl GpuPicker {
-    /// A picker with the default options. It compiles its shaders now, so that no frame has to.
+    /// A picker with the default options. It compiles all its shaders now, so that no frame has to. That can take
+    /// seconds: [`compiler`](Self::compiler) shows how to compile fewer, on another thread.
     ///
     /// # Errors
     /// If the device has no compute shaders, as on WebGL, has too few storage buffers, or cannot compile a shader.
@@ -52,6 +55,20 @@ impl GpuPicker {
     /// # Errors
     /// As for [`new`](Self::new), and if the 64-bit reduction is forced on a device without its features.
     pub fn with_options(device: &wgpu::Device, queue: &wgpu::Queue, options: GpuOptions) -> Result<Self> {
+        Self::with_cache(device, queue, options, None)
+    }
+
+    /// A picker that compiles its shaders through the host's pipeline cache, if there is one.
+    ///
+    /// # Errors
+    /// As for [`with_options`](Self::with_options).
+    #[cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
+    pub fn with_cache(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        options: GpuOptions,
+        cache: Option<&wgpu::PipelineCache>,
+    ) -> Result<Self> {
         let limits = checked_limits(device, &options)?;
         let reduction = match (options.reduction, device.features().contains(ATOMICS_64)) {
             (Some(Reduction::Atomic64), false) => {
@@ -64,14 +81,20 @@ impl GpuPicker {
             (None, false) => Reduction::Atomic32,
         };
         let build = Build { reduction, count_work: options.count_work, threading: limits.threading };
-        let (guarded, mut pipelines) =
-            (Guarded::new(device, queue), Pipelines::new(device, build, options.stress.shader_patch));
-        let is_needed = |kernel: &Kernel| options.strategy == Strategy::Flat || !matches!(kernel, Kernel::Flat(_));
-        for kernel in Kernel::all().filter(is_needed).filter(|_| !options.lazy_pipelines) {
-            pipelines.get(&guarded, kernel)?;
+        let guarded = Guarded::new(device, queue);
+        let (pipelines, readings) =
+            (Arc::new(Pipelines::new(&guarded, build, &options, cache)), Readings::new(&guarded));
+        if !options.lazy_pipelines {
+            Compiler(Arc::clone(&pipelines)).compile(Shaders::ALL)?;
         }
         let (planner, pages) = (Planner::new(options, reduction, limits), Pages::new(limits.window_bytes));
-        Ok(Self { planner, guarded, known_errors: 0, pipelines, pages, buffer_sets: BTreeMap::new() })
+        Ok(Self { planner, guarded, known_errors: 0, pipelines, readings, pages, buffer_sets: BTreeMap::new() })
+    }
+
+    /// A handle that compiles this picker's shaders ahead of need, on any thread. It is for a picker with
+    /// [`GpuOptions::lazy_pipelines`].
+    pub fn compiler(&self) -> Compiler {
+        Compiler(Arc::clone(&self.pipelines))
     }
 
     /// The features that the picker uses if the device has them: ask for `adapter.features() & this`. None is needed.
@@ -118,7 +141,7 @@ impl GpuPicker {
     }
 
     /// Records the scene's changes and the waiting queries into the host's encoder. With nothing to do, it records
-    /// nothing.
+    /// nothing. It also goes on with the answers that are too large to make in one frame.
     ///
     /// The picks see what the encoder's earlier passes wrote to host buffers. Submit encoders in the order in which
     /// they were encoded: any other order is noticed, and costs a full upload.
@@ -129,12 +152,13 @@ impl GpuPicker {
     /// If a visible object uses a host buffer that is not bound or too short, the scene is too large for the device,
     /// or the device is known to be lost. Nothing is recorded, and the requests go on waiting.
     pub fn encode(&mut self, scene: &Snapshot, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        self.planner.plan(scene)?.map_or(Ok(()), |plan| self.record(plan, encoder))
+        self.planner.begin_frame(|| self.readings.go_on());
+        self.planner.plan(scene)?.map_or(Ok(()), |plan| self.record_lanes(plan, scene, encoder))
     }
 
     /// Whether [`encode`](Self::encode) has work. An application that redraws on demand redraws while it does.
     pub fn needs_encode(&self, scene: &Snapshot) -> bool {
-        self.planner.needs_encode(scene)
+        self.planner.needs_encode(scene) || !self.readings.is_empty()
     }
 
     /// Whether an encode is in flight. Its answers come with a later submit, or with [`poll`](Self::poll).
@@ -158,18 +182,23 @@ impl GpuPicker {
         const PATIENCE: std::time::Duration = std::time::Duration::from_secs(300);
         let (mut ticket, mut last_submit) = (self.request(query)?, std::time::Instant::now());
         loop {
+            self.planner.begin_frame(|| self.readings.go_on());
             if let Some(plan) = self.planner.plan(scene)? {
                 let mut encoder = self
                     .guarded
                     .device
                     .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("raypick") });
-                self.record(plan, &mut encoder)?;
+                let recorded = self.record_lanes(plan, scene, &mut encoder);
                 self.guarded.queue.submit([encoder.finish()]);
+                recorded?;
                 last_submit = std::time::Instant::now();
             }
             let _ = self.guarded.device.poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(PATIENCE) });
             match ticket.try_take() {
                 Some(result) => return result,
+                None if self.planner.is_judging() || !self.readings.is_empty() => {
+                    last_submit = std::time::Instant::now()
+                }
                 None if last_submit.elapsed() >= PATIENCE => return Err(Error::GpuFault("it timed out".into())),
                 // Another thread may be running the callback.
                 None => std::thread::yield_now(),
@@ -192,13 +221,22 @@ impl GpuPicker {
         self.planner.stats()
     }
 
+    /// Records a frame's first plan, and those of the later lanes.
+    fn record_lanes(&mut self, first: Plan, scene: &Snapshot, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        self.record(first, encoder)?;
+        while let Some(plan) = self.planner.plan_next(scene)? {
+            self.record(plan, encoder)?;
+        }
+        Ok(())
+    }
+
     /// Only a lost device is an error here. Any other failure is that of the plan's requests.
     fn record(&mut self, plan: Plan, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         let had_memory = self.memory() > 0;
         let error = match self.record_passes(&plan, encoder) {
             Ok(buffers) => {
                 let place = plan.completion.encode.buffer_set;
-                buffers.read_back(&self.guarded, encoder, plan.completion);
+                buffers.read_back(&self.readings, encoder, plan.completion);
                 self.buffer_sets.insert(place, buffers);
                 return Ok(());
             }
@@ -235,7 +273,7 @@ impl GpuPicker {
             buffers.fill(&mut allocator, plan)?;
             let bind = |dispatch| pages.bind_group(&allocator, pipelines, dispatch);
             let scenes = plan.commands.dispatches.iter().map(bind).collect::<Result<Vec<_>>>()?;
-            let kernels = plan.commands.dispatches.iter().map(|dispatch| pipelines.get(guarded, dispatch.kernel));
+            let kernels = plan.commands.dispatches.iter().map(|dispatch| pipelines.get(dispatch.kernel));
             let kernels = kernels.collect::<Result<Vec<_>>>()?;
             // On a lost device all of the above is invalid, with no error. This last step finds that out.
             buffers.prove(&mut allocator, plan).map(|()| kernels.into_iter().zip(scenes))

@@ -1,11 +1,13 @@
-//! The compute pipelines, and the layouts that they share.
+//! The compute pipelines, the layouts that they share, and the handle that compiles them.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use super::errors::{Guarded, Making};
 use super::wgpu;
 use crate::error::Result;
 use crate::gpu::shader::{Build, Kernel};
+use crate::gpu::{GpuOptions, Shaders, Strategy};
 
 /// The storage buffers that a query pass binds.
 pub(super) const STORAGE_BUFFERS: u32 = 8;
@@ -14,19 +16,58 @@ const UNIFORM: wgpu::BufferBindingType = wgpu::BufferBindingType::Uniform;
 const READ: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: true };
 const WRITE: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: false };
 
+/// Compiles a picker's shaders ahead of need. It is cheap to clone and, on native targets, can go to any thread.
+///
+/// A picker compiles whatever it still lacks in `encode`, or waits there for a compile that is under way. So ask nothing
+/// until its shaders [are compiled](Self::is_compiled), and no frame waits.
+#[derive(Clone)]
+pub struct Compiler(pub(super) Arc<Pipelines>);
+
+impl Compiler {
+    /// Compiles those of these shaders that are not compiled yet, and waits for them.
+    ///
+    /// # Errors
+    /// If one does not compile, or the device is lost. The tickets that need it end with the same error.
+    pub fn compile(&self, shaders: Shaders) -> Result<()> {
+        // Even after a failure the others are tried, so that `is_compiled` ends up true.
+        shaders.kernels(self.0.strategy).map(|kernel| self.0.get(kernel).map(drop)).fold(Ok(()), Result::and)
+    }
+
+    /// Whether none of these shaders is left to compile. It never waits.
+    pub fn is_compiled(&self, shaders: Shaders) -> bool {
+        shaders.kernels(self.0.strategy).all(|kernel| self.0.compiled[&kernel].get().is_some())
+    }
+}
+
+impl std::fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let compiled = self.0.compiled.values().filter(|pipeline| pipeline.get().is_some());
+        f.debug_struct("Compiler").field("compiled", &compiled.count()).finish_non_exhaustive()
+    }
+}
+
 /// `shaders/shared/bindings.wgsl` names the bindings of these layouts.
 pub(super) struct Pipelines {
     pub buffer_set_layout: wgpu::BindGroupLayout,
     update_layout: wgpu::BindGroupLayout,
     query_layout: wgpu::BindGroupLayout,
     /// A failure is kept too, since compiling again would only stall another frame.
-    compiled: BTreeMap<Kernel, Result<wgpu::ComputePipeline>>,
+    compiled: BTreeMap<Kernel, OnceLock<Result<wgpu::ComputePipeline>>>,
+    guarded: Arc<Guarded>,
+    cache: Option<wgpu::PipelineCache>,
     build: Build,
+    strategy: Strategy,
     patch: Option<[&'static str; 2]>,
 }
 
 impl Pipelines {
-    pub fn new(device: &wgpu::Device, build: Build, patch: Option<[&'static str; 2]>) -> Self {
+    pub fn new(
+        guarded: &Arc<Guarded>,
+        build: Build,
+        options: &GpuOptions,
+        cache: Option<&wgpu::PipelineCache>,
+    ) -> Self {
+        let device = &guarded.device;
         let layout = |label, bindings: &[wgpu::BufferBindingType]| {
             let entry = |(&ty, binding)| wgpu::BindGroupLayoutEntry {
                 binding,
@@ -41,9 +82,12 @@ impl Pipelines {
             buffer_set_layout: layout("raypick buffer set", &[UNIFORM, READ, WRITE, WRITE]),
             update_layout: layout("raypick update", &[WRITE, WRITE, READ, READ]),
             query_layout: layout("raypick query", &[READ; 5]),
-            compiled: BTreeMap::new(),
+            compiled: Kernel::all().map(|kernel| (kernel, OnceLock::new())).collect(),
+            guarded: Arc::clone(guarded),
+            cache: cache.cloned(),
             build,
-            patch,
+            strategy: options.strategy,
+            patch: options.stress.shader_patch,
         }
     }
 
@@ -52,11 +96,9 @@ impl Pipelines {
         if kernel.updates() { &self.update_layout } else { &self.query_layout }
     }
 
-    pub fn get(&mut self, guarded: &Guarded, kernel: Kernel) -> Result<wgpu::ComputePipeline> {
-        if !self.compiled.contains_key(&kernel) {
-            self.compiled.insert(kernel, guarded.make(Making::Shader(kernel), |device| self.compile(device, kernel)));
-        }
-        self.compiled[&kernel].clone()
+    pub fn get(&self, kernel: Kernel) -> Result<wgpu::ComputePipeline> {
+        let compile = || self.guarded.make(Making::Shader(kernel), |device| self.compile(device, kernel));
+        self.compiled[&kernel].get_or_init(compile).clone()
     }
 
     fn compile(&self, device: &wgpu::Device, kernel: Kernel) -> wgpu::ComputePipeline {
@@ -79,7 +121,7 @@ impl Pipelines {
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },
-            cache: None,
+            cache: self.cache.as_ref(),
         })
     }
 }

@@ -40,6 +40,21 @@ impl QueueSizes {
         Self(self.0.map(|count| (f64::from(count) * factor) as u32))
     }
 
+    /// The most candidates that a probe of the quick lane is given room for.
+    pub const QUICK_CANDIDATES: u32 = 2048;
+
+    /// Whether they are too large for the quick lane.
+    pub fn is_bulk(self) -> bool {
+        self.0[CANDIDATE_QUEUE] > Self::QUICK_CANDIDATES
+    }
+
+    /// Roughly, the words that they take.
+    pub fn words(self) -> u64 {
+        let (items, rest) = self.0.split_at(CANDIDATE_QUEUE);
+        let items: u64 = items.iter().map(|&items| u64::from(items)).sum();
+        u64::from(ITEM_WORDS) * items + u64::from(KEY_WORDS + Record::WORDS) * u64::from(rest[0]) + u64::from(rest[1])
+    }
+
     /// What plain picks need, before anything has been learnt of the scene.
     pub fn usual(FixedSizes { probes, rays, record_words, .. }: FixedSizes) -> Self {
         let mut sizes = [96 + 32 * probes; QUEUES];

@@ -35,6 +35,7 @@ use super::shader::constants::{WITH_CORNERS, WITH_TRANSFORM};
 use super::shader::records::{Instance, Record, split};
 use crate::bvh;
 use crate::error::Result;
+use crate::rules::Surfaces;
 use crate::scene::{Follower, ObjectState, Snapshot};
 
 /// From this many rays on, an encode that met changing host data in no order would cost more than sorting it.
@@ -128,6 +129,8 @@ impl Mirror {
         upload_budget: Option<u64>,
         commands: &mut Commands,
     ) -> Result<()> {
+        self.meshes.unsorted.begin_frame();
+        self.instances.unsorted.begin_frame();
         let edited = !self.follower.is_at(scene) || self.is_uploading();
         self.changed |= edited || !rebound.is_empty();
         if !self.changed && !self.is_volatile() {
@@ -242,6 +245,11 @@ impl Mirror {
         let corners = corners.map(|group| [group.bounds.min, group.bounds.max].map(|at| group.anchor + at.as_dvec3()));
         let [min, max] = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
         (min.midpoint(max), (max - min) / 2.0)
+    }
+
+    /// Those of its surfaces that the CPU knows too.
+    pub fn surfaces<'a>(&'a self, scene: &'a Snapshot) -> Surfaces<'a> {
+        Surfaces { scene, groups: self.follower.objects.groups() }
     }
 
     /// The follower's groups, in the order of [`Self::groups`].

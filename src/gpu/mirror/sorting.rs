@@ -54,7 +54,7 @@ impl Sortable {
 #[derive(Debug, Default)]
 pub(super) struct Unsorted {
     at_rest: BTreeSet<u32>,
-    /// In the encode at hand.
+    /// In the frame at hand.
     changed: BTreeSet<u32>,
 }
 
@@ -69,11 +69,15 @@ impl Unsorted {
         }
     }
 
-    /// Ends an encode, and returns the slots that it is to sort.
+    pub fn begin_frame(&mut self) {
+        self.at_rest.append(&mut self.changed);
+    }
+
+    /// The slots that an encode is to sort.
     pub fn take_due(&mut self, has_many_rays: bool) -> BTreeSet<u32> {
-        let mut due = std::mem::replace(&mut self.at_rest, std::mem::take(&mut self.changed));
+        let mut due = std::mem::take(&mut self.at_rest);
         if has_many_rays {
-            due.append(&mut self.at_rest);
+            due.append(&mut self.changed);
         }
         due
     }

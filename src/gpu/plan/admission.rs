@@ -2,16 +2,17 @@
 //!
 //! Requests go oldest first, each that the budgets allow. The queues get what these requests are known to need, and twice
 //! what like ones lately used, as far as one storage binding has room. If even their needs do not fit, the requests are
-//! put back to go one at a time, and then in smaller shares. One that cannot shrink any more is too large.
+//! put back to go one at a time, then in smaller shares of rays, and then in shards of the scene.
 
 use std::collections::VecDeque;
 
 use crate::error::{Error, Result};
-use crate::gpu::encode::{Commands, FixedSizes, QueueSizes, WorkLayout};
+use crate::gpu::encode::{CANDIDATE_QUEUE, Commands, FixedSizes, Lane, QueueSizes, WorkLayout};
 use crate::gpu::mirror::{Mirror, Unposed};
 use crate::gpu::queries::{Budget, ProbeList, ProbeWriter};
 use crate::gpu::requests::{Admitted, Ended, Request};
 use crate::scene::Snapshot;
+use crate::stats::Stats;
 
 /// The requests that an encode can choose from, and where those that it gives up go.
 #[derive(Default)]
@@ -26,12 +27,14 @@ pub(super) struct Admission {
     pub probes: ProbeList,
     pub unposed: Unposed,
     pub layout: WorkLayout,
+    pub stats: Stats,
 }
 
 impl Backlog {
     /// `recent` gives what the queues lately held, for a mix of probe kinds.
     pub fn admit(
         &mut self,
+        lane: Lane,
         scene: &Snapshot,
         mirror: &Mirror,
         commands: &mut Commands,
@@ -41,13 +44,17 @@ impl Backlog {
         let edit_words = commands.upload.len();
         loop {
             commands.upload.truncate(edit_words);
-            let alone = self.waiting.front_mut().and_then(|request| request.retry().alone);
+            let alone = self
+                .waiting
+                .iter_mut()
+                .find(|request| request.lane() == lane)
+                .and_then(|request| request.retry().alone);
             let divisor = alone.unwrap_or(1);
             let budget = Budget { probes: budget.probes / divisor, rays: budget.rays / divisor, ..budget };
             let mut writer = ProbeWriter::new(commands, scene, mirror, budget);
-            let mut requests = self.take_fitting(&mut writer, alone.is_some());
+            let mut requests = self.take_fitting(lane, &mut writer, alone.is_some());
 
-            let ProbeWriter { list: probes, unposed, .. } = writer;
+            let ProbeWriter { list: probes, unposed, stats, .. } = writer;
             let fixed = FixedSizes {
                 probes: probes.probes.len() as u32,
                 mark_words: probes.regions * mirror.mark_words(),
@@ -55,9 +62,14 @@ impl Backlog {
                 record_words: mirror.record_words(),
             };
             let needs = requests.iter_mut().fold(QueueSizes::default(), |all, (one, _)| all.max(one.retry().needs));
-            let hoped = QueueSizes::usual(fixed).max(recent(probes.kinds).max(needs).scaled(2.0));
+            let mut hoped = recent(probes.kinds).max(needs).scaled(2.0);
+            if lane == Lane::Quick {
+                // One that needs more overflows, and moves to the bulk lane.
+                hoped.0[CANDIDATE_QUEUE] = hoped.0[CANDIDATE_QUEUE].min(QueueSizes::QUICK_CANDIDATES * fixed.probes);
+            }
+            let hoped = hoped.max(QueueSizes::usual(fixed));
             if let Some(layout) = WorkLayout::new(fixed, needs, hoped, commands.limits.page_words) {
-                return Ok(Admission { requests, probes, unposed, layout });
+                return Ok(Admission { requests, probes, unposed, layout, stats });
             }
 
             let too_large = || Error::TooLarge("a query's results exceed a storage binding".into());
@@ -65,7 +77,10 @@ impl Backlog {
                 return Err(too_large());
             }
             for (mut request, _) in requests.into_iter().rev() {
-                if request.retry().shrink(fixed.probes > 1 || fixed.rays > 1) {
+                let room = commands.limits.page_words.into();
+                if request.retry().shrink(fixed.probes > 1 || fixed.rays > 1)
+                    || request.shards().cut(needs.words(), room)
+                {
                     self.waiting.push_front(request);
                 } else {
                     self.ended.push((request, Err(too_large())));
@@ -74,12 +89,12 @@ impl Backlog {
         }
     }
 
-    fn take_fitting(&mut self, writer: &mut ProbeWriter<'_>, only_one: bool) -> Vec<Admitted> {
+    fn take_fitting(&mut self, lane: Lane, writer: &mut ProbeWriter<'_>, only_one: bool) -> Vec<Admitted> {
         let mut taken = Vec::new();
         for mut request in std::mem::take(&mut self.waiting) {
             let first = writer.list.probes.len();
             let may_join = taken.is_empty() || (!only_one && request.retry().alone.is_none());
-            if may_join && request.write_probes(writer) {
+            if request.lane() == lane && may_join && request.write_probes(writer) {
                 taken.push((request, first..writer.list.probes.len()));
             } else {
                 self.waiting.push_back(request);

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use super::admission::{Admission, Backlog};
 use super::passes::{FlatRuns, Passes};
 use crate::error::{Error, Result};
-use crate::gpu::completion::{Completion, Shared};
-use crate::gpu::encode::{Commands, Limits};
+use crate::gpu::completion::{Completion, Shared, begin_frame, go_on_judging};
+use crate::gpu::encode::{Commands, Lane, Limits};
 use crate::gpu::mirror::{HostBuffers, Mirror, Transfers};
 use crate::gpu::options::{GpuOptions, Reduction, Strategy};
 use crate::gpu::queries::Budget;
@@ -43,14 +43,29 @@ pub(crate) struct Planner {
     shared: Arc<Mutex<Shared>>,
     mirror: Mirror,
     sequence: u32,
+    /// The lane of the last plan.
+    lane: Lane,
     /// The scene and revision that the device last failed on. Only a request makes the picker try them again.
     failed_on: Option<(u32, u64)>,
 }
 
 impl Planner {
     pub fn new(options: GpuOptions, reduction: Reduction, limits: Limits) -> Self {
-        let ((host_buffers, hovers, shared), mirror) = (Default::default(), Mirror::new(limits, 1));
-        Self { options, reduction, host_buffers, hovers, limits, shared, mirror, sequence: 0, failed_on: None }
+        let ((host_buffers, hovers), mirror) = (Default::default(), Mirror::new(limits, 1));
+        let shared = Arc::<Mutex<Shared>>::default();
+        lock(&shared).counts_work = options.count_work;
+        Self {
+            options,
+            reduction,
+            host_buffers,
+            hovers,
+            limits,
+            shared,
+            mirror,
+            sequence: 0,
+            lane: Lane::Quick,
+            failed_on: None,
+        }
     }
 
     pub fn request<Q: Query>(&mut self, query: Q) -> Result<Ticket<Q>> {
@@ -70,7 +85,23 @@ impl Planner {
         shared.in_flight.count() > 0 && shared.requests.closed.is_none()
     }
 
+    /// Whether there is anything to plan, or to judge.
     pub fn needs_encode(&self, scene: &Snapshot) -> bool {
+        self.is_judging() || self.needs_plan(scene)
+    }
+
+    pub fn is_judging(&self) -> bool {
+        !lock(&self.shared).requests.judging.is_empty()
+    }
+
+    /// Starts the allowance of a frame, of which `decode` has the first use.
+    pub fn begin_frame(&self, decode: impl FnOnce()) {
+        begin_frame(&self.shared);
+        decode();
+        go_on_judging(&self.shared);
+    }
+
+    fn needs_plan(&self, scene: &Snapshot) -> bool {
         let requests = &lock(&self.shared).requests;
         let uploads_ahead =
             self.options.upload_budget.is_some() && self.failed_on != Some((scene.scene, scene.revision));
@@ -80,7 +111,7 @@ impl Planner {
                 || (uploads_ahead && self.mirror.owes_meshes(scene)))
     }
 
-    /// `None` if there is nothing to do, or too many encodes are in flight.
+    /// A frame's first plan, with the scene's edits. `None` if there is nothing to do, or too many encodes are in flight.
     pub fn plan(&mut self, scene: &Snapshot) -> Result<Option<Plan>> {
         self.hovers.forget_dropped();
         let (buffer_set, broken_epoch, closed) = {
@@ -91,17 +122,33 @@ impl Planner {
             self.hovers.next_rounds(scene, false).for_each(|round| round.deliver(Err(error.clone())));
             return Err(error);
         }
-        let has_work = self.needs_encode(scene) || self.hovers.any_due(scene, self.mirror.is_volatile());
+        let has_work = self.needs_plan(scene) || self.hovers.any_due(scene, self.mirror.is_volatile());
         let Some(buffer_set) = buffer_set.filter(|_| has_work) else { return Ok(None) };
 
         if broken_epoch >= self.mirror.epoch || !self.mirror.can_follow(scene) {
             self.start_afresh();
         }
         self.mirror.check(scene, &self.host_buffers)?;
+        self.plan_lane(scene, buffer_set, None).map(Some)
+    }
+
+    /// The plan for a later lane of the same frame, if one has requests.
+    pub fn plan_next(&mut self, scene: &Snapshot) -> Result<Option<Plan>> {
+        let next = {
+            let Shared { in_flight, requests, .. } = &*lock(&self.shared);
+            let lanes = requests.waiting.iter().filter(|request| !request.is_cancelled()).map(|request| request.lane());
+            let is_sound = self.mirror.serial > 0 && in_flight.broken_epoch < self.mirror.epoch;
+            lanes.filter(|&lane| lane > self.lane && is_sound).min().zip(in_flight.free_buffer_set())
+        };
+        next.map(|(lane, buffer_set)| self.plan_lane(scene, buffer_set, Some(lane))).transpose()
+    }
+
+    /// With no lane, it follows the scene, and then takes the first that has requests.
+    fn plan_lane(&mut self, scene: &Snapshot, buffer_set: usize, lane: Option<Lane>) -> Result<Plan> {
         // Planning takes a while, and holds no lock.
         let mut backlog =
             Backlog { waiting: std::mem::take(&mut lock(&self.shared).requests.waiting), ended: Vec::new() };
-        let plan = self.plan_checked(scene, buffer_set, &mut backlog);
+        let plan = self.plan_checked(scene, buffer_set, lane, &mut backlog);
         {
             let requests = &mut lock(&self.shared).requests;
             requests.waiting.append(&mut backlog.waiting);
@@ -109,7 +156,7 @@ impl Planner {
         }
         deliver(backlog.ended);
         // A plan that was given up halfway has left the mirror ahead of the GPU.
-        plan.inspect_err(|_| self.start_afresh()).map(Some)
+        plan.inspect_err(|_| self.start_afresh())
     }
 
     /// The device could not record a plan, and has let go of all its buffers.
@@ -134,16 +181,31 @@ impl Planner {
         self.mirror = Mirror::new(self.limits, self.mirror.epoch + 1);
     }
 
-    fn plan_checked(&mut self, scene: &Snapshot, buffer_set: usize, backlog: &mut Backlog) -> Result<Plan> {
-        let mut commands = Commands::new(self.limits);
+    fn follow(&mut self, scene: &Snapshot, commands: &mut Commands, backlog: &mut Backlog) -> Result<()> {
         let rebound = std::mem::take(&mut self.host_buffers.rebound);
         if !rebound.is_empty() || self.mirror.is_uploading() {
             self.hovers.ask_again();
         }
         self.failed_on = None;
-        self.mirror.follow(scene, &rebound, self.options.upload_budget, &mut commands)?;
+        self.mirror.follow(scene, &rebound, self.options.upload_budget, commands)?;
         backlog.waiting.retain(|request| !request.is_cancelled());
         backlog.waiting.extend(self.hovers.next_rounds(scene, self.mirror.is_volatile()));
+        Ok(())
+    }
+
+    fn plan_checked(
+        &mut self,
+        scene: &Snapshot,
+        buffer_set: usize,
+        lane: Option<Lane>,
+        backlog: &mut Backlog,
+    ) -> Result<Plan> {
+        let mut commands = Commands::new(self.limits);
+        if lane.is_none() {
+            self.follow(scene, &mut commands, backlog)?;
+        }
+        let lane = lane.or_else(|| backlog.waiting.iter().map(|request| request.lane()).min()).unwrap_or(Lane::Quick);
+        self.lane = lane;
 
         let (mut objects_posed, mut flat) = (0, None);
         if self.options.strategy == Strategy::Flat {
@@ -151,9 +213,9 @@ impl Planner {
             objects_posed += self.mirror.pose(scene, self.mirror.unposed().all(), &mut commands)?;
             flat = Some(FlatRuns::new(&self.mirror, scene));
         }
-        let recent = |kinds| lock(&self.shared).in_flight.recent_sizes(kinds);
-        let Admission { requests, probes, unposed, layout } =
-            backlog.admit(scene, &self.mirror, &mut commands, self.budget(flat.as_ref())?, recent)?;
+        let recent = |kinds| lock(&self.shared).in_flight.recent_sizes(lane, kinds);
+        let Admission { requests, probes, unposed, layout, stats } =
+            backlog.admit(lane, scene, &self.mirror, &mut commands, self.budget(flat.as_ref())?, recent)?;
 
         let rays = (layout.fixed.probes + layout.fixed.rays) as usize;
         let posed = self.mirror.pose(scene, unposed.touched(), &mut commands);
@@ -165,6 +227,7 @@ impl Planner {
             scene: scene.clone(),
             complete: !self.mirror.is_uploading(),
             layout,
+            lane,
             kinds: probes.kinds,
             epoch: self.mirror.epoch,
             serial: self.mirror.serial,
@@ -187,7 +250,8 @@ impl Planner {
         let initial_results = initial_results(&probes.probes, self.sequence);
         let bytes_uploaded = 4 * (commands.upload.len() + initial_results.len()) as u64 + transfers.bytes();
         let dispatches = commands.dispatches.len() as u64;
-        lock(&self.shared).stats += Stats { objects_posed, bytes_uploaded, dispatches, ..Stats::default() };
+        let tested = if self.options.count_work { stats } else { Stats::default() };
+        lock(&self.shared).stats += Stats { objects_posed, bytes_uploaded, dispatches, ..tested };
         Ok(Plan { transfers, initial_results, commands, completion })
     }
 

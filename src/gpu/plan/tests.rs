@@ -1,5 +1,7 @@
+use std::ops::Range;
+
 use super::{Plan, Planner};
-use crate::gpu::encode::{LEAF_QUEUE, Limits, RECORD_QUEUE};
+use crate::gpu::encode::{LEAF_QUEUE, Lane, Limits, RECORD_QUEUE};
 use crate::gpu::shader::constants::NONE;
 use crate::gpu::shader::records::{Header, Record};
 use crate::gpu::shader::{Kernel, Threading};
@@ -29,9 +31,12 @@ fn complete(plan: Plan, records: &[Record], tamper: impl FnOnce(&mut [u32], &mut
     header.serial = completion.encode.serial;
     header.counters[RECORD_QUEUE].0 = records.len() as u32 * Record::WORDS;
     tamper(best, header);
-    words.extend(bytemuck::cast_slice::<_, u32>(records));
-    words.resize(layout.readback_words() as usize, 0xdead_beef);
-    completion.read(&words, Default::default());
+    completion.read_results(&words, Default::default());
+    let read = |range: Range<u32>, take: &mut dyn FnMut(&[u32])| {
+        take(&bytemuck::cast_slice(records)[range.start as usize..range.end as usize]);
+        Ok(())
+    };
+    assert_eq!(completion.read_records(read), Ok(true));
 }
 
 impl Fixture {
@@ -140,17 +145,45 @@ fn a_winner_without_a_record_is_never_a_miss() {
 }
 
 #[test]
-fn requests_that_are_too_large_together_go_alone() {
+fn requests_that_are_too_large_together_go_alone_and_then_in_shards() {
     let (mut fixture, mut large) = Fixture::asked();
     let (small, overflow) =
-        (fixture.ask(), |_: &mut [u32], header: &mut Header| header.counters[RECORD_QUEUE].0 = 1 << 30);
+        (fixture.ask(), |_: &mut [u32], header: &mut Header| header.counters[RECORD_QUEUE].0 = 1 << 19);
     complete(fixture.plan(), &[], overflow);
+    // Both have moved to the bulk lane.
+    complete(fixture.plan(), &[], |_, _| {});
     let alone = fixture.plan();
-    assert_eq!(alone.completion.encode.layout.fixed.probes, 1);
+    assert_eq!((alone.completion.encode.layout.fixed.probes, alone.completion.encode.lane), (1, Lane::Bulk));
     complete(alone, &[], overflow);
+    for shard in 0..8 {
+        assert!(large.is_pending());
+        complete(fixture.plan(), &[triangle(0)][..usize::from(shard == 2)], |_, _| {});
+    }
+    assert_eq!(large.try_take().unwrap().unwrap().value.map(|hit| hit.distance), Some(5.0));
     let plan = fixture.plan();
-    assert!(matches!(large.try_take(), Some(Err(Error::TooLarge(_)))));
     fixture.finish(plan, small, 3);
+}
+
+#[test]
+fn a_request_that_no_shard_makes_smaller_is_too_large() {
+    let (mut fixture, mut ticket) = Fixture::asked();
+    let mut encodes = 0;
+    while ticket.is_pending() {
+        complete(fixture.plan(), &[], |_, header| header.counters[RECORD_QUEUE].0 = 1 << 30);
+        encodes += 1;
+    }
+    assert!(matches!(ticket.try_take(), Some(Err(Error::TooLarge(_)))) && encodes < 20, "{encodes} encodes");
+}
+
+#[test]
+fn each_lane_has_a_plan_of_its_own_in_a_frame() {
+    let mut fixture = Fixture::new(GpuOptions::new());
+    let (batch, click) = (fixture.planner.request(NearestBatch::new([ray(); 80])).unwrap(), fixture.ask());
+    let (first, second) = (fixture.plan(), fixture.planner.plan_next(&fixture.scene).unwrap().unwrap());
+    assert!(fixture.planner.plan_next(&fixture.scene).unwrap().is_none());
+    complete(first, &[triangle(0)], |_, _| {});
+    complete(second, &[], |_, header| header.counters[RECORD_QUEUE].0 = 1 << 16);
+    assert!(!click.is_pending() && batch.is_pending());
 }
 
 #[test]

@@ -3,15 +3,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::gpu_query::{GpuQuery, Progress};
+use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::ProbeWriter;
 use super::ray::{pack, write_rays};
-use crate::gpu::readback::{Readback, Reply};
+use crate::gpu::encode::Lane;
+use crate::gpu::readback::{Records, Reply, Run};
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{ANY_HIT, ProbeKind, SURE, UNFINISHED};
 use crate::gpu::shader::records::{BatchRay, Probe};
 use crate::hit::{BatchHits, Hit, HitRows, Selection};
 use crate::math::Ray;
+use crate::pace::Pace;
 use crate::query::{AnyHitBatch, Filter, NearestBatch};
 use crate::rules::{NearestSoFar, RayRule, Region, VisibleSet};
 
@@ -25,8 +27,8 @@ pub(super) trait Rays: Send {
     /// `None` for one that is not to be cast.
     fn ray(&self, index: usize) -> Option<Ray>;
     fn filter(&self) -> &Filter;
-    /// Takes the entries of a readback that belong to one ray. There is at least one.
-    fn keep(&mut self, index: usize, readback: &Arc<Readback>, entries: Range<usize>);
+    /// Takes the entries of some records that belong to one ray. There is at least one.
+    fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>);
     fn finish(&mut self) -> Self::Output;
 }
 
@@ -68,6 +70,10 @@ impl<R: Rays> Batch<R> {
 }
 
 impl<R: Rays> GpuQuery<R::Output> for Batch<R> {
+    fn lane(&self) -> Lane {
+        Lane::Batch
+    }
+
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
         let probe_each = probes.budget.is_flat || !self.unfinished.is_empty();
         let most = if probe_each { probes.probes_left() } else { probes.budget.rays };
@@ -85,20 +91,41 @@ impl<R: Rays> GpuQuery<R::Output> for Batch<R> {
         most > 0
     }
 
-    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<R::Output> {
+    /// The ray budget bounds this work, so it takes no pause.
+    fn judge<'a>(&'a mut self, replies: &'a [Reply], _: &'a Pace) -> Paced<'a, Progress<R::Output>> {
+        Box::pin(async { self.keep(replies) })
+    }
+}
+
+impl<R: Rays> Batch<R> {
+    /// The run that holds a ray's nearest hit, if there are several.
+    fn nearest_run<'r>(&self, reply: &'r Reply, index: Option<&usize>) -> Option<&'r Run> {
+        let (ray, runs) = (index.and_then(|&index| self.rays.ray(index)), &reply.runs);
+        let Some(ray) = ray.filter(|_| runs.len() > 1) else { return runs.first() };
+        let rule = RayRule::new(ray, self.rays.filter());
+        let (_, best) = NearestSoFar::among(reply.candidates(), &rule).0?;
+        let holds_it = |run: &&Run| {
+            nearest_among(&run.records, run.range.clone(), &rule).0.is_some_and(|own| own.1.rank() == best.rank())
+        };
+        runs.iter().find(holds_it)
+    }
+
+    fn keep(&mut self, replies: &[Reply]) -> Progress<R::Output> {
         let sent = std::mem::take(&mut self.sent);
         self.next = sent.next;
         self.unfinished.truncate(sent.unfinished_left);
         for (probe, reply) in replies.iter().enumerate() {
-            let mut start = reply.range.start;
-            for entries in reply.entries().chunk_by(|a, b| a.ray() == b.ray()) {
+            // A batch's records are decoded as one run. Only a single ray that went in shards has more.
+            let Some(run) = self.nearest_run(reply, sent.indices.get(probe)) else { continue };
+            let mut start = run.range.start;
+            for entries in run.entries().chunk_by(|a, b| a.ray() == b.ray()) {
                 let Some(&index) = sent.indices.get(if sent.probe_each { probe } else { entries[0].ray() }) else {
                     break;
                 };
                 if entries.iter().any(|entry| entry.flags & UNFINISHED != 0) {
                     self.unfinished.push(index);
                 } else {
-                    self.rays.keep(index, reply.readback, start..start + entries.len());
+                    self.rays.keep(index, &run.records, start..start + entries.len());
                 }
                 start += entries.len();
             }
@@ -111,21 +138,21 @@ impl<R: Rays> GpuQuery<R::Output> for Batch<R> {
     }
 }
 
-fn nearest_among<'a>(readback: &'a Readback, entries: Range<usize>, rule: &RayRule<'_>) -> NearestSoFar<'a> {
-    NearestSoFar::among(readback.entries[entries].iter().filter_map(|entry| readback.candidate(entry)), rule)
+fn nearest_among<'a>(records: &'a Records, entries: Range<usize>, rule: &RayRule<'_>) -> NearestSoFar<'a> {
+    NearestSoFar::among(records.entries[entries].iter().filter_map(|entry| records.candidate(entry)), rule)
 }
 
 /// Keeps each ray's candidates, and judges them only when its hit is read.
 pub(super) struct NearestHits {
     query: NearestBatch,
-    readbacks: Vec<Arc<Readback>>,
-    /// For each ray: its readback, and its entries there.
+    all_records: Vec<Arc<Records>>,
+    /// For each ray: its records, and its entries there.
     found: Vec<(u32, Range<u32>)>,
 }
 
 impl NearestHits {
     pub fn new(query: NearestBatch) -> Self {
-        Self { found: vec![(0, 0..0); query.rays.len()], query, readbacks: Vec::new() }
+        Self { found: vec![(0, 0..0); query.rays.len()], query, all_records: Vec::new() }
     }
 }
 
@@ -144,16 +171,16 @@ impl Rays for NearestHits {
         &self.query.filter
     }
 
-    fn keep(&mut self, index: usize, readback: &Arc<Readback>, entries: Range<usize>) {
-        if !self.readbacks.last().is_some_and(|last| Arc::ptr_eq(last, readback)) {
-            self.readbacks.push(Arc::clone(readback));
+    fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>) {
+        if !self.all_records.last().is_some_and(|last| Arc::ptr_eq(last, records)) {
+            self.all_records.push(Arc::clone(records));
         }
-        self.found[index] = (self.readbacks.len() as u32 - 1, entries.start as u32..entries.end as u32);
+        self.found[index] = (self.all_records.len() as u32 - 1, entries.start as u32..entries.end as u32);
     }
 
     fn finish(&mut self) -> BatchHits {
-        let (readbacks, found) = (std::mem::take(&mut self.readbacks), std::mem::take(&mut self.found));
-        BatchHits::new(Self { query: self.query.clone(), readbacks, found })
+        let (all_records, found) = (std::mem::take(&mut self.all_records), std::mem::take(&mut self.found));
+        BatchHits::new(Self { query: self.query.clone(), all_records, found })
     }
 }
 
@@ -163,9 +190,9 @@ impl HitRows for NearestHits {
     }
 
     fn get(&self, ray: usize) -> Option<Hit> {
-        let (readback, entries) = self.found.get(ray).filter(|found| !found.1.is_empty())?;
+        let (records, entries) = self.found.get(ray).filter(|found| !found.1.is_empty())?;
         let rule = RayRule::new(self.query.rays[ray], &self.query.filter);
-        nearest_among(&self.readbacks[*readback as usize], entries.start as usize..entries.end as usize, &rule)
+        nearest_among(&self.all_records[*records as usize], entries.start as usize..entries.end as usize, &rule)
             .hit(&rule)
     }
 }
@@ -197,9 +224,9 @@ impl Rays for AnyHits {
         &self.query.filter
     }
 
-    fn keep(&mut self, index: usize, readback: &Arc<Readback>, entries: Range<usize>) {
-        self.blocked[index] = readback.entries[entries.clone()].iter().any(|entry| entry.flags & SURE != 0)
-            || nearest_among(readback, entries, &RayRule::new(self.query.rays[index], &self.query.filter)).0.is_some();
+    fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>) {
+        self.blocked[index] = records.entries[entries.clone()].iter().any(|entry| entry.flags & SURE != 0)
+            || nearest_among(records, entries, &RayRule::new(self.query.rays[index], &self.query.filter)).0.is_some();
     }
 
     fn finish(&mut self) -> Vec<bool> {
@@ -233,12 +260,12 @@ impl Rays for VisibleTargets {
         &self.region.frustum.filter
     }
 
-    fn keep(&mut self, index: usize, readback: &Arc<Readback>, entries: Range<usize>) {
-        let nearest = match &readback.entries[entries.clone()] {
-            [only] if only.flags & SURE != 0 => readback.candidate(only),
+    fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>) {
+        let nearest = match &records.entries[entries.clone()] {
+            [only] if only.flags & SURE != 0 => records.candidate(only),
             _ => self
                 .ray(index)
-                .and_then(|ray| Some(nearest_among(readback, entries, &RayRule::new(ray, self.filter())).0?.0)),
+                .and_then(|ray| Some(nearest_among(records, entries, &RayRule::new(ray, self.filter())).0?.0)),
         };
         if let Some(nearest) = nearest {
             self.visible.add(&nearest.placed, nearest.placed.target(nearest.placed.part_of(nearest.primitive)));

@@ -1,6 +1,8 @@
 //! `Radius` and `Snap`: one probe that gathers within a reach, sent again with a wider one until the choice is sure.
+//!
+//! With it goes a [`Cover`](crate::rules::Cover) of the surfaces that the CPU has too, and the GPU skips all that it hides.
 
-use super::gpu_query::{GpuQuery, Progress};
+use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::{ProbeWriter, to_finite};
 use super::volume::volume;
 use crate::gpu::readback::Reply;
@@ -8,46 +10,104 @@ use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{ProbeKind, SNAP};
 use crate::gpu::shader::records::Probe;
 use crate::hit::Hit;
-use crate::rules::{Choice, Cone, NearestSoFar};
+use crate::pace::Pace;
+use crate::rules::{Candidate, Choice, Cone, Gathered, NearestSoFar};
+
+/// The steps that the CPU spends on finding the surface under the cursor, and on the covers of the first try and of later
+/// ones. A step takes about a third of a microsecond.
+const STEPS_TO_SURFACE: usize = 96;
+const FIRST_COVER_STEPS: usize = 384;
+const LATER_COVER_STEPS: usize = 2048;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BackFaces {
+    /// Until a try has met some and failed.
+    Kept,
+    Dropped,
+    Needed,
+}
 
 pub(super) struct ConeSearch {
     cone: Cone,
     /// The GPU may not shrink its reach below this. It grows with each try.
     least_reach: f64,
+    back_faces: BackFaces,
+    /// How often its probe has been written.
+    tries: u32,
 }
 
 impl ConeSearch {
     pub fn new(cone: Cone) -> Self {
-        Self { cone, least_reach: 0.0 }
+        Self { cone, least_reach: 0.0, back_faces: BackFaces::Kept, tries: 0 }
+    }
+
+    async fn choose(&mut self, reply: &Reply, pace: &Pace) -> Progress<Option<Hit>> {
+        let (mut candidates, mut has_back_faces) = (Vec::with_capacity(reply.count()), false);
+        for candidate in reply.candidates() {
+            has_back_faces = has_back_faces || self.cone.is_back_face(&candidate);
+            candidates.push(candidate);
+            pace.spend(100).await;
+        }
+        let lacks_back_faces = self.back_faces == BackFaces::Dropped;
+        match self
+            .cone
+            .choose(Gathered { candidates: &candidates, reach: reply.reach, lacks_back_faces }, None, pace)
+            .await
+        {
+            Choice::Made(hit) => return Progress::Done(hit),
+            Choice::NeedsBackFaces => self.back_faces = BackFaces::Needed,
+            Choice::TooNarrow(reach) => {
+                self.least_reach = self.wider_than(reach, &candidates, pace).await;
+                if has_back_faces && self.back_faces == BackFaces::Kept {
+                    self.back_faces = BackFaces::Dropped;
+                }
+            }
+        }
+        Progress::Again
+    }
+
+    /// Each try costs a frame, so there are at most four more.
+    async fn wider_than(&self, reach: f64, candidates: &[Candidate<'_>], pace: &Pace) -> f64 {
+        let (wider, mut surface) = ((2.0 * reach).max(self.cone.full_reach() / 4.0), NearestSoFar::default());
+        // A snap's first retry need only go as far as the nearest corner of the surface under the cursor.
+        if self.cone.is_snap() && self.least_reach == 0.0 {
+            self.cone.under_cursor().test_each(candidates.iter().copied(), &mut surface, pace).await;
+        }
+        let likely = surface.0.and_then(|(surface, _)| self.cone.reach_on(&surface));
+        likely.filter(|&likely| likely > reach).map_or(wider, |likely| likely.min(wider))
     }
 }
 
 impl GpuQuery<Option<Hit>> for ConeSearch {
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
-        let cone = &self.cone;
-        let probe = volume(probes, &cone.frustum, cone.cursor, if cone.is_snap() { SNAP } else { 0 });
-        let (radius, least_reach) = (to_finite(cone.full_reach()).next_up(), to_finite(self.least_reach));
-        let variant = if probe.section_count == 0 { Variant::Cones } else { Variant::General };
-        probes.push(ProbeKind::Cone, variant, Probe { radius, least_reach, ..probe });
+        let (cone, surfaces) = (&self.cone, probes.mirror.surfaces(probes.scene));
+        // A snap first looks only as far as the nearest corner of the surface under the cursor.
+        let is_hopeful = cone.is_snap() && self.least_reach == 0.0;
+        let under_cursor =
+            is_hopeful.then(|| surfaces.under_cursor(cone, STEPS_TO_SURFACE, &mut probes.stats)).flatten();
+        let radius =
+            under_cursor.and_then(|surface| cone.reach_on(&surface)).unwrap_or(f64::MAX).min(cone.full_reach());
+        // Only points and lines, and a snap's vertices and edges, can be hidden.
+        let can_hide = cone.is_snap() || probes.scene.thin_meshes > 0;
+        let steps = if self.tries == 0 { FIRST_COVER_STEPS } else { LATER_COVER_STEPS };
+        let cover = can_hide.then(|| surfaces.cover(cone, radius, steps, &mut probes.stats)).flatten();
+        self.tries += 1;
+
+        let drops_back_faces = self.back_faces == BackFaces::Dropped;
+        let probe = Probe {
+            radius: to_finite(radius).next_up(),
+            least_reach: to_finite(self.least_reach),
+            cover: cover.map_or(0, |cover| probes.commands.push(&cover.depths)),
+            handedness: if drops_back_faces { cone.frustum.camera.handedness as f32 } else { 0.0 },
+            ..volume(probes, &cone.frustum, cone.cursor, if cone.is_snap() { SNAP } else { 0 })
+        };
+        let variant = if probe.section_count == 0 && !drops_back_faces { Variant::Cones } else { Variant::General };
+        probes.unposed.touch_frustum(&cone.frustum);
+        probes.push(ProbeKind::Cone, variant, probe);
         true
     }
 
-    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<Option<Hit>> {
-        let candidates: Vec<_> = replies[0].candidates().collect();
-        let reach = match self.cone.choose(&candidates, replies[0].reach, None) {
-            Choice::Made(hit) => return Progress::Done(hit),
-            Choice::TooNarrow(reach) => reach,
-        };
-        // Each try costs a frame, so there are at most four more.
-        let wider = (2.0 * reach).max(self.cone.full_reach() / 4.0);
-        // A snap's first retry need only go as far as the nearest corner of the surface under the cursor.
-        let likely = if self.cone.is_snap() && self.least_reach == 0.0 {
-            let surface = NearestSoFar::among(candidates, &self.cone.under_cursor()).0;
-            surface.and_then(|(surface, _)| self.cone.reach_on(&surface))
-        } else {
-            None
-        };
-        self.least_reach = likely.filter(|&likely| likely > reach).map_or(wider, |likely| likely.min(wider));
-        Progress::Again
+    fn judge<'a>(&'a mut self, replies: &'a [Reply], pace: &'a Pace) -> Paced<'a, Progress<Option<Hit>>> {
+        Box::pin(self.choose(&replies[0], pace))
     }
 }

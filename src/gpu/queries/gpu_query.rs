@@ -1,7 +1,11 @@
 //! What the GPU picker needs of each kind of query.
 
+use std::pin::Pin;
+
 use super::probes::ProbeWriter;
+use crate::gpu::encode::Lane;
 use crate::gpu::readback::Reply;
+use crate::pace::Pace;
 
 #[derive(Debug)]
 pub(crate) enum Progress<T> {
@@ -12,14 +16,22 @@ pub(crate) enum Progress<T> {
     Again,
 }
 
+/// Work at a [`Pace`], which may take several frames.
+pub(crate) type Paced<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
 /// A query with the output `T`, as the GPU picker runs it.
 pub(crate) trait GpuQuery<T>: Send {
+    fn lane(&self) -> Lane {
+        Lane::Quick
+    }
+
     /// There is room for one probe. False if this encode cannot take the query all the same.
     ///
-    /// An encode may be planned again or lost, so this can be called many times before `judge` is. Each probe must
-    /// tell [`ProbeWriter::unposed`] where it goes, or the posed objects there are missed.
+    /// An encode may be planned again or lost, and a large query goes once for each shard, so this can be called many
+    /// times before `judge` is. Each probe must tell [`ProbeWriter::unposed`] where it goes, or the posed objects there
+    /// are missed.
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool;
 
     /// Takes one reply for each probe that was last written.
-    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<T>;
+    fn judge<'a>(&'a mut self, replies: &'a [Reply], pace: &'a Pace) -> Paced<'a, Progress<T>>;
 }

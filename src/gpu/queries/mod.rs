@@ -10,11 +10,13 @@ mod volume;
 
 use batch::{AnyHits, Batch, NearestHits, VisibleTargets};
 use cone::ConeSearch;
-pub(crate) use gpu_query::{GpuQuery, Progress};
+pub(crate) use gpu_query::{GpuQuery, Paced, Progress};
 pub(crate) use probes::{Budget, ProbeList, ProbeWriter};
+use region::RegionSweep;
 
 use super::readback::Reply;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
+use crate::pace::Pace;
 use crate::query::{AllHits, AnyHitBatch, Around, Nearest, NearestBatch, Select, SelectMode, Solver};
 use crate::rules::{Cone, Region};
 
@@ -43,7 +45,7 @@ impl Solver for GpuSolver {
         match Region::new(query) {
             region if region.is_empty() => Box::new(OffScreen),
             region if region.mode == SelectMode::Visible => Box::new(Batch::new(VisibleTargets::new(region))),
-            region => Box::new(region),
+            region => Box::new(RegionSweep::new(region)),
         }
     }
 
@@ -64,7 +66,7 @@ impl<T: Default> GpuQuery<T> for OffScreen {
         true
     }
 
-    fn judge(&mut self, _: &[Reply<'_>]) -> Progress<T> {
-        Progress::Done(T::default())
+    fn judge<'a>(&'a mut self, _: &'a [Reply], _: &'a Pace) -> Paced<'a, Progress<T>> {
+        Box::pin(async { Progress::Done(T::default()) })
     }
 }

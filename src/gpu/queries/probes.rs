@@ -6,10 +6,11 @@ use crate::gpu::encode::Commands;
 use crate::gpu::mirror::{Mirror, Unposed};
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{CULL_BACK_FACES, ENDLESS, IN_PART, MOST_PROBES, ProbeKind, WHOLLY};
-use crate::gpu::shader::records::{Origin, Probe, Section, cell_origin, layer_words, split};
+use crate::gpu::shader::records::{Origin, Probe, Section, Shard, cell_origin, layer_words, split};
 use crate::math::{FARTHEST, ROUNDING_64, Ray, plane_at};
 use crate::query::Filter;
 use crate::scene::Snapshot;
+use crate::stats::Stats;
 
 /// What one encode may take on.
 #[derive(Clone, Copy, Debug)]
@@ -38,10 +39,14 @@ pub(crate) struct ProbeWriter<'a> {
     pub list: ProbeList,
     /// Each probe says which posed objects it may touch.
     pub unposed: Unposed,
+    /// That of the request which is writing.
+    pub shard: Shard,
+    /// The boxes and primitives that the CPU tested to write the probes.
+    pub stats: Stats,
     pub(super) budget: Budget,
     pub(super) commands: &'a mut Commands,
     pub(super) mirror: &'a Mirror,
-    scene: &'a Snapshot,
+    pub(super) scene: &'a Snapshot,
     /// The centre and half extents of the objects, as far as the CPU knows them.
     extent: (DVec3, DVec3),
 }
@@ -54,6 +59,8 @@ impl<'a> ProbeWriter<'a> {
         Self {
             list: ProbeList::default(),
             unposed: mirror.unposed(),
+            shard: Shard::default(),
+            stats: Stats::default(),
             budget,
             commands,
             mirror,
@@ -74,7 +81,7 @@ impl<'a> ProbeWriter<'a> {
     pub(super) fn push(&mut self, kind: ProbeKind, variant: Variant, probe: Probe) {
         self.list.kinds |= 1 << kind as u32;
         self.list.variant = self.list.variant.max(variant);
-        self.list.probes.push(Probe { kind: kind as u32, ..probe });
+        self.list.probes.push(Probe { kind: kind as u32, shard: self.shard, ..probe });
     }
 
     /// Moves a probe's origin along a ray until it comes near the objects, so that a distant eye costs no precision.

@@ -1,6 +1,6 @@
 //! `Nearest` and `AllHits`: one probe, whose candidates the exact rule judges.
 
-use super::gpu_query::{GpuQuery, Progress};
+use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::{ProbeWriter, to_finite};
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::Variant;
@@ -8,6 +8,7 @@ use crate::gpu::shader::constants::{ALL_HITS, ProbeKind};
 use crate::gpu::shader::records::{BatchRay, Probe};
 use crate::hit::{Hit, Hits};
 use crate::math::{Ray, RayFrame};
+use crate::pace::Pace;
 use crate::query::{AllHits, Filter, Nearest};
 use crate::rules::{AllSoFar, NearestSoFar, RayRule};
 
@@ -17,9 +18,12 @@ impl GpuQuery<Option<Hit>> for Nearest {
         true
     }
 
-    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<Option<Hit>> {
-        let rule = RayRule::new(self.ray, &self.filter);
-        Progress::Done(NearestSoFar::among(replies[0].candidates(), &rule).hit(&rule))
+    fn judge<'a>(&'a mut self, replies: &'a [Reply], pace: &'a Pace) -> Paced<'a, Progress<Option<Hit>>> {
+        Box::pin(async {
+            let (rule, mut nearest) = (RayRule::new(self.ray, &self.filter), NearestSoFar::default());
+            rule.test_each(replies[0].candidates(), &mut nearest, pace).await;
+            Progress::Done(nearest.hit(&rule))
+        })
     }
 }
 
@@ -29,10 +33,12 @@ impl GpuQuery<Hits> for AllHits {
         true
     }
 
-    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<Hits> {
-        let (rule, mut all) = (RayRule::new(self.ray, &self.filter), AllSoFar::default());
-        replies[0].candidates().for_each(|candidate| rule.test(&candidate, &mut all));
-        Progress::Done(all.hits(&rule, self))
+    fn judge<'a>(&'a mut self, replies: &'a [Reply], pace: &'a Pace) -> Paced<'a, Progress<Hits>> {
+        Box::pin(async {
+            let (rule, mut all) = (RayRule::new(self.ray, &self.filter), AllSoFar::with_capacity(replies[0].count()));
+            rule.test_each(replies[0].candidates(), &mut all, pace).await;
+            Progress::Done(all.hits(&rule, self, pace).await)
+        })
     }
 }
 

@@ -1,19 +1,27 @@
-//! `Touching` and `Inside` selections: one probe that sends back evidence, and the primitives on the region's border.
+//! `Touching` and `Inside` selections: one probe that sends back evidence, and what lies on the region's border.
+//!
+//! Of a mesh that only the GPU has, that is its primitives there. Of any other it is only the name: searching the CPU's own
+//! tree costs the host about as much as reading those primitives back would, and can stop at the first that settles it.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use glam::DVec2;
 
-use super::gpu_query::{GpuQuery, Progress};
+use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::ProbeWriter;
 use super::volume::volume;
-use crate::gpu::encode::Commands;
-use crate::gpu::readback::Reply;
+use crate::gpu::encode::{Commands, Lane};
+use crate::gpu::readback::{Records, Reply, Run};
 use crate::gpu::shader::Variant;
-use crate::gpu::shader::constants::{ENDLESS, INSIDE, MOST_LASSO_EDGES, ProbeKind, WITH_PRIMITIVES};
+use crate::gpu::shader::constants::{ENDLESS, INSIDE, MOST_LASSO_EDGES, ProbeKind, UNFINISHED, WITH_PRIMITIVES};
 use crate::gpu::shader::records::{self, Probe};
 use crate::hit::Selection;
 use crate::math::{Outline, ROUNDING_32};
+use crate::pace::Pace;
 use crate::query::SelectMode;
-use crate::rules::{Evidence, Region, SelectionBuilder};
+use crate::rules::{Evidence, Placed, Region, SelectionBuilder};
 
 /// A selection can touch every object, so one encode takes only a few.
 const MOST_REGIONS: u32 = 4;
@@ -21,43 +29,85 @@ const MOST_REGIONS: u32 = 4;
 /// The shader multiplies two coordinates of a lasso, and this keeps that far from overflowing.
 const WIDEST_LASSO: f64 = 1e12;
 
-impl GpuQuery<Selection> for Region {
+pub(super) struct RegionSweep {
+    region: Region,
+    /// The posed objects that lie wholly inside, which the GPU has not posed and so does not see.
+    unposed: Option<Run>,
+}
+
+impl RegionSweep {
+    pub fn new(region: Region) -> Self {
+        Self { region, unposed: None }
+    }
+
+    /// Merges the runs, so that all the entries of an instance come together.
+    async fn select(&self, reply: &Reply, pace: &Pace) -> Selection {
+        let runs: Vec<&Run> = reply.runs.iter().chain(&self.unposed).collect();
+        let first_of = |run: usize, at: usize| Some(Reverse((runs[run].entries().get(at)?.instance(), run, at)));
+        let mut next: BinaryHeap<_> = (0..runs.len()).filter_map(|run| first_of(run, 0)).collect();
+        let mut selection = SelectionBuilder::new(&self.region, pace, reply.count().min(1 << 22));
+        let (mut open, mut is_swept) = (None::<Placed<'_>>, false);
+        while let Some(Reverse((instance, run, at))) = next.pop() {
+            let (records, entries) = (&*runs[run].records, &runs[run].entries()[at..]);
+            let entries = &entries[..entries.iter().take_while(|entry| entry.instance() == instance).count()];
+            next.extend(first_of(run, at + entries.len()));
+            pace.spend(200).await;
+            let Some(placed) = records.placed(&entries[0]) else { continue };
+            if let Some(last) = open.replace(placed).filter(|last| last.target(None) != placed.target(None)) {
+                selection.close(&last).await;
+                is_swept = false;
+            }
+            for entry in entries {
+                if let Some((evidence, primitive)) = Records::evidence(entry, &placed) {
+                    selection.note(&placed, primitive, evidence);
+                } else if is_swept || selection.wanted(&placed) == Evidence::NONE {
+                    // It can change nothing.
+                } else if let Some(mesh) = placed.mesh.mesh.owned().filter(|_| entry.flags & UNFINISHED != 0) {
+                    // A record of evidence has no transform, so `placed` may lack that of a host instance.
+                    selection.sweep(&records.placed(entry).unwrap_or(placed), &mesh.shape, false).await;
+                    is_swept = true;
+                } else if let Some(candidate) = records.candidate(entry) {
+                    selection.note(&placed, candidate.primitive, self.region.judge(&candidate));
+                    pace.spend(self.region.nanoseconds_a_primitive()).await;
+                }
+                pace.spend(15).await;
+            }
+        }
+        if let Some(last) = open {
+            selection.close(&last).await;
+        }
+        selection.finish()
+    }
+}
+
+impl GpuQuery<Selection> for RegionSweep {
+    fn lane(&self) -> Lane {
+        Lane::Bulk
+    }
+
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
+        let region = &self.region;
         if probes.list.regions == MOST_REGIONS {
             return false;
         }
-        let inside = if self.mode == SelectMode::Inside { INSIDE } else { 0 };
-        let centre = self.frustum.min.midpoint(self.frustum.max);
+        // In shards, an object that was posed for another query meanwhile would be left to a shard that has gone by.
+        let unposed = probes.unposed.touch_region(region, probes.scene, probes.shard.mask == 0);
+        self.unposed =
+            Some(Run { range: 0..unposed.len(), records: Arc::new(Records::touching(probes.scene.clone(), unposed)) });
+
+        let inside = if region.mode == SelectMode::Inside { INSIDE } else { 0 };
+        let centre = region.frustum.min.midpoint(region.frustum.max);
         let probe =
-            volume(probes, &self.frustum, centre, inside | if self.with_primitives { WITH_PRIMITIVES } else { 0 });
-        let outline = self.outline.as_ref().map_or(0, |outline| write_outline(probes.commands, outline, centre));
+            volume(probes, &region.frustum, centre, inside | if region.with_primitives { WITH_PRIMITIVES } else { 0 });
+        let outline = region.outline.as_ref().map_or(0, |outline| write_outline(probes.commands, outline, centre));
         let marks = probes.list.regions * probes.mirror.mark_words();
         probes.list.regions += 1;
         probes.push(ProbeKind::Region, Variant::General, Probe { radius: ENDLESS, outline, marks, ..probe });
         true
     }
 
-    fn judge(&mut self, replies: &[Reply<'_>]) -> Progress<Selection> {
-        let (readback, mut selection) = (replies[0].readback, SelectionBuilder::new(self));
-        for entries in replies[0].entries().chunk_by(|a, b| a.instance() == b.instance()) {
-            let Some(placed) = readback.placed(&entries[0]) else { continue };
-            for entry in entries {
-                match (readback.evidence(entry), placed.mesh.mesh.owned()) {
-                    (Some((evidence, range)), Some(mesh)) => {
-                        selection.note_range(&placed, &mesh.shape, range, evidence)
-                    }
-                    (Some((evidence, _)), None) => selection.note(&placed, 0, evidence),
-                    (None, _) if selection.wanted(&placed) == Evidence::NONE => {}
-                    (None, _) => {
-                        if let Some(candidate) = readback.candidate(entry) {
-                            selection.note(&placed, candidate.primitive, Region::judge(self, &candidate));
-                        }
-                    }
-                }
-            }
-            selection.close(&placed);
-        }
-        Progress::Done(selection.finish())
+    fn judge<'a>(&'a mut self, replies: &'a [Reply], pace: &'a Pace) -> Paced<'a, Progress<Selection>> {
+        Box::pin(async { Progress::Done(self.select(&replies[0], pace).await) })
     }
 }
 

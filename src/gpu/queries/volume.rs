@@ -26,7 +26,6 @@ pub(super) fn volume(probes: &mut ProbeWriter<'_>, frustum: &Frustum, centre: DV
     let [clip_x, clip_y, clip_w, depth, far] = [x / clip_size, y / clip_size, w / clip_size, near, far / size_of(far)]
         .map(|plane| plane.to_array().map(to_finite));
 
-    probes.unposed.touch_frustum(frustum);
     let rectangle = [min.x, min.y, max.x, max.y].map(to_finite);
     Probe { clip_x, clip_y, clip_w, depth, far, origin, rectangle, ..probes.filtered(&frustum.filter, flags) }
 }

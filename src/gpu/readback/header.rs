@@ -1,7 +1,7 @@
 //! The words that stand before the records: how each encode starts them, and what they tell once it has run.
 
 use crate::error::Error;
-use crate::gpu::encode::{QueueSizes, RECORD_QUEUE, WorkLayout};
+use crate::gpu::encode::{QueueSizes, WorkLayout};
 use crate::gpu::shader::constants::{NONE, STATE_SEEN, STATE_WORDS};
 use crate::gpu::shader::records::{Header, Probe};
 use crate::rules::Reach;
@@ -43,30 +43,23 @@ pub(crate) fn initial_results(probes: &[Probe], sequence: u32) -> Vec<u32> {
     words
 }
 
-/// The words that were read back, in their parts.
+/// Those words as they were read back, in their parts.
 pub(crate) struct Results<'a> {
     pub header: Header,
     best: &'a [u32],
     states: &'a [u32],
-    records: &'a [u32],
 }
 
 impl<'a> Results<'a> {
     pub fn new(words: &'a [u32], layout: &WorkLayout) -> Self {
-        let (results, records) = words.split_at(layout.results().len());
-        let (best, rest) = results.split_at(2 * layout.fixed.probes as usize);
+        let (best, rest) = words[..layout.results().len()].split_at(2 * layout.fixed.probes as usize);
         let (header, states) = rest.split_at(Header::WORDS as usize);
-        Self { header: bytemuck::cast_slice(header)[0], best, states, records }
+        Self { header: bytemuck::cast_slice(header)[0], best, states }
     }
 
     /// The entries that each queue was asked to hold.
     pub fn counts(&self) -> QueueSizes {
         QueueSizes(self.header.counters.map(|counter| counter.0))
-    }
-
-    /// The words of the records that were written, if their queue did not overflow.
-    pub(super) fn records(&self) -> &'a [u32] {
-        self.records.get(..self.counts().0[RECORD_QUEUE] as usize).unwrap_or_default()
     }
 
     /// Each probe for which the reduction elected a hit, with that object's slot.

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use super::header::{Results, RetryCause};
 use crate::error::Error;
-use crate::gpu::encode::{QueueSizes, WorkLayout};
+use crate::gpu::encode::{Lane, QueueSizes, WorkLayout};
 use crate::scene::Snapshot;
 
 /// While this many encodes are in flight, requests wait.
 const MOST_IN_FLIGHT: u32 = 16;
+
+/// The most words of queues that an encode gets because of earlier ones.
+const MOST_LEARNT_WORDS: f64 = (1 << 21) as f64;
 
 /// All that is needed to read an encode's results.
 pub(crate) struct Encode {
@@ -19,6 +22,7 @@ pub(crate) struct Encode {
     /// Whether all the scene's meshes had arrived.
     pub complete: bool,
     pub layout: WorkLayout,
+    pub lane: Lane,
     /// A bit for each kind of probe in it.
     pub kinds: u32,
     pub epoch: u32,
@@ -31,8 +35,8 @@ pub(crate) struct Encode {
 pub(crate) struct InFlight {
     /// A bit for each buffer set that is in use.
     busy: u32,
-    /// What the queues lately held, for each mix of probe kinds.
-    recent: BTreeMap<u32, QueueSizes>,
+    /// What the queues lately held, for each lane and mix of probe kinds.
+    recent: BTreeMap<(Lane, u32), QueueSizes>,
     /// The last copy of the scene that is known to have missed an edit.
     pub broken_epoch: u32,
     /// The last copy in which an encode ran out of turn, or on a page with no storage. No result from it can be trusted.
@@ -65,8 +69,8 @@ impl InFlight {
         }
     }
 
-    pub fn recent_sizes(&self, kinds: u32) -> QueueSizes {
-        self.recent.get(&kinds).copied().unwrap_or_default()
+    pub fn recent_sizes(&self, lane: Lane, kinds: u32) -> QueueSizes {
+        self.recent.get(&(lane, kinds)).copied().unwrap_or_default()
     }
 
     pub fn forget_sizes(&mut self) {
@@ -94,8 +98,10 @@ impl InFlight {
     /// Whether an encode that ran did all its work. The next ones size their queues by what this one needed.
     pub fn check_work(&mut self, encode: &Encode, results: &Results<'_>) -> Result<(), RetryCause> {
         let (counts, capacities) = (results.counts(), encode.layout.capacities());
-        let recent = self.recent.entry(encode.kinds).or_default();
-        *recent = recent.scaled(0.95).max(counts.extrapolated(capacities));
+        let recent = self.recent.entry((encode.lane, encode.kinds)).or_default();
+        // Past a point, queues that the next request may not need cost more than a retry would.
+        let likely = counts.extrapolated(capacities);
+        *recent = recent.scaled(0.95).max(likely.scaled((MOST_LEARNT_WORDS / likely.words() as f64).min(1.0)));
         if results.header.loops_cut.0 != 0 {
             self.cuts_loops = true;
             return Err(RetryCause::LoopCut);

@@ -3,7 +3,9 @@
 mod header;
 mod in_flight;
 mod records;
+mod reply;
 
 pub(crate) use header::{Results, RetryCause, initial_results};
 pub(crate) use in_flight::{Encode, InFlight};
-pub(crate) use records::{Readback, Reply};
+pub(crate) use records::Records;
+pub(crate) use reply::{Readback, Reply, Run};

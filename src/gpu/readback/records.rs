@@ -1,15 +1,13 @@
 //! Reads an encode's records against the scene that it was made for, never against today's.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use glam::{Mat3, Vec3};
 
-use super::header::{Results, RetryCause};
-use crate::gpu::shader::constants::{COUNT_SHIFT, NONE, SPILLS, TOUCHES, WITH_CORNERS, WITH_TRANSFORM};
+use crate::gpu::shader::constants::{NONE, SPILLS, TOUCHES, WITH_CORNERS, WITH_TRANSFORM};
 use crate::gpu::shader::records::Record;
 use crate::math::Transform;
-use crate::rules::{Candidate, Evidence, Placed, Reach};
+use crate::rules::{Candidate, Evidence, Placed};
 use crate::scene::Snapshot;
 
 /// A record, in a form that sorts by probe, ray, instance and position.
@@ -20,7 +18,7 @@ pub(crate) struct Entry {
     instance: u32,
     position: u32,
     pub flags: u32,
-    /// Where its corners and its transform stand in `Readback::payloads`, if it has them.
+    /// Where its corners and its transform stand in `Records::payloads`, if it has them.
     payload: u32,
 }
 
@@ -34,19 +32,20 @@ impl Entry {
     }
 }
 
+/// Some of an encode's records. Unless they are many, all of them.
 #[derive(Debug)]
-pub(crate) struct Readback {
+pub(crate) struct Records {
     scene: Snapshot,
     /// Sorted, so that nothing depends on the order in which threads ran.
     pub entries: Vec<Entry>,
     payloads: Vec<f32>,
-    reaches: Vec<Reach>,
 }
 
-impl Readback {
-    pub fn new(scene: Snapshot, results: &Results<'_>) -> Result<Arc<Self>, RetryCause> {
-        let mut words = results.records();
-        let (mut entries, mut payloads) = (Vec::with_capacity(words.len() / Record::WORDS as usize), Vec::new());
+impl Records {
+    /// Decodes the whole records that some words start with, and returns the number of words that they take.
+    pub fn decode(scene: Snapshot, all: &[u32]) -> (Self, usize) {
+        let (mut words, mut payloads) = (all, Vec::new());
+        let mut entries = Vec::with_capacity(words.len() / Record::WORDS as usize);
         while let Some((head, rest)) = words.split_at_checked(Record::WORDS as usize) {
             let Record { probe, flags, ray, slot, instance, position } = bytemuck::cast_slice(head)[0];
             let Some((payload, rest)) = rest.split_at_checked(Record::payload_words(flags) as usize) else { break };
@@ -56,15 +55,20 @@ impl Readback {
             words = rest;
         }
         entries.sort_by_key(|entry| (entry.probe_and_ray, entry.slot, entry.instance, entry.position));
-        let readback = Arc::new(Self { scene, entries, payloads, reaches: results.reaches().collect() });
-        // The object that the reduction elected must be among the records, or the driver has lost one.
-        let is_present = |(probe, slot)| readback.reply(probe).entries().iter().any(|entry| entry.slot == slot);
-        if results.winners().all(is_present) { Ok(readback) } else { Err(RetryCause::WinnerMissing) }
+        (Self { scene, entries, payloads }, all.len() - words.len())
     }
 
-    pub fn reply<'a>(self: &'a Arc<Self>, probe: usize) -> Reply<'a> {
+    /// Evidence that these objects touch a region, which the CPU found by itself.
+    pub fn touching(scene: Snapshot, mut slots: Vec<u32>) -> Self {
+        slots.sort_unstable();
+        let entry = |slot| Entry { probe_and_ray: 0, slot, instance: NONE, position: 0, flags: TOUCHES, payload: 0 };
+        Self { scene, entries: slots.into_iter().map(entry).collect(), payloads: Vec::new() }
+    }
+
+    /// Where a probe's entries stand.
+    pub fn of_probe(&self, probe: usize) -> Range<usize> {
         let first_of = |probe: usize| self.entries.partition_point(|entry| entry.probe_and_ray >> 32 < probe as u64);
-        Reply { readback: self, range: first_of(probe)..first_of(probe + 1), reach: self.reaches[probe] }
+        first_of(probe)..first_of(probe + 1)
     }
 
     #[inline]
@@ -95,29 +99,11 @@ impl Readback {
         Some(Candidate { placed, primitive: shape.map_or(entry.position, |shape| shape.primitive(position)), corners })
     }
 
-    /// What a record says of a range of tree positions, if it is such a record.
-    pub fn evidence(&self, entry: &Entry) -> Option<(Evidence, Range<usize>)> {
-        let (facts, first) = (entry.flags & (TOUCHES | SPILLS), entry.position as usize);
-        (facts != 0).then(|| (Evidence(facts as u8), first..first + (entry.flags >> COUNT_SHIFT) as usize))
-    }
-}
-
-/// What came back for one probe.
-#[derive(Debug)]
-pub(crate) struct Reply<'a> {
-    pub readback: &'a Arc<Readback>,
-    pub range: Range<usize>,
-    /// For a cone.
-    pub reach: Reach,
-}
-
-impl<'a> Reply<'a> {
-    pub fn entries(&self) -> &'a [Entry] {
-        &self.readback.entries[self.range.clone()]
-    }
-
-    pub fn candidates(&self) -> impl Iterator<Item = Candidate<'a>> + use<'a> {
-        let readback: &'a Readback = self.readback;
-        self.entries().iter().filter_map(|entry| readback.candidate(entry))
+    /// What a record says of a region, if it is such a record, and of which primitive.
+    #[inline]
+    pub fn evidence(entry: &Entry, placed: &Placed<'_>) -> Option<(Evidence, u32)> {
+        let (facts, mesh) = (entry.flags & (TOUCHES | SPILLS), &placed.mesh.mesh);
+        let position = Some(entry.position as usize).filter(|&position| facts != 0 && position < mesh.end())?;
+        Some((Evidence(facts as u8), mesh.owned().map_or(entry.position, |mesh| mesh.shape.primitive(position))))
     }
 }

@@ -4,6 +4,7 @@ mod hover;
 mod queue;
 mod request;
 mod retry;
+mod shards;
 mod ticket;
 
 pub(crate) use hover::Hovers;

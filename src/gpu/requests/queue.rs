@@ -1,4 +1,4 @@
-//! The requests that wait for an encode, and those that have gone with one.
+//! The requests that wait for an encode, those that have gone with one, and those that have come back.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -22,6 +22,8 @@ pub(crate) struct RequestQueue {
     pub waiting: VecDeque<Box<dyn Request>>,
     /// By the sequence number of their encode.
     pub sent: BTreeMap<u32, Vec<Admitted>>,
+    /// Those whose replies take more than a frame to judge.
+    pub judging: VecDeque<Box<dyn Request>>,
     /// Why no encode will ever take a request again.
     pub closed: Option<Error>,
 }
@@ -57,6 +59,9 @@ impl RequestQueue {
     pub fn close(&mut self, error: Error) -> Vec<Ended> {
         let error = &*self.closed.get_or_insert(error);
         let sent = std::mem::take(&mut self.sent).into_values().flatten().map(|(request, _)| request);
-        sent.chain(self.waiting.drain(..)).map(|request| (request, Err(error.clone()))).collect()
+        sent.chain(self.judging.drain(..))
+            .chain(self.waiting.drain(..))
+            .map(|request| (request, Err(error.clone())))
+            .collect()
     }
 }

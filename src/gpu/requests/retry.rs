@@ -31,6 +31,11 @@ impl Retry {
         Ok(())
     }
 
+    /// Whether it has turned out too large to share its queues with clicks.
+    pub fn is_bulk(&self) -> bool {
+        self.alone.is_some() || self.needs.is_bulk()
+    }
+
     /// Its results came back whole. If it `moves_on` to other probes, they have needs of their own.
     pub fn succeed(&mut self, moves_on: bool) {
         self.failures = 0;
@@ -41,11 +46,14 @@ impl Retry {
 
     /// Its needs do not fit the device. Returns whether there is a smaller way left to try.
     ///
-    /// Overflow counts are per encode, not per request, so each is retried alone before it is called too large. After
-    /// that, one that `is_divisible` sends a quarter as many rays.
+    /// Overflow counts are per encode, not per request, so each is retried alone before it is cut up. After
+    /// that, one that `is_divisible` sends a quarter as many rays. What is left is to go in shards.
     pub fn shrink(&mut self, is_divisible: bool) -> bool {
         let can_shrink = self.alone.is_none() || is_divisible;
-        *self = Self { alone: Some(self.alone.map_or(1, |divisor| divisor * 4)), ..Self::default() };
+        *self = Self {
+            alone: Some(self.alone.map_or(1, |divisor| if can_shrink { divisor * 4 } else { divisor })),
+            ..Self::default()
+        };
         can_shrink
     }
 }

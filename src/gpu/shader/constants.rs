@@ -27,7 +27,6 @@ constants! {
     WIDTH: u32 = crate::bvh::WIDTH as u32;
     NODE_WORDS: u32 = size_of::<Node>() as u32 / 4;
     NODE_LINKS: u32 = offset_of!(Node, links) as u32 / 4;
-    NODE_LEAVES: u32 = offset_of!(Node, leaves) as u32 / 4;
     LEAF: u32 = Link::LEAF;
     /// The most levels of a complete tree that the GPU builds: three passes of two.
     MOST_COMPLETE_HEIGHT: u32 = 6;
@@ -47,6 +46,9 @@ constants! {
     /// The keys that one thread of a sort writes.
     SORT_SHARE: u32 = 32;
     REACH_MARGIN: f32 = crate::rules::Cone::REACH_MARGIN as f32;
+    COVER_SIDE: u32 = crate::rules::Cover::SIDE;
+    /// The low bits of a shard's hash come from the piece, and the others from the primitive.
+    SHARD_PIECE_BITS: u32 = 16;
     /// The word of the tables that counts the encodes whose edits have arrived.
     TABLE_SERIAL: u32 = 0;
 
@@ -115,12 +117,12 @@ constants! {
     ROWS: u32 = 1;
     TRANSLATION_SCALE: u32 = 2;
 
-    /// `Record::flags`. With evidence, the record stands for a range of positions, whose length is above these.
+    /// `Record::flags`. Evidence is of one primitive where that matters, and else of the instance. `UNFINISHED` leaves
+    /// a ray or a mesh to be searched anew.
     TOUCHES: u32 = crate::rules::Evidence::TOUCHES.0 as u32;
     SPILLS: u32 = crate::rules::Evidence::SPILLS.0 as u32;
     WITH_CORNERS: u32 = 4;
     WITH_TRANSFORM: u32 = 8;
     SURE: u32 = 16;
     UNFINISHED: u32 = 32;
-    COUNT_SHIFT: u32 = 8;
 }

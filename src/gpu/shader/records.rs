@@ -119,6 +119,12 @@ records! {
         slack: f32,
     }
 
+    /// The share of the scene that a probe looks at: all whose hash has these bits under the mask.
+    struct Shard {
+        mask: u32,
+        bits: u32,
+    }
+
     /// A ray, a batch, a cone or a region. `shaders/probe/lens.wgsl` explains its planes.
     struct Probe {
         clip_x: [f32; 4],
@@ -135,6 +141,7 @@ records! {
         section_count: u32,
         ignored: u32,
         ignored_count: u32,
+        shard: Shard,
         /// A ray's least and greatest distance from `origin`.
         range: [f32; 2],
         /// A batch's `BatchRay`s.
@@ -144,6 +151,10 @@ records! {
         radius: f32,
         /// A cone's reach does not shrink below this.
         least_reach: f32,
+        /// A cone's depth buffer, which spans its radius.
+        cover: u32,
+        /// 0 if a cone keeps culled triangles. Otherwise the sign that turns the cross product of `clip_x` and `clip_y` ahead.
+        handedness: f32,
         /// A region's lasso, and where its marks start among those of all regions.
         outline: u32,
         marks: u32,
@@ -301,7 +312,7 @@ records! {
         translation: [f32; 3],
     }
 
-    /// A primitive for the CPU to judge, or evidence about a range of them.
+    /// A primitive for the CPU to judge, or evidence for a region.
     struct Record {
         probe: u32,
         flags: u32,

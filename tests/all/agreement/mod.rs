@@ -1,5 +1,6 @@
 //! Every picker against the reference, on seeded scenes. `RAYPICK_SEEDS` sets how many scenes each test makes.
 
+mod casings;
 mod cursor;
 mod lattice;
 mod rays;

@@ -10,5 +10,6 @@ mod order;
 mod poses;
 mod questions;
 pub mod renderer;
+mod sharing;
 mod slab;
 mod twins;

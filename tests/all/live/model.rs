@@ -164,12 +164,12 @@ struct Judge {
 }
 
 impl Judge {
-    fn hear(&mut self, renderer: &Renderer, step: usize, may_be_dropped: bool) {
+    fn hear(&mut self, step: usize, may_be_dropped: bool) {
         self.open.retain_mut(|(question, claim)| {
             match claim() {
                 None => return true,
                 Some(Err(Error::EncoderDropped)) if may_be_dropped => {}
-                Some(Err(error)) => assert!(question.may_fail_with(&error, renderer), "{step}, {question:?}: {error}"),
+                Some(Err(error)) => panic!("{step}, {question:?}: {error}"),
                 Some(Ok(reply)) => {
                     let Some(revision) = reply.revision else { return false };
                     assert_same((step, &question), &reply.findings, &question.truth(&self.history[&revision]));
@@ -228,14 +228,14 @@ fn run(renderer: &mut Renderer, seed: u64, steps: usize) {
                 judge.history.insert(editor.twins.scene.revision(), editor.twins.copy.snapshot());
                 frames.push(renderer.encode(&editor.twins.scene));
                 let dropped = dispose(renderer, rng, &mut frames);
-                judge.hear(renderer, step, dropped);
+                judge.hear(step, dropped);
             }
         }
     }
     judge.history.insert(editor.twins.scene.revision(), editor.twins.copy.snapshot());
     renderer.submit(frames);
     renderer.settle(&editor.twins.scene);
-    judge.hear(renderer, steps, false);
+    judge.hear(steps, false);
     assert!(judge.open.is_empty() && !judge.hover.is_pending(), "something was never answered");
     assert!(judge.convincing > steps / 40, "only {} answers found anything", judge.convincing);
 }

@@ -1,17 +1,15 @@
 //! Queries of every kind behind one type, with answers that can be compared from one scene to another.
 
-use std::any::TypeId;
 use std::fmt::Debug;
 
 use fastrand::Rng;
 use glam::{DVec2, DVec3};
 use raypick::wgpu31::GpuPicker;
 use raypick::{
-    AllHits, AnyHitBatch, BatchHits, Error, Hit, Hits, Nearest, NearestBatch, Primitive, Query, Radius, Ray, Result,
-    Select, SelectMode, Selected, Selection, Snap, SnapKind, Snapshot, Target, reference,
+    AllHits, AnyHitBatch, BatchHits, Hit, Hits, Nearest, NearestBatch, Primitive, Query, Radius, Ray, Result, Select,
+    SelectMode, Selected, Selection, Snap, SnapKind, Snapshot, Target, reference,
 };
 
-use super::renderer::{Renderer, SMALL_BINDING};
 use crate::support::random::{World, between, point};
 
 pub const KINDS: usize = 9;
@@ -94,9 +92,6 @@ pub trait Question: Debug {
     fn request(&self, picker: &mut GpuPicker) -> Claim;
     /// What the reference finds.
     fn truth(&self, scene: &Snapshot) -> Findings;
-    /// A selection brings back the corners of the posed and hosted primitives that it needs, which may well be more
-    /// than a shrunken binding holds.
-    fn may_fail_with(&self, error: &Error, renderer: &Renderer) -> bool;
 }
 
 #[derive(Debug)]
@@ -115,11 +110,6 @@ impl<Q: Query> Question for Typed<Q> {
 
     fn truth(&self, scene: &Snapshot) -> Findings {
         self.1(reference::pick(scene, self.0.clone()).unwrap().value)
-    }
-
-    fn may_fail_with(&self, error: &Error, renderer: &Renderer) -> bool {
-        let is_shrunken = renderer.gpu.device.limits().max_storage_buffer_binding_size <= SMALL_BINDING;
-        is_shrunken && TypeId::of::<Q>() == TypeId::of::<Select>() && matches!(error, Error::TooLarge(_))
     }
 }
 

@@ -125,7 +125,7 @@ impl Twins {
     /// Holds the picker's answers on the scene against the reference's on the copy, for this many queries of each kind.
     #[track_caller]
     pub fn check_every_query(&self, renderer: &mut Renderer, rng: &mut Rng, each: usize) {
-        let (questions, mut found_by_kind, mut refused) = (Questions::new(), [0; KINDS], [false; KINDS]);
+        let (questions, mut found_by_kind) = (Questions::new(), [0; KINDS]);
         let ask = |turn: usize| {
             let ignored = if rng.u32(0..3) == 0 { self.targets(rng) } else { Default::default() };
             let seed = rng.u64(..);
@@ -135,19 +135,12 @@ impl Twins {
         let asked: Vec<_> = (0..each * KINDS).map(ask).collect();
         renderer.settle(&self.scene);
         for (turn, (mut claim, question)) in asked.into_iter().enumerate() {
-            let reply = match claim().expect("the ticket is still pending") {
-                Ok(reply) => reply,
-                Err(error) => {
-                    assert!(question.may_fail_with(&error, renderer), "{question:?}: {error}");
-                    refused[turn % KINDS] = true;
-                    continue;
-                }
-            };
+            let reply =
+                claim().expect("the ticket is still pending").unwrap_or_else(|error| panic!("{question:?}: {error}"));
             assert_eq!(reply.revision, Some(self.scene.revision()));
             assert_same(&question, &reply.findings, &question.truth(&self.copy));
             found_by_kind[turn % KINDS] += reply.findings.iter().flatten().count();
         }
-        let is_shown = |kind: usize| found_by_kind[kind] > 0 || refused[kind];
-        assert!((0..KINDS).all(is_shown), "a kind of query found nothing: {found_by_kind:?}");
+        assert!(!found_by_kind.contains(&0), "a kind of query found nothing: {found_by_kind:?}");
     }
 }

@@ -1,0 +1,13 @@
+//! Keeps quick requests apart from slow ones.
+
+/// The requests of one lane share an encode's queues and its readback, and so its overflows and the time to decode it.
+/// Each lane that has requests gets an encode of its own in every frame, so a click never waits for a large query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Lane {
+    /// Rays and cones.
+    Quick,
+    /// Batches and `Visible` selections, whose work in a frame the ray budget bounds.
+    Batch,
+    /// Regions, and whatever has turned out to need long queues.
+    Bulk,
+}

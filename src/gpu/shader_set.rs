@@ -1,0 +1,61 @@
+//! Sets of shaders, by what they are for.
+
+use std::ops::BitOr;
+
+use super::options::Strategy;
+use super::shader::{Kernel, Variant};
+
+/// The shaders for some kinds of query and of geometry, for a `Compiler` to prepare. Join them with `|`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shaders(u32);
+
+impl Shaders {
+    /// For [`Nearest`](crate::Nearest) and [`AllHits`](crate::AllHits).
+    pub const RAYS: Self = Self(1);
+    /// For [`Radius`](crate::Radius) and [`Snap`](crate::Snap).
+    pub const RADII: Self = Self(2);
+    /// For `Touching` and `Inside` selections.
+    pub const REGIONS: Self = Self(4);
+    /// For batches and `Visible` selections.
+    pub const BATCHES: Self = Self(8);
+    /// For meshes and instances in the host's buffers, beside those of a query.
+    pub const HOST_GEOMETRY: Self = Self(16);
+    /// For skins and morph targets, beside those of a query.
+    pub const POSES: Self = Self(32);
+    /// All that there are, in this release or a later one.
+    pub const ALL: Self = Self(u32::MAX);
+
+    pub(crate) fn kernels(self, strategy: Strategy) -> impl Iterator<Item = Kernel> {
+        let asking = |variant| match variant {
+            // A batch's rays that take too many steps go as single rays do.
+            Variant::Rays => Self::RAYS | Self::BATCHES,
+            Variant::Cones => Self::RADII,
+            Variant::General => Self::RADII | Self::REGIONS,
+        };
+        Kernel::all().filter(move |&kernel| {
+            let users = match kernel {
+                Kernel::Scatter | Kernel::Resolve => Self::ALL,
+                Kernel::CopyMesh | Kernel::PlaceInstances | Kernel::FitInstances | Kernel::Sort => Self::HOST_GEOMETRY,
+                Kernel::FitPrimitives | Kernel::FitNodes => Self::HOST_GEOMETRY | Self::POSES,
+                Kernel::Pose => Self::POSES,
+                Kernel::Flat(variant) if strategy == Strategy::Flat => asking(variant),
+                _ if strategy == Strategy::Flat => Self(0),
+                Kernel::Flat(_) => Self(0),
+                Kernel::Walk => Self::BATCHES,
+                Kernel::CullInstances(variant)
+                | Kernel::CullMeshes(variant)
+                | Kernel::TestPrimitives(variant)
+                | Kernel::Relay(variant) => asking(variant),
+            };
+            users.0 & self.0 != 0
+        })
+    }
+}
+
+impl BitOr for Shaders {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}

@@ -1,0 +1,75 @@
+//! Sweeps a region through the tree of one mesh. A box that is wholly in or out needs no primitive test.
+
+use super::candidate::{Candidate, Placed};
+use super::region::{BoxVerdict, Evidence};
+use super::selection::SelectionBuilder;
+use crate::bvh::{Link, Subtree, WIDTH};
+use crate::cull::Culler;
+use crate::scene::{Kind, Shape};
+
+/// What a sweep keeps from one object to the next, so as to allocate it once.
+#[derive(Debug, Default)]
+pub(super) struct Sweep {
+    culler: Culler,
+    /// The boxes that wait, with the next on top.
+    stack: Vec<(Link, BoxVerdict)>,
+}
+
+impl SelectionBuilder<'_> {
+    /// Notes all that matters of an object. `is_inside` says that all of it is known to lie in the region, uncut.
+    pub async fn sweep(&mut self, placed: &Placed<'_>, shape: &Shape, is_inside: bool) {
+        let (region, Sweep { mut culler, mut stack }) = (self.region, std::mem::take(&mut self.sweep));
+        if !is_inside {
+            culler.aim(&region.frustum, &placed.transform, shape.bounds, placed.object.layers);
+            self.pace.spend(250).await;
+        }
+        let possible = if is_inside { Evidence::TOUCHES } else { Evidence::TOUCHES | Evidence::SPILLS };
+        let root = (shape.tree.root(), BoxVerdict { lane: 0, possible, certain: is_inside });
+        stack.extend((!shape.bounds.is_empty()).then_some(root));
+
+        let node_cost = if region.outline.is_some() { 1000 } else { 200 };
+        while let Some((link, verdict)) = stack.pop() {
+            match shape.tree.follow(link) {
+                _ if !verdict.possible.has(self.wanted(placed)) => {}
+                _ if verdict.certain && !region.is_detailed(placed) => self.note(placed, 0, verdict.possible),
+                _ if verdict.certain => {
+                    for leaf in shape.tree.leaves_under(link) {
+                        let primitives = shape.primitives_at(leaf * WIDTH..(leaf + 1) * WIDTH);
+                        primitives.for_each(|primitive| self.note(placed, primitive, verdict.possible));
+                        self.pace.spend(100).await;
+                    }
+                }
+                Subtree::Node(node) => {
+                    let first = stack.len();
+                    let verdicts = region.judge_boxes(&culler, &node.boxes, self.wanted(placed));
+                    stack.extend(verdicts.map(|verdict| (node.links[verdict.lane], verdict)));
+                    stack[first..].reverse();
+                    self.pace.count(WIDTH, 0);
+                    self.pace.spend(node_cost).await;
+                }
+                Subtree::Leaf(leaf) => {
+                    let clipped = self.sweep_leaf(placed, shape, &culler, leaf);
+                    self.pace.spend(node_cost + clipped * region.nanoseconds_a_primitive()).await;
+                }
+            }
+        }
+        self.sweep = Sweep { culler, stack };
+    }
+
+    /// Most primitives are settled by their own boxes. Only those on the border are clipped, and it returns how many.
+    fn sweep_leaf(&mut self, placed: &Placed<'_>, shape: &Shape, culler: &Culler, leaf: usize) -> usize {
+        let mut clipped = 0;
+        for verdict in self.region.judge_boxes(culler, &shape.primitive_boxes(leaf), self.wanted(placed)) {
+            let position = leaf * WIDTH + verdict.lane;
+            if let Some(corners) = shape.corners(position).filter(|_| verdict.possible.has(self.wanted(placed))) {
+                self.pace.count(0, 1);
+                let candidate = Candidate { placed: *placed, primitive: shape.primitive(position), corners };
+                let evidence = if verdict.certain { verdict.possible } else { self.region.judge(&candidate) };
+                clipped += usize::from(!verdict.certain);
+                self.note(placed, candidate.primitive, evidence);
+            }
+        }
+        // A sphere is clipped facet by facet.
+        if shape.kind == Kind::Sphere { 32 * clipped } else { clipped }
+    }
+}
