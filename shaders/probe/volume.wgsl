@@ -70,7 +70,9 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
         if GENERAL && probe.outline != 0u { possible = lasso_evidence(load_outline(probe.outline), centre, half); }
         verdict.possible = possible | select(SPILLS, 0u, within.x > 0.0);
         verdict.pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(abs(centre) + half));
-        if probe.cover != 0u && depth.x > covered_depth(probe, centre, half) { verdict.possible = 0u; }
+        if probe.cover != 0u && max(depth.x, least_depth_within(probe, lens, box)) > covered_depth(probe, centre, half) {
+            verdict.possible = 0u;
+        }
     }
     return verdict;
 }

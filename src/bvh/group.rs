@@ -128,7 +128,7 @@ impl Group {
     }
 
     #[inline]
-    pub fn link_in(&self, lane: Lane) -> Link {
+    pub(super) fn link_in(&self, lane: Lane) -> Link {
         self.tree.nodes[lane as usize / WIDTH].links[lane as usize % WIDTH]
     }
 
@@ -183,10 +183,10 @@ impl Group {
 
     /// Puts a child in a lane, and tells the child so. The boxes above are left as they were.
     pub(super) fn put(&mut self, lane: Lane, (bounds, link): (Aabb, Link)) {
+        self.changed_lanes.extend((self.child_in(lane) != (bounds, link)).then_some(lane));
         let node = &mut self.tree.nodes[lane as usize / WIDTH];
         node.boxes.set(lane as usize % WIDTH, bounds);
         node.links[lane as usize % WIDTH] = link;
-        self.changed_lanes.push(lane);
         match link {
             Link::UNUSED => {}
             _ if link.is_leaf() => self.moved.push((self.items[link.index()], lane)),
@@ -207,6 +207,8 @@ impl Group {
     pub(super) fn new_node(&mut self, children: &[(Aabb, Link)], old_home: Aabb) -> (Aabb, Link) {
         let node = self.vacant_nodes.pop().map_or(self.nodes.len(), |node| node as usize);
         if node == self.nodes.len() {
+            // A copy of the tree has yet to learn of its empty lanes too.
+            self.changed_lanes.extend((node * WIDTH) as Lane..((node + 1) * WIDTH) as Lane);
             self.tree.nodes.push(Node::over(0..0));
             self.nodes.push(NodeState { home: old_home, parent: VACANT, height: 1 });
         }

@@ -13,6 +13,9 @@ pub(super) const MOST_NEW_NODES: usize = MOST_HEIGHT + 2;
 /// What a lane costs, as a share of its node's area. It keeps the lanes of large nodes free for large things.
 const LANE_COST: f64 = 0.25;
 
+/// The same for a node that is full, and so becomes two.
+const SPLIT_COST: f64 = 1.0;
+
 /// The search gives up on a better place after this many nodes. Only boxes that all overlap need more.
 const MOST_NODES_SEARCHED: usize = 48;
 
@@ -72,8 +75,10 @@ impl Group {
                 search.best = (cost, place);
             }
         };
-        if is_lowest || links.contains(&Link::UNUSED) {
+        if links.contains(&Link::UNUSED) {
             offer(above + LANE_COST * grown.area(), Place::In(node));
+        } else if is_lowest {
+            offer(above + SPLIT_COST * grown.area(), Place::In(node));
         }
         if is_lowest {
             return;
@@ -117,10 +122,19 @@ impl Group {
             self.fill(node, &[left, right], state.home);
             self.update_upwards(node);
         } else {
-            let left = self.fill(node, left, state.home);
+            let left = self.keep_only(node, left, state.home);
             self.put(state.parent, left);
             self.add(parent, right);
         }
+    }
+
+    /// As [`Self::fill`], but the children that the node has keep their lanes, so that less of it changes.
+    fn keep_only(&mut self, node: usize, children: &[Child], old_home: Aabb) -> Child {
+        let links = self.tree.nodes[node].links;
+        let mut others = children.iter().copied().filter(|child| !links.contains(&child.1));
+        let mut in_lane = |link| children.iter().copied().find(|child| child.1 == link).or_else(|| others.next());
+        let in_lanes = links.map(|link| in_lane(link).unwrap_or((Aabb::EMPTY, Link::UNUSED)));
+        self.fill(node, &in_lanes, old_home)
     }
 }
 

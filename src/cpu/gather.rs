@@ -15,6 +15,7 @@ use crate::stats::Stats;
 /// A search that has gathered this many primitives is worth a cover, and a better one each time that it has grown fourfold.
 const PRIMITIVES_BEFORE_COVER: usize = 96;
 const COVER_STEPS_A_PRIMITIVE: usize = 24;
+const MOST_COVER_SIDE: u32 = 256;
 
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {
     let (rule, mut under_cursor) = (cone.under_cursor(), NearestSoFar::default());
@@ -55,6 +56,7 @@ impl<'g, 'a> Gather<'g, 'a> {
         let aimed = |group: &Group| {
             let mut culler = Culler::default();
             culler.aim_at_objects(&cone.frustum, group.anchor, group.bounds);
+            culler.narrow_to(cone.cursor, cone.full_reach());
             culler
         };
         Self {
@@ -137,8 +139,9 @@ impl<'g, 'a> Gather<'g, 'a> {
     fn draw_cover(&mut self, reach: f64) {
         let (cone, view) = (self.cone, self.view);
         let radius = self.likely_reach.map_or(f64::INFINITY, |likely| 1.5 * likely.max(reach)).min(cone.full_reach());
+        let side = (3 * self.kept.isqrt() as u32).next_power_of_two().min(MOST_COVER_SIDE);
         let surfaces = Surfaces { scene: view.scene, groups: view.groups };
-        let cover = surfaces.cover(cone, radius, COVER_STEPS_A_PRIMITIVE * self.kept, self.stats);
+        let cover = surfaces.cover(cone, radius, (side, COVER_STEPS_A_PRIMITIVE * self.kept), self.stats);
         self.cover = cover.or(self.cover.take());
         self.cover_due *= 4;
     }
@@ -187,6 +190,7 @@ impl<'g, 'a> Gather<'g, 'a> {
         let shape = (self.cone.class(placed.kind()) == class).then(|| self.view.shape(&placed, self.stats))??;
         let mut culler = Culler::default();
         culler.aim(frustum, &placed.transform, shape.bounds, placed.object.layers);
+        culler.narrow_to(self.cone.cursor, self.cone.full_reach());
         self.objects.push((placed, shape, culler));
         let owner = Owner::Object(self.objects.len() as u32 - 1);
         Some(Waiting { pixels, owner, content: Content::Subtree(shape.tree.root()) })

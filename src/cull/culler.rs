@@ -53,7 +53,8 @@ pub(crate) struct Culler {
     bound_count: usize,
     /// The camera's x, y and w.
     screen: [DVec4; 3],
-    near: DVec4,
+    /// The near plane, and three planes that lie under it wherever [`Self::narrow_to`] said.
+    depths: [DVec4; 4],
 }
 
 impl Culler {
@@ -103,7 +104,7 @@ impl Culler {
         let camera = &frustum.camera;
         self.aim_planes((frustum.bounds.iter().copied(), cuts), camera.eye, transform, extent);
         let local = |row| transform.plane_to_local(camera.eye, row);
-        (self.screen, self.near) = ([local(camera.x), local(camera.y), local(camera.w)], local(camera.near));
+        (self.screen, self.depths) = ([local(camera.x), local(camera.y), local(camera.w)], [local(camera.near); 4]);
     }
 
     #[inline]
@@ -147,11 +148,27 @@ impl Culler {
         bytemuck::cast([four(0), four(1)])
     }
 
-    /// The least height of a box above the near plane.
+    /// Has [`Self::least_depth`] look only at what lies in a square of the screen.
+    ///
+    /// The nearest corner of a large box may lie far to the side. Adding multiples of the square's sides to the near plane
+    /// turns it to face along an axis, and so gives the depth at which the square enters the box's slab on that axis.
+    pub fn narrow_to(&mut self, centre: DVec2, half: f64) {
+        let ([x, y, w], near) = (self.screen, self.depths[0]);
+        let (x, y) = (x - w * centre.x, y - w * centre.y);
+        let ahead = x.truncate().cross(y.truncate());
+        let (across, down) = (y.truncate().cross(near.truncate()) / ahead, near.truncate().cross(x.truncate()) / ahead);
+        for axis in (0..3).filter(|&axis| ahead[axis].abs() > 0.01 * x.truncate().length() * y.truncate().length()) {
+            let (across, down) = (across[axis], down[axis]);
+            self.depths[axis + 1] = near + x * across + y * down - w * (across.abs() + down.abs()) * half;
+        }
+    }
+
+    /// A bound on the least height of a box above the near plane.
     #[inline]
     pub fn least_depth(&self, bounds: Aabb) -> f64 {
         let (centre, half) = bounds.centre_and_half();
-        plane_at(self.near, centre) - self.near.truncate().abs().dot(half)
+        let least = |plane: DVec4| plane_at(plane, centre) - plane.truncate().abs().dot(half);
+        self.depths.into_iter().map(least).fold(f64::NEG_INFINITY, f64::max)
     }
 
     /// The centre and half extents, in pixels, of a rectangle around a box. `None` if the box reaches behind the eye.

@@ -16,7 +16,10 @@
 //!
 //! | Word | Means |
 //! |---|---|
-//! | encode | One call of `GpuPicker::encode`, and all that it records. |
+//! | encode | All that one call of `GpuPicker::encode` records for one lane. |
+//! | lane | The requests that may share queues and a readback: quick ones, batches, or bulk. |
+//! | shard | The share of the scene that a probe looks at, when all its candidates would not fit one binding. |
+//! | allowance | The host's time that decoding and judging may take in one frame. |
 //! | request | A query that was asked and not yet answered. It may take several encodes. |
 //! | probe | What the shaders make of a query: a ray, a batch of rays, a cone or a region. |
 //! | volume | A cone or a region. |
@@ -25,7 +28,7 @@
 //! | reach | The pixels from the cursor within which a cone gathers everything. |
 //! | item | A box in a queue, which a probe has still to look into. |
 //! | candidate | A primitive that culling kept. |
-//! | record | What comes back for a candidate, or for a box that settles a region. |
+//! | record | What comes back for a candidate, for a box that settles a region, or for a mesh on its border. |
 //! | mirror | The CPU's account of the GPU's copy of the scene. An *epoch* is one such copy. |
 //! | serial | The number of encodes whose edits a copy has had. A *sequence* number names one encode. |
 //! | page | One of our storage buffers. It fits one binding. |

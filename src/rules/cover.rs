@@ -9,10 +9,6 @@ use super::cone::PIXEL_STEP;
 use crate::cull::Culler;
 use crate::math::Aabb;
 
-/// The cells along a side of the finest level, and the number of levels.
-pub(super) const SIDE: u32 = 32;
-const LEVELS: u32 = SIDE.ilog2() + 1;
-
 /// What covers a cell covers so many pixels around it too. That is more than rounding moves anything, and more than the
 /// step within which distances from the cursor tie.
 pub(super) const MARGIN: f64 = 8.0 * PIXEL_STEP;
@@ -22,6 +18,8 @@ pub(crate) struct Cover {
     cursor: DVec2,
     /// The pixels from the cursor that it knows of. Beyond them, everything counts as hidden.
     pub radius: f64,
+    /// The cells along a side of the finest level: a power of two.
+    pub side: u32,
     /// The levels, coarsest first, each row by row.
     pub depths: Vec<f32>,
     /// Whether any cell within the radius is covered.
@@ -29,24 +27,28 @@ pub(crate) struct Cover {
 }
 
 impl Cover {
-    #[cfg(gpu)]
-    pub const SIDE: u32 = SIDE;
-
     /// It hides nothing within the radius.
-    pub(super) fn new(cursor: DVec2, radius: f64) -> Self {
-        let mut cover =
-            Self { cursor, radius, depths: vec![f32::MAX; Self::place(LEVELS, UVec2::ZERO)], is_useful: false };
-        let (side, limit) = (cover.cell_size(), (radius + MARGIN).powi(2));
-        let gaps: [f64; SIDE as usize] =
-            std::array::from_fn(|i| (side * ((i as f64 + 0.5 - f64::from(SIDE / 2)).abs() - 0.5)).powi(2));
-        for (row, down) in cover.depths[Self::place(LEVELS - 1, UVec2::ZERO)..].chunks_mut(SIDE as usize).zip(gaps) {
-            row.iter_mut().zip(gaps).filter(|(_, across)| across + down > limit).for_each(|(cell, _)| *cell = f32::MIN);
+    pub(super) fn new(cursor: DVec2, radius: f64, side: u32) -> Self {
+        let depths = vec![f32::MAX; Self::place(side.ilog2() + 1, UVec2::ZERO)];
+        let mut cover = Self { cursor, radius, side, depths, is_useful: false };
+        let (size, limit) = (cover.cell_size(), (radius + MARGIN).powi(2));
+        let gap = |cell: usize| (size * ((cell as f64 + 0.5 - f64::from(side / 2)).abs() - 0.5)).powi(2);
+        for (y, row) in cover.depths[Self::place(side.ilog2(), UVec2::ZERO)..].chunks_mut(side as usize).enumerate() {
+            let beyond = (0..row.len() / 2).take_while(|&x| gap(x) + gap(y) > limit).count();
+            row[..beyond].fill(f32::MIN);
+            row[side as usize - beyond..].fill(f32::MIN);
         }
         cover
     }
 
+    /// The level of the finest cells.
+    #[inline]
+    fn finest(&self) -> u32 {
+        self.side.ilog2()
+    }
+
     pub fn cell_size(&self) -> f64 {
-        2.0 * self.radius / f64::from(SIDE)
+        2.0 * self.radius / f64::from(self.side)
     }
 
     /// Where a cell of a level stands in `depths`. Level 0 has one cell.
@@ -58,25 +60,27 @@ impl Cover {
     /// The first and the last of the finest cells that a rectangle comes near. Its pixels count from the cursor.
     #[inline]
     pub(super) fn cells_near(&self, min: DVec2, max: DVec2) -> [UVec2; 2] {
-        let cell = |pixel: DVec2| ((pixel + self.radius) / self.cell_size()).as_uvec2().min(UVec2::splat(SIDE - 1));
+        let cell =
+            |pixel: DVec2| ((pixel + self.radius) / self.cell_size()).as_uvec2().min(UVec2::splat(self.side - 1));
         [cell(min - 2.0 * MARGIN), cell(max + 2.0 * MARGIN)]
     }
 
     #[inline]
     pub(super) fn depth_in(&self, cell: UVec2) -> f32 {
-        self.depths[Self::place(LEVELS - 1, cell)]
+        self.depths[Self::place(self.finest(), cell)]
     }
 
     /// Says that all in a cell beyond a depth is hidden. The coarser levels learn of it in [`Self::summarise`].
     #[inline]
     pub(super) fn lower(&mut self, cell: UVec2, depth: f32) {
-        let own = &mut self.depths[Self::place(LEVELS - 1, cell)];
+        let place = Self::place(self.finest(), cell);
+        let own = &mut self.depths[place];
         (*own, self.is_useful) = (own.min(depth), true);
     }
 
     /// Finds the coarser levels anew over a range of the finest cells.
     pub(super) fn summarise(&mut self, [mut first, mut last]: [UVec2; 2]) {
-        for level in (0..LEVELS - 1).rev() {
+        for level in (0..self.finest()).rev() {
             (first, last) = (first / 2, last / 2);
             for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
                 let below = 2 * UVec2::new(x, y);
@@ -111,6 +115,6 @@ impl Cover {
         }
         let [first, last] = self.cells_near(centre - half, centre + half);
         let shift = (last - first).max_element().next_power_of_two().ilog2();
-        depth > f64::from(self.greatest(LEVELS - 1 - shift, first >> shift, last >> shift))
+        depth > f64::from(self.greatest(self.finest() - shift, first >> shift, last >> shift))
     }
 }

@@ -14,7 +14,7 @@ use crate::scene::{Shape, Snapshot};
 use crate::stats::Stats;
 
 /// A triangle's look at this many cells costs as much as a step.
-const CELLS_A_STEP: usize = 24;
+const CELLS_A_STEP: usize = 32;
 
 /// The surfaces that both pickers know to the last bit without a GPU: those of owned meshes that are not posed.
 #[derive(Clone, Copy)]
@@ -24,10 +24,10 @@ pub(crate) struct Surfaces<'a> {
 }
 
 impl<'a> Surfaces<'a> {
-    /// What the nearest of them hide within a radius of the cursor, as far as so many steps can tell. A step is a node
+    /// What the nearest of them hide within a radius of the cursor, in so many cells a side, as far as so many steps can tell. A step is a node
     /// or a triangle. `None` if they hide nothing.
-    pub fn cover(self, cone: &Cone, radius: f64, steps: usize, stats: &mut Stats) -> Option<Cover> {
-        let mut sheets = Sheets::new(cone, radius)?;
+    pub fn cover(self, cone: &Cone, radius: f64, (side, steps): (u32, usize), stats: &mut Stats) -> Option<Cover> {
+        let mut sheets = Sheets::new(cone, radius, side)?;
         let mut search = Search::new(self, cone, radius + 4.0 * MARGIN, steps);
         while let Some(surface) = search.next(Some(&sheets.cover), stats) {
             search.steps = search.steps.saturating_sub(sheets.draw(&surface) / CELLS_A_STEP);
@@ -111,7 +111,9 @@ impl<'a> Search<'a> {
         search
     }
 
-    fn enter(&mut self, owner: Owner<'a>, culler: Culler, bounds: Aabb, root: Link) {
+    fn enter(&mut self, owner: Owner<'a>, mut culler: Culler, bounds: Aabb, root: Link) {
+        let Frustum { min, max, .. } = self.frustum;
+        culler.narrow_to(min.midpoint(max), (max.x - min.x) / 2.0);
         let (depth, content) = (culler.least_depth(bounds), Content::Subtree(root));
         self.waiting.push(Waiting { depth, bounds, owner: self.owners.len(), content });
         self.owners.push((owner, culler));

@@ -11,7 +11,7 @@ use super::candidate::Candidate;
 use super::clip::Polygon;
 use super::collect::NearestSoFar;
 use super::cone::Cone;
-use super::cover::{Cover, MARGIN, SIDE};
+use super::cover::{Cover, MARGIN};
 use super::ray::RayRule;
 use crate::cull::Frustum;
 use crate::math::{ROUNDING_64, Ray, plane_at};
@@ -83,7 +83,7 @@ pub(super) struct Sheets<'c> {
 
 impl<'c> Sheets<'c> {
     /// `None` for a camera whose pixels are too large, or whose near plane is too slanted, for depths to compare.
-    pub fn new(cone: &'c Cone, radius: f64) -> Option<Self> {
+    pub fn new(cone: &'c Cone, radius: f64, side: u32) -> Option<Self> {
         let (camera, half) = (&cone.frustum.camera, radius + 4.0 * MARGIN);
         // A pixel's size grows evenly along each ray, and both its start and its growth are greatest at a corner.
         let (mut start, mut growth) = (0.0_f64, 0.0_f64);
@@ -96,10 +96,10 @@ impl<'c> Sheets<'c> {
         }
         (growth < 0.5).then(|| Self {
             cone,
-            cover: Cover::new(cone.cursor, radius),
+            cover: Cover::new(cone.cursor, radius, side),
             clearance: (1.0 / (1.0 - growth), start / (1.0 - growth)),
             bounds: Frustum::sides(camera, cone.cursor - half, cone.cursor + half),
-            sheets: vec![Sheet::EMPTY; (SIDE * SIDE) as usize],
+            sheets: vec![Sheet::EMPTY; (side * side) as usize],
             sides: Vec::new(),
             open: Vec::new(),
         })
@@ -150,9 +150,9 @@ impl<'c> Sheets<'c> {
             self.is_sharp_at(point, slack).then_some(())?;
             depth = depth.max(plane_at(frustum.camera.near, point));
         }
-        let depth = self.hiding_depth(depth);
-        (0..SIDE * SIDE).for_each(|cell| self.cover.lower(UVec2::new(cell % SIDE, cell / SIDE), depth));
-        Some([UVec2::ZERO, UVec2::splat(SIDE - 1)])
+        let (depth, side) = (self.hiding_depth(depth), self.cover.side);
+        (0..side * side).for_each(|cell| self.cover.lower(UVec2::new(cell % side, cell / side), depth));
+        Some([UVec2::ZERO, UVec2::splat(side - 1)])
     }
 
     fn draw_triangle(&mut self, triangle: &Candidate<'_>) -> Option<[UVec2; 2]> {
@@ -230,7 +230,7 @@ impl<'c> Sheets<'c> {
             return self.cover.lower(cell, depth);
         }
 
-        let place = (cell.y * SIDE + cell.x) as usize;
+        let place = (cell.y * self.cover.side + cell.x) as usize;
         let mut sheet = self.sheets[place];
         (sheet.layers, sheet.depth) = (sheet.layers + i32::from(holds_sample), sheet.depth.max(depth));
         while crossing != 0 {

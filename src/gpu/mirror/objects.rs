@@ -10,10 +10,13 @@ use crate::bvh::{self, Forest};
 use crate::error::Result;
 use crate::gpu::encode::Commands;
 use crate::gpu::shader::constants::{NODE_WORDS, WIDTH};
-use crate::gpu::shader::records::{Aabb, Instance, Patch};
+use crate::gpu::shader::records::{Instance, Patch};
 
 /// The most words that an object takes: its instance, and a node.
 pub(super) const WORDS_AN_OBJECT: usize = (Instance::WORDS + NODE_WORDS) as usize;
+
+/// A lane is the six sides of its box and its link, which lie a node's width apart.
+const LANE_WORDS: usize = 7;
 
 /// Who finds the boxes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,18 +103,29 @@ fn runs(mut leaves: Vec<u32>) -> Vec<Range<u32>> {
 fn write_boxes(group: &mut Group, source: &bvh::Group, is_whole: bool, store: &mut Store, commands: &mut Commands) {
     group.tree.height = source.tree.height() as u32;
     store.edits.write_table(group.address, &[with_bounds(group.tree, source.bounds)]);
-    let lanes = if is_whole { Vec::new() } else { runs(source.changed_lanes.clone()) };
-    let patch_words = lanes.iter().map(Range::len).sum::<usize>() * (Aabb::WORDS + 1 + Patch::WORDS) as usize;
-    let is_whole = is_whole || patch_words > source.tree.nodes().len() * NODE_WORDS as usize;
-    if is_whole || !store.edits.has_room_to_patch(commands, patch_words) {
-        let nodes = bytemuck::cast_slice(source.tree.nodes()).to_vec();
-        return store.edits.write(commands, Write::of_words(group.page(), group.tree.nodes, nodes));
+    let mut lanes = if is_whole { Vec::new() } else { source.changed_lanes.clone() };
+    lanes.sort_unstable();
+    lanes.dedup();
+    let (nodes, patch_words) = (source.tree.nodes(), lanes.len() * (LANE_WORDS + Patch::WORDS as usize));
+    if is_whole
+        || patch_words > nodes.len() * NODE_WORDS as usize
+        || !store.edits.has_room_to_patch(commands, patch_words)
+    {
+        return store
+            .edits
+            .write(commands, Write::of_words(group.page(), group.tree.nodes, bytemuck::cast_slice(nodes).to_vec()));
     }
-    for lane in lanes.into_iter().flatten() {
-        let (bounds, address) = (source.bounds_in(lane), group.tree.nodes + lane / WIDTH * NODE_WORDS + lane % WIDTH);
-        // A lane's link follows the six sides of its box.
-        let (low, high) = (bounds.min.to_array().map(f32::to_bits), bounds.max.to_array().map(f32::to_bits));
-        let words = [low[0], low[1], low[2], high[0], high[1], high[2], bytemuck::cast(source.link_in(lane))];
-        store.edits.patch(commands, group.page(), address, &words, WIDTH);
+    for lanes in lanes.chunk_by(|a, b| a / WIDTH == b / WIDTH) {
+        let node = lanes[0] / WIDTH;
+        let words: &[u32] = &bytemuck::cast_slice(&nodes[node as usize..][..1])[..LANE_WORDS * WIDTH as usize];
+        let address = group.tree.nodes + node * NODE_WORDS;
+        if lanes.len() * (LANE_WORDS + Patch::WORDS as usize) > words.len() {
+            store.edits.patch(commands, group.page(), address, words, 1);
+            continue;
+        }
+        for lane in lanes.iter().map(|lane| lane % WIDTH) {
+            let own: [u32; LANE_WORDS] = std::array::from_fn(|word| words[word * WIDTH as usize + lane as usize]);
+            store.edits.patch(commands, group.page(), address + lane, &own, WIDTH);
+        }
     }
 }

@@ -13,11 +13,11 @@ use crate::hit::Hit;
 use crate::pace::Pace;
 use crate::rules::{Candidate, Choice, Cone, Gathered, NearestSoFar};
 
-/// The steps that the CPU spends on finding the surface under the cursor, and on the covers of the first try and of later
-/// ones. A step takes about a third of a microsecond.
+/// The steps that the CPU spends on finding the surface under the cursor, and the sides and steps of the covers of the
+/// first try and of later ones. A step takes about a third of a microsecond.
 const STEPS_TO_SURFACE: usize = 96;
-const FIRST_COVER_STEPS: usize = 384;
-const LATER_COVER_STEPS: usize = 2048;
+const FIRST_COVER: (u32, usize) = (32, 384);
+const LATER_COVER: (u32, usize) = (64, 2560);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum BackFaces {
@@ -34,11 +34,21 @@ pub(super) struct ConeSearch {
     back_faces: BackFaces,
     /// How often its probe has been written.
     tries: u32,
+    /// Whether the last had a cover, and by how much the reach grows at a cover's rim.
+    is_covered: bool,
+    step: f64,
 }
 
 impl ConeSearch {
     pub fn new(cone: Cone) -> Self {
-        Self { cone, least_reach: 0.0, back_faces: BackFaces::Kept, tries: 0 }
+        Self {
+            step: cone.full_reach() / 16.0,
+            cone,
+            least_reach: 0.0,
+            back_faces: BackFaces::Kept,
+            tries: 0,
+            is_covered: false,
+        }
     }
 
     async fn choose(&mut self, reply: &Reply, pace: &Pace) -> Progress<Option<Hit>> {
@@ -66,8 +76,13 @@ impl ConeSearch {
         Progress::Again
     }
 
-    /// Each try costs a frame, so there are at most four more.
-    async fn wider_than(&self, reach: f64, candidates: &[Candidate<'_>], pace: &Pace) -> f64 {
+    /// Each try costs a frame, so there are at most five more.
+    async fn wider_than(&mut self, reach: f64, candidates: &[Candidate<'_>], pace: &Pace) -> f64 {
+        // The cells at a cover's rim hide nothing, so the search has mostly stopped just short of what can be seen.
+        if self.is_covered && reach > self.cone.full_reach() / 4.0 {
+            self.step *= 2.0;
+            return reach + self.step / 2.0;
+        }
         let (wider, mut surface) = ((2.0 * reach).max(self.cone.full_reach() / 4.0), NearestSoFar::default());
         // A snap's first retry need only go as far as the nearest corner of the surface under the cursor.
         if self.cone.is_snap() && self.least_reach == 0.0 {
@@ -89,14 +104,15 @@ impl GpuQuery<Option<Hit>> for ConeSearch {
             under_cursor.and_then(|surface| cone.reach_on(&surface)).unwrap_or(f64::MAX).min(cone.full_reach());
         // Only points and lines, and a snap's vertices and edges, can be hidden.
         let can_hide = cone.is_snap() || probes.scene.thin_meshes > 0;
-        let steps = if self.tries == 0 { FIRST_COVER_STEPS } else { LATER_COVER_STEPS };
-        let cover = can_hide.then(|| surfaces.cover(cone, radius, steps, &mut probes.stats)).flatten();
-        self.tries += 1;
+        let effort = if self.tries == 0 { FIRST_COVER } else { LATER_COVER };
+        let cover = can_hide.then(|| surfaces.cover(cone, radius, effort, &mut probes.stats)).flatten();
+        (self.tries, self.is_covered) = (self.tries + 1, cover.is_some());
 
         let drops_back_faces = self.back_faces == BackFaces::Dropped;
         let probe = Probe {
             radius: to_finite(radius).next_up(),
             least_reach: to_finite(self.least_reach),
+            cover_side: effort.0,
             cover: cover.map_or(0, |cover| probes.commands.push(&cover.depths)),
             handedness: if drops_back_faces { cone.frustum.camera.handedness as f32 } else { 0.0 },
             ..volume(probes, &cone.frustum, cone.cursor, if cone.is_snap() { SNAP } else { 0 })

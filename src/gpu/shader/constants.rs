@@ -46,7 +46,6 @@ constants! {
     /// The keys that one thread of a sort writes.
     SORT_SHARE: u32 = 32;
     REACH_MARGIN: f32 = crate::rules::Cone::REACH_MARGIN as f32;
-    COVER_SIDE: u32 = crate::rules::Cover::SIDE;
     /// The low bits of a shard's hash come from the piece, and the others from the primitive.
     SHARD_PIECE_BITS: u32 = 16;
     /// The word of the tables that counts the encodes whose edits have arrived.

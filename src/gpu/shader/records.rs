@@ -151,8 +151,9 @@ records! {
         radius: f32,
         /// A cone's reach does not shrink below this.
         least_reach: f32,
-        /// A cone's depth buffer, which spans its radius.
+        /// A cone's depth buffer, which spans its radius, and the cells along its side.
         cover: u32,
+        cover_side: u32,
         /// 0 if a cone keeps culled triangles. Otherwise the sign that turns the cross product of `clip_x` and `clip_y` ahead.
         handedness: f32,
         /// A region's lasso, and where its marks start among those of all regions.
