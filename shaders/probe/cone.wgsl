@@ -35,7 +35,8 @@ fn cone_visits_box(visit: Visit, item: Item, position: u32, verdict: Verdict) ->
     let at = item.probe * STATE_WORDS + class_of(visit);
     // A single point or vertex may be hidden, so only whole boxes of them shrink the reach. That often spares a retry.
     let cannot_be_hidden = visit.piece.kind >= TRIANGLE && (visit.probe.flags & SNAP) == 0u;
-    if (position == NONE || cannot_be_hidden) && verdict.is_uncut && reach < load_word(at) { atomicMin(&atomics.words[at], reach); }
+    let is_likely_seen = (position == NONE || cannot_be_hidden) && verdict.is_uncut && !verdict.is_shaded;
+    if is_likely_seen && reach < load_word(at) { atomicMin(&atomics.words[at], reach); }
     return verdict.pixels.x;
 }
 #endif

@@ -14,9 +14,11 @@ struct Verdict {
     pixels: vec2f,
     // Whether the sections surely leave all of it.
     is_uncut: bool,
+    // Whether some of it may lie behind a cone's cover.
+    is_shaded: bool,
 }
 
-const EITHER = Verdict(TOUCHES | SPILLS, vec2(0.0, ENDLESS), false);
+const EITHER = Verdict(TOUCHES | SPILLS, vec2(0.0, ENDLESS), false, false);
 
 // The row that is 0 where `row / w` is `pixel`.
 fn beside(row: Row, w: Row, pixel: f32) -> Row {
@@ -61,7 +63,7 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
         let depths = min(depth, span_over(lens.far, box));
         within = min(depths, min(min(left, right), min(top, bottom)));
         verdict.is_uncut = true;
-        if within.y < 0.0 { verdict = Verdict(SPILLS, vec2(ENDLESS), true); } else { rectangle = on_screen(lens, box); }
+        if within.y < 0.0 { verdict = Verdict(SPILLS, vec2(ENDLESS), true, false); } else { rectangle = on_screen(lens, box); }
     }
     if rectangle.z >= 0.0 {
         let centre = rectangle.xy;
@@ -70,8 +72,10 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
         if GENERAL && probe.outline != 0u { possible = lasso_evidence(load_outline(probe.outline), centre, half); }
         verdict.possible = possible | select(SPILLS, 0u, within.x > 0.0);
         verdict.pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(abs(centre) + half));
-        if probe.cover != 0u && max(depth.x, least_depth_within(probe, lens, box)) > covered_depth(probe, centre, half) {
-            verdict.possible = 0u;
+        if probe.cover != 0u {
+            let covered = covered_depth(probe, centre, half);
+            verdict.is_shaded = depth.y > covered;
+            if max(depth.x, least_depth_within(probe, lens, box)) > covered { verdict.possible = 0u; }
         }
     }
     return verdict;

@@ -14,7 +14,7 @@ pub(super) const MOST_NEW_NODES: usize = MOST_HEIGHT + 2;
 const LANE_COST: f64 = 0.25;
 
 /// The same for a node that is full, and so becomes two.
-const SPLIT_COST: f64 = 1.0;
+const SPLIT_COST: f64 = 0.5;
 
 /// The search gives up on a better place after this many nodes. Only boxes that all overlap need more.
 const MOST_NODES_SEARCHED: usize = 48;

@@ -17,7 +17,7 @@ use crate::sync::lock;
 
 /// In nanoseconds, as a [`Pace`](crate::pace::Pace) counts them: what a frame allows, and what each probe adds when its
 /// readback comes, so that small queries never wait for large ones.
-const FRAME_ALLOWANCE: i64 = 600_000;
+const FRAME_ALLOWANCE: i64 = 500_000;
 const PROBE_ALLOWANCE: i64 = 150_000;
 
 /// The words of records that are decoded in one step.
@@ -73,6 +73,11 @@ impl Outcomes {
 /// Starts a frame's allowance.
 pub(crate) fn begin_frame(shared: &Mutex<Shared>) {
     lock(shared).allowance = FRAME_ALLOWANCE;
+}
+
+/// Takes the tests that the CPU made to write probes from it. A node's eight boxes cost about as much as one triangle.
+pub(crate) fn charge_for(shared: &mut Shared, tested: &Stats) {
+    shared.allowance -= 500 * (tested.boxes_tested / 8 + tested.primitives_tested) as i64;
 }
 
 /// Spends what is left of the allowance on the requests that earlier frames began to judge. They take turns.

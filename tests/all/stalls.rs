@@ -72,13 +72,19 @@ fn what_a_casing_hides_costs_next_to_nothing() {
 }
 
 #[test]
-fn an_edge_or_a_hole_in_the_casing_costs_only_what_lies_near_it() {
-    for stall in [Stall::CasingEdge, Stall::CasingHole] {
-        let (outcome, costs) = ask(&stall.generate(1.0).unwrap());
-        assert!(matches!(snap_of(outcome), Some(SnapKind::Edge | SnapKind::Vertex)), "{stall:?}");
-        // The radius holds some 150,000.
-        assert!(costs.iter().all(|cost| cost.primitives <= 15_000), "{stall:?}: {costs:?}");
-    }
+fn an_edge_of_the_casing_costs_only_what_lies_near_it() {
+    let (outcome, costs) = ask(&Stall::CasingEdge.generate(1.0).unwrap());
+    assert_eq!(snap_of(outcome), Some(SnapKind::Edge));
+    // The radius holds some 150,000.
+    assert!(costs.iter().all(|cost| cost.primitives <= 15_000), "{costs:?}");
+}
+
+#[test]
+fn what_shows_through_a_hole_in_the_casing_is_judged_a_share_a_frame() {
+    let (outcome, costs) = ask(&Stall::CasingHole.generate(1.0).unwrap());
+    assert_eq!(snap_of(outcome), Some(SnapKind::Vertex));
+    assert!(costs[0].primitives <= 50_000, "{costs:?}");
+    assert!(costs.get(1).is_none_or(|gpu| gpu.primitives <= 5000 * gpu.frames as u64), "{costs:?}");
 }
 
 #[test]

@@ -39,9 +39,10 @@ impl Host {
         Ok(Self::Gpu(Box::new(picker), adapter.clone()))
     }
 
-    /// Has it take in a scene, with a pick that misses.
+    /// Has it take in a scene, with picks that miss. wgpu frees the upload's staging buffers in the frames after the first.
     pub fn load(&mut self, scene: &Scene) -> Result<()> {
-        self.answer(scene, Nearest::new(Ray::new([0.0, 9.0, 0.0], [0.0, 1.0, 0.0])?), &mut Vec::new()).map(drop)
+        let miss = Nearest::new(Ray::new([0.0, 9.0, 0.0], [0.0, 1.0, 0.0])?);
+        (0..3).try_for_each(|_| self.answer(scene, miss.clone(), &mut Vec::new()).map(drop))
     }
 
     /// Adds the seconds of each frame to a list.

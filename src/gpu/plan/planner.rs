@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::admission::{Admission, Backlog};
 use super::passes::{FlatRuns, Passes};
 use crate::error::{Error, Result};
-use crate::gpu::completion::{Completion, Shared, begin_frame, go_on_judging};
+use crate::gpu::completion::{Completion, Shared, begin_frame, charge_for, go_on_judging};
 use crate::gpu::encode::{Commands, Lane, Limits};
 use crate::gpu::mirror::{HostBuffers, Mirror, Transfers};
 use crate::gpu::options::{GpuOptions, Reduction, Strategy};
@@ -251,7 +251,9 @@ impl Planner {
         let bytes_uploaded = 4 * (commands.upload.len() + initial_results.len()) as u64 + transfers.bytes();
         let dispatches = commands.dispatches.len() as u64;
         let tested = if self.options.count_work { stats } else { Stats::default() };
-        lock(&self.shared).stats += Stats { objects_posed, bytes_uploaded, dispatches, ..tested };
+        let shared = &mut *lock(&self.shared);
+        shared.stats += Stats { objects_posed, bytes_uploaded, dispatches, ..tested };
+        charge_for(shared, &stats);
         Ok(Plan { transfers, initial_results, commands, completion })
     }
 

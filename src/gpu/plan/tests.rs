@@ -155,7 +155,8 @@ fn requests_that_are_too_large_together_go_alone_and_then_in_shards() {
     let alone = fixture.plan();
     assert_eq!((alone.completion.encode.layout.fixed.probes, alone.completion.encode.lane), (1, Lane::Bulk));
     complete(alone, &[], overflow);
-    for shard in 0..8 {
+    // It needs twice a binding, and each shard is to fill half of one.
+    for shard in 0..4 {
         assert!(large.is_pending());
         complete(fixture.plan(), &[triangle(0)][..usize::from(shard == 2)], |_, _| {});
     }

@@ -14,10 +14,10 @@ use crate::pace::Pace;
 use crate::rules::{Candidate, Choice, Cone, Gathered, NearestSoFar};
 
 /// The steps that the CPU spends on finding the surface under the cursor, and the sides and steps of the covers of the
-/// first try and of later ones. A step takes about a third of a microsecond.
+/// first try and of later ones.
 const STEPS_TO_SURFACE: usize = 96;
 const FIRST_COVER: (u32, usize) = (32, 384);
-const LATER_COVER: (u32, usize) = (64, 2560);
+const LATER_COVER: (u32, usize) = (64, 1280);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum BackFaces {
