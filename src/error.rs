@@ -29,6 +29,10 @@ pub enum Error {
     HostGeometry(ObjectId),
     /// The scene uses a host buffer that is not bound on this picker.
     UnboundBuffer(BufferId),
+    /// The object is displaced, and this picker was not given the function that does it.
+    NoDisplacer(ObjectId),
+    /// A vertex of the object was displaced by more than its bound, so picks near it could miss.
+    Overshoot(ObjectId),
     /// Too many requests wait for an encode.
     QueueFull,
     /// The scene or the answer does not fit the device's limits.
@@ -75,6 +79,10 @@ impl fmt::Display for Error {
             Self::MeshInUse(id) => write!(f, "{id} is still in use: remove its objects first"),
             Self::HostGeometry(id) => write!(f, "{id} lives in a host buffer, which only a GPU picker can read"),
             Self::UnboundBuffer(id) => write!(f, "the scene uses {id}, but `bind_buffer` was not called for it"),
+            Self::NoDisplacer(id) => {
+                write!(f, "{id} is displaced: call `Scene::set_displacer` for the CPU, or `bind_displacer` for the GPU")
+            }
+            Self::Overshoot(id) => write!(f, "a vertex of {id} is displaced by more than its bound"),
             Self::QueueFull => write!(f, "too many requests are waiting: call `encode` and submit the encoder"),
             Self::TooLarge(what) => write!(f, "too large for this device: {what}"),
             Self::OutOfMemory(what) => write!(f, "the GPU is out of memory: there is no room for {what}"),

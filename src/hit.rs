@@ -27,6 +27,10 @@ pub struct Hit {
     pub local_position: [f64; 3],
     /// The unit geometric normal of the front side, in world space. For a line or a point it faces the camera.
     pub normal: [f64; 3],
+    /// The mesh's texture coordinates there, if it has them. They are not wrapped.
+    pub uv: Option<[f64; 2]>,
+    /// The mesh's own normals, if it has them: posed, in world space, interpolated, and of unit length.
+    pub smooth_normal: Option<[f64; 3]>,
     /// Whether the front side was hit. True for a line or a point.
     pub front_face: bool,
     /// What a [`Snap`](crate::Snap) snapped to. `None` for other queries.

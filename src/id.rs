@@ -54,6 +54,23 @@ impl fmt::Display for BufferId {
     }
 }
 
+/// Names a function that displaces vertices. Each picker is given its own form of that function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DisplacerId(u32);
+
+impl DisplacerId {
+    /// An id that differs from all others.
+    pub fn unique() -> Self {
+        Self(fresh_number())
+    }
+}
+
+impl fmt::Display for DisplacerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "displacer {}", self.0)
+    }
+}
+
 /// What a pick names: an object, with its instance and its part where it has them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Target {

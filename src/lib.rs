@@ -109,13 +109,14 @@ pub use gpu::Stress;
 pub use gpu::{GpuOptions, Reduction, Shaders, Strategy, Ticket};
 pub use hit::{BatchHits, Hit, Hits, Primitive, Selected, Selection, SnapKind};
 pub use hover::{Hover, HoverEvent};
-pub use id::{BufferId, MeshId, ObjectId, Target};
+pub use id::{BufferId, DisplacerId, MeshId, ObjectId, Target};
 pub use layers::Layers;
 pub use math::{Matrix, Plane, Ray, Scalar};
 pub use query::{AllHits, Answer, AnyHitBatch, Filter, Nearest, NearestBatch, Query, Radius, Select, SelectMode, Snap};
 pub use scene::{
-    HostInstances, HostMesh, IndexFormat, Indices, InstanceFormat, Mesh, MeshBuilder, Object, ObjectRef, Part, Pose,
-    Positions, Scene, Snapshot, Topology,
+    Displacement, HostAttribute, HostInstances, HostMesh, IndexFormat, Indices, InstanceFormat, Mask, Material, Mesh,
+    MeshBuilder, Object, ObjectRef, Part, Pose, Positions, PrimitiveCorners, Sampling, Scene, Snapshot, Topology,
+    Vertex, VertexFormat, Wrap,
 };
 pub use stats::Stats;
 
@@ -126,4 +127,6 @@ mod manual {
     struct Queries;
     #[doc = include_str!("../docs/integration.md")]
     struct Integration;
+    #[doc = include_str!("../docs/drawing.md")]
+    struct Drawing;
 }

@@ -12,7 +12,7 @@ use crate::bvh::WIDTH;
 use crate::hit::Hit;
 use crate::math::Ray;
 use crate::query::Filter;
-use crate::rules::{Collector, NearestSoFar, RayRule};
+use crate::rules::{Collector, NearestSoFar, RayRule, Unlimited};
 use crate::stats::Stats;
 
 /// Hands a collector every crossing before its horizon.
@@ -21,13 +21,30 @@ pub(super) fn cast<'a>(view: View<'a>, rule: &RayRule<'_>, collector: &mut impl 
     run(Collect(view, Search::new(view.scene, rule, collector), stats), view.portable);
 }
 
+/// All that decides which crossing is in front. Ordered objects can win from behind, so they get a walk with no horizon.
+pub(super) fn cast_for_front<'a>(view: View<'a>, rule: &RayRule<'_>, stats: &mut Stats) -> NearestSoFar<'a> {
+    let mut nearest = NearestSoFar::default();
+    cast(view, rule, &mut nearest, stats);
+    if view.scene.ordered > 0 {
+        run(CollectOrdered(view, Search::new(view.scene, rule, &mut Unlimited(&mut nearest)), stats), view.portable);
+    }
+    nearest
+}
+
 /// The primitive that a ray meets first.
 pub(super) fn first_met(view: View<'_>, ray: &Ray, filter: &Filter, stats: &mut Stats) -> Option<Met> {
+    if view.scene.ordered > 0 {
+        let rule = RayRule::new(*ray, filter);
+        return cast_for_front(view, &rule, stats).first(&rule).map(|(candidate, _)| Met::of(candidate));
+    }
     run(First(view, ray, filter, stats), view.portable)
 }
 
 #[inline]
 pub(super) fn first_hit(view: View<'_>, ray: &Ray, filter: &Filter, stats: &mut Stats) -> Option<Hit> {
+    if view.scene.ordered > 0 {
+        return first_met(view, ray, filter, stats)?.hit(view.scene, &RayRule::new(*ray, filter));
+    }
     run(FirstHit(First(view, ray, filter, stats)), view.portable)
 }
 
@@ -38,7 +55,19 @@ impl<'a, C: Collector<'a>> Kernel for Collect<'_, 'a, C> {
 
     #[inline(always)]
     fn run<L: Lanes>(mut self) {
-        through_scene::<L, _, _>(self.0, &mut self.1, self.2);
+        through_scene::<L, _, _>(self.0, &mut self.1, |_| true, self.2);
+    }
+}
+
+struct CollectOrdered<'c, 'a, C>(View<'a>, Search<'c, 'a, C, false>, &'c mut Stats);
+
+impl<'a, C: Collector<'a>> Kernel for CollectOrdered<'_, 'a, C> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(mut self) {
+        let is_ordered = |slot| self.0.scene.object_at(slot).is_some_and(|object| object.is_ordered());
+        through_scene::<L, _, _>(self.0, &mut self.1, is_ordered, self.2);
     }
 }
 
@@ -49,7 +78,7 @@ impl First<'_> {
     fn find<L: Lanes>(self, rule: &RayRule<'_>) -> Option<Met> {
         let nearest = &mut NearestSoFar::default();
         let mut search = Search::new(self.0.scene, rule, nearest);
-        through_scene::<L, _, _>(self.0, &mut search, self.3);
+        through_scene::<L, _, _>(self.0, &mut search, |_| true, self.3);
         search.finish()
     }
 }
@@ -81,19 +110,24 @@ impl Kernel for FirstHit<'_> {
 fn through_scene<'a, L: Lanes, C: Collector<'a>, const DEFERS: bool>(
     view: View<'a>,
     search: &mut Search<'_, 'a, C, DEFERS>,
+    is_wanted: impl Fn(u32) -> bool,
     stats: &mut Stats,
 ) {
     let (heading, inner) = (Heading::new(search.rule.ray.direction), &mut [Default::default(); _]);
     for group in view.groups {
         // A lone object's own boxes tell all that a tree over it could.
-        if let [slot] = group.items[..] {
+        if let [slot] = group.items[..]
+            && is_wanted(slot)
+        {
             through_object::<L, _, _>(view, search, slot, heading, inner, stats);
             continue;
         }
         let (ray, outer) = (LocalRay::in_group(&search.rule.ray, heading, group), &mut [Default::default(); _]);
         let mut walk = Walk::<L, _>::new(&group.tree, &group.items, &ray, outer);
         while let Some(&slot) = walk.next(ray.depth(search.horizon)).and_then(|leaf| group.items.get(leaf)) {
-            through_object::<L, _, _>(view, search, slot, heading, inner, stats);
+            if is_wanted(slot) {
+                through_object::<L, _, _>(view, search, slot, heading, inner, stats);
+            }
         }
         stats.boxes_tested += walk.boxes_tested;
     }

@@ -1,6 +1,6 @@
 //! Gathers the primitives near the cursor, nearest box first, and stops as soon as the choice is certain.
 
-use super::cast::cast;
+use super::cast::{cast, cast_for_front};
 use super::frontier::{Content, Frontier, Owner, Waiting};
 use super::view::View;
 use crate::bvh::{Boxes, Group, Subtree, WIDTH};
@@ -8,7 +8,7 @@ use crate::cull::{Culler, lanes};
 use crate::hit::Hit;
 use crate::math::Aabb;
 use crate::pace::Pace;
-use crate::rules::{AnySoFar, Candidate, Choice, Cone, Cover, Gathered, NearestSoFar, Placed, RayRule, Surfaces};
+use crate::rules::{Candidate, Choice, Cone, Cover, Gathered, Hiding, Placed, RayRule, Surfaces};
 use crate::scene::{Kind, Shape, bounds_of};
 use crate::stats::Stats;
 
@@ -18,12 +18,12 @@ const COVER_STEPS_A_PRIMITIVE: usize = 24;
 const MOST_COVER_SIDE: u32 = 256;
 
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {
-    let (rule, mut under_cursor) = (cone.under_cursor(), NearestSoFar::default());
-    cast(view, &rule, &mut under_cursor, stats);
-    if under_cursor.0.is_some() && !cone.is_snap() && view.scene.thin_meshes == 0 {
+    let rule = cone.under_cursor();
+    let under_cursor = cast_for_front(view, &rule, stats);
+    if !under_cursor.is_empty() && !cone.is_snap() && view.scene.thin_meshes == 0 {
         return under_cursor.hit(&rule);
     }
-    let likely_reach = under_cursor.0.and_then(|(surface, _)| cone.reach_on(&surface));
+    let likely_reach = under_cursor.first(&rule).and_then(|(surface, _)| cone.reach_on(surface));
     let mut search = |keeps_back_faces| Gather::new(view, cone, stats, likely_reach, keeps_back_faces).search();
     search(false).or_else(|| search(true)).flatten()
 }
@@ -88,13 +88,14 @@ impl<'g, 'a> Gather<'g, 'a> {
         let mut frontiers = [0, 1, 2].map(|class| Frontier::new(roots.clone().filter(|_| class >= first)));
         loop {
             let reach = [0, 1, 2].map(|class| self.advance(class, &mut frontiers[class], least_reach));
-            let mut is_blocked = |rule: &RayRule<'_>| {
-                let mut any = AnySoFar::default();
-                cast(view, rule, &mut any, self.stats);
-                any.0
+            let mut caster = |rule: &RayRule<'_>, hiding: &mut Hiding| cast(view, rule, hiding, self.stats);
+            let gathered = Gathered {
+                candidates: &self.candidates,
+                reach,
+                lacks_back_faces: self.lacks_back_faces,
+                has_levels: view.scene.on_top > 0,
             };
-            let gathered = Gathered { candidates: &self.candidates, reach, lacks_back_faces: self.lacks_back_faces };
-            let choose = async |pace: &Pace| cone.choose(gathered, Some(&mut is_blocked), pace).await;
+            let choose = async |pace: &Pace| cone.choose(gathered, Some(&mut caster), pace).await;
             match Pace::at_once(&mut Stats::default(), choose) {
                 Choice::Made(hit) => return Some(hit),
                 Choice::TooNarrow(reach) => least_reach = reach + reach.min(0.25).max(reach / 4.0) + Cone::REACH_MARGIN,
@@ -147,17 +148,24 @@ impl<'g, 'a> Gather<'g, 'a> {
     }
 
     #[inline]
-    fn is_covered(&self, culler: &Culler, bounds: impl FnOnce() -> Aabb) -> bool {
-        self.cover.as_ref().is_some_and(|cover| cover.hides(culler, bounds(), cover.radius < self.cone.full_reach()))
+    fn is_covered(&self, owner: Owner, bounds: impl FnOnce() -> Aabb) -> bool {
+        let Some(cover) = &self.cover else { return false };
+        let (culler, may_be_on_top) = match owner {
+            Owner::Group(group) => (&self.groups[group as usize], self.view.scene.on_top > 0),
+            Owner::Object(object) => {
+                (&self.objects[object as usize].2, self.objects[object as usize].0.object.level() > 0)
+            }
+        };
+        !may_be_on_top && cover.hides(culler, bounds(), cover.radius < self.cone.full_reach())
     }
 
     fn collect(&mut self, owner: Owner, position: usize, frontier: &mut Frontier) {
         let Owner::Object(object) = owner else { return };
-        let (placed, shape, ref culler) = self.objects[object as usize];
+        let (placed, shape, _) = self.objects[object as usize];
         // It may have waited since before the cover was drawn.
-        let is_seen = |&corners: &_| !self.is_covered(culler, || bounds_of(corners));
+        let is_seen = |&corners: &_| !self.is_covered(owner, || bounds_of(corners));
         let Some(corners) = shape.corners(position).filter(is_seen) else { return };
-        let candidate = Candidate { placed, primitive: shape.primitive(position), corners };
+        let candidate = Candidate { placed, primitive: shape.primitive(position), corners, carried: None };
         self.stats.primitives_tested += 1;
         // Only a search that has grown long is worth the risk of needing the back faces after all.
         if !self.keeps_back_faces && self.kept >= PRIMITIVES_BEFORE_COVER && self.cone.is_back_face(&candidate) {
@@ -178,7 +186,7 @@ impl<'g, 'a> Gather<'g, 'a> {
         let pixels = culler.pixels_from(self.cone.cursor, boxes);
         let near =
             lanes(culler.sides(boxes).touching()).filter(|&lane| f64::from(pixels[lane]) <= self.cone.full_reach());
-        for lane in near.filter(|&lane| !self.is_covered(culler, || boxes.get(lane))) {
+        for lane in near.filter(|&lane| !self.is_covered(parent.owner, || boxes.get(lane))) {
             frontier.push(Waiting { pixels: pixels[lane].max(parent.pixels), content: content(lane), ..parent });
         }
     }

@@ -1,6 +1,7 @@
 //! The picker that answers at once, on the calling thread.
 
 mod cast;
+mod deformed;
 mod frontier;
 mod gather;
 mod lanes;
@@ -14,8 +15,9 @@ mod triangles;
 mod view;
 mod walk;
 
+use deformed::DeformedShapes;
 use solve::CpuSolver;
-use view::{PosedShapes, View};
+use view::View;
 
 use crate::error::{Error, Result};
 use crate::hover::Hover;
@@ -46,7 +48,7 @@ use crate::sync::lock;
 #[derive(Clone, Default)]
 pub struct CpuPicker {
     follower: Follower,
-    posed: PosedShapes,
+    deformed: DeformedShapes,
     stats: Stats,
     skip_host_geometry: bool,
     portable: bool,
@@ -58,7 +60,7 @@ impl CpuPicker {
         Self::default()
     }
 
-    /// Answers from what it can see instead of failing on host geometry, and marks such answers as not
+    /// Answers from what it can see instead of failing on host geometry or a missing displacer, and marks such answers as not
     /// [complete](Answer::complete).
     #[must_use]
     pub fn skip_host_geometry(self, skip_host_geometry: bool) -> Self {
@@ -74,15 +76,20 @@ impl CpuPicker {
     /// Answers a query.
     ///
     /// # Errors
-    /// If the query is invalid, or its filter lets through an object whose geometry lives in a host buffer.
+    /// If the query is invalid, or its filter lets through an object whose geometry lives in a host buffer, or whose
+    /// displacer the scene lacks. Also if a vertex that it has to displace passes its bound.
     #[inline]
     pub fn pick<Q: Query>(&mut self, scene: &Snapshot, query: Q) -> Result<Answer<Q>> {
         query.validate()?;
         self.update(scene);
-        let complete = self.follower.hosted.is_empty() || self.sees_all(scene, query.applied_filter())?;
-        let view = View { scene, groups: self.follower.objects.groups(), posed: &self.posed, portable: self.portable };
+        let complete = (self.follower.hosted.is_empty() && self.follower.displaced.is_empty())
+            || self.sees_all(scene, query.applied_filter())?;
+        let view =
+            View { scene, groups: self.follower.objects.groups(), deformed: &self.deformed, portable: self.portable };
         let (solver, revision) = (CpuSolver { view, stats: &mut self.stats }, scene.revision);
-        Ok(Answer { value: query.solve(solver), query, revision, first_revision: revision, complete })
+        let value = query.solve(solver);
+        self.deformed.take_overshoot().map_or(Ok(()), |object| Err(Error::Overshoot(object)))?;
+        Ok(Answer { value, query, revision, first_revision: revision, complete })
     }
 
     /// Answers a hover's query, if it or the scene has changed since the last answer.
@@ -109,21 +116,29 @@ impl CpuPicker {
 
     /// The bytes that the picker holds beside the scene's own: the objects' tree, and posed meshes.
     pub fn memory(&self) -> usize {
-        self.follower.memory() + self.posed.memory()
+        self.follower.memory() + self.deformed.memory()
     }
 
     fn catch_up(&mut self, scene: &Snapshot) {
         if self.follower.revision_in(scene).is_none() {
-            self.posed = PosedShapes::default();
+            self.deformed = DeformedShapes::default();
         }
         let posed_or_hosted = self.follower.follow(scene);
-        self.posed.follow(scene, &posed_or_hosted);
+        self.deformed.follow(scene, &posed_or_hosted);
     }
 
     fn sees_all(&self, scene: &Snapshot, filter: &Filter) -> Result<bool> {
-        let mut hosted = self.follower.hosted.iter().filter_map(|&slot| Placed::at(scene, slot));
-        match hosted.find(|placed| placed.passes(filter)) {
-            Some(unseen) if !self.skip_host_geometry => Err(Error::HostGeometry(unseen.id)),
+        let (Follower { hosted, displaced, displacers, .. }, has) =
+            (&self.follower, |id| scene.displacers.contains_key(id));
+        let seen = |&slot| Placed::at(scene, slot).filter(|placed| placed.passes(filter));
+        let lacks_displacer = |placed: &Placed<'_>| {
+            placed.object.displacement().is_some_and(|own| !scene.displacers.contains_key(&own.displacer))
+        };
+        let undisplaced =
+            || (!displacers.iter().all(has)).then(|| displaced.iter().filter_map(seen).find(lacks_displacer))?;
+        let unseen = hosted.iter().find_map(seen).map(|placed| Error::HostGeometry(placed.id));
+        match unseen.or_else(|| undisplaced().map(|placed| Error::NoDisplacer(placed.id))) {
+            Some(error) if !self.skip_host_geometry => Err(error),
             unseen => Ok(unseen.is_none()),
         }
     }

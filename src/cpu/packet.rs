@@ -32,7 +32,7 @@ pub(super) fn each_first_met(view: View<'_>, rays: &[Ray], filter: &Filter, stat
         };
         match rays
             .first_chunk()
-            .filter(|rays| rays.iter().all(is_near))
+            .filter(|rays| view.scene.ordered == 0 && rays.iter().all(is_near))
             .and_then(|rays| run(Packet(view, rays, filter, stacks, stats), view.portable))
         {
             Some(together) => found.extend(together),

@@ -20,13 +20,23 @@ pub(super) struct Met {
 }
 
 impl Met {
+    #[inline(always)]
+    pub fn of(candidate: &Candidate<'_>) -> Self {
+        Self { slot: candidate.placed.id.slot, primitive: candidate.primitive, corners: candidate.corners }
+    }
+
     fn at(slot: u32, shape: &Shape, position: usize) -> Option<Self> {
         Some(Self { slot, primitive: shape.primitive(position), corners: shape.corners(position)? })
     }
 
     #[inline(always)]
     pub fn candidate(self, scene: &Snapshot) -> Option<Candidate<'_>> {
-        Some(Candidate { placed: Placed::at(scene, self.slot)?, primitive: self.primitive, corners: self.corners })
+        Some(Candidate {
+            placed: Placed::at(scene, self.slot)?,
+            primitive: self.primitive,
+            corners: self.corners,
+            carried: None,
+        })
     }
 
     /// The hit on the primitive that a search found to be the first for this rule.
@@ -90,13 +100,12 @@ impl FirstSearch<'_, '_> {
     #[inline(always)]
     pub fn finish(&mut self) -> Option<Met> {
         if let Some((find, _)) = self.deferred.filter(|&(_, near)| near <= self.horizon) {
-            if self.collector.0.is_none() {
+            if self.collector.is_empty() {
                 return Some(find.met());
             }
             self.judge(find.met());
         }
-        let (Candidate { placed, primitive, corners }, _) = self.collector.0.as_ref()?;
-        Some(Met { slot: placed.id.slot, primitive: *primitive, corners: *corners })
+        self.collector.first(self.rule).map(|(candidate, _)| Met::of(candidate))
     }
 }
 

@@ -22,8 +22,7 @@ pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selec
         for (slot, is_inside) in reached.iter().map(|entry| (entry >> 1, entry & 1 == 1)) {
             let Some(placed) = view.placed(slot, &region.frustum.filter) else { continue };
             let is_inside = is_inside && region.trusts_box_of(&placed);
-            let is_plain = placed.object.pose.is_none() && !region.is_detailed(&placed);
-            if is_inside && (is_plain || region.takes_unposed(&placed)) {
+            if is_inside && view.can_see(&placed) && region.takes_unposed(&placed) {
                 selection.note(&placed, 0, Evidence::TOUCHES);
             } else if let Some(shape) = view.shape(&placed, &mut posing) {
                 selection.sweep(&placed, shape, is_inside).await;

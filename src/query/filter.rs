@@ -1,11 +1,13 @@
 //! What a query may see.
 
+use std::fmt;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use glam::DVec4;
 
 use crate::error::{Result, ensure};
+use crate::hit::Hit;
 use crate::id::Target;
 use crate::layers::Layers;
 use crate::math::Plane;
@@ -26,7 +28,29 @@ pub struct Filter {
     /// Sorted. `None` spares the usual query an allocation.
     ignored: Option<Arc<[Target]>>,
     sections: Option<Arc<[Section]>>,
+    pub(crate) heeds_masks: bool,
+    pub(crate) predicate: Option<Predicate>,
 }
+
+/// The caller's own test. Two are equal if one is a clone of the other.
+#[derive(Clone)]
+pub(crate) struct Predicate(pub Arc<dyn Fn(&Hit) -> bool + Send + Sync>);
+
+impl PartialEq for Predicate {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for Predicate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Predicate")
+    }
+}
+
+// A released `Filter` could cross `catch_unwind`, and the library keeps no state that a panic in a test would spoil.
+impl std::panic::RefUnwindSafe for Predicate {}
+impl std::panic::UnwindSafe for Predicate {}
 
 /// Keeps the side of `plane` where it is not negative, for objects on `layers`. The normal is a unit vector.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,6 +79,8 @@ impl Filter {
             max_is_open: false,
             ignored: None,
             sections: None,
+            heeds_masks: true,
+            predicate: None,
         }
     }
 
@@ -107,6 +133,26 @@ impl Filter {
     #[must_use]
     pub fn section_on(self, plane: Plane, layers: Layers) -> Self {
         self.cut(Section { plane: plane.0, layers, is_open: false })
+    }
+
+    /// With `false`, takes every [mask](crate::Mask) to be solid.
+    #[must_use]
+    pub fn masks(self, heeds_masks: bool) -> Self {
+        Self { heeds_masks, ..self }
+    }
+
+    /// Sees only the points that pass a test of your own, and any that the filter had. One that fails hides nothing.
+    ///
+    /// The test gets each point that might be picked, as a hit with no `snap`: in any order, on any thread, and maybe more
+    /// than once, so it must always give the same answer. `Touching` and `Inside` selections ask once for each primitive,
+    /// about its centre. A filter with a test equals only its own clones, so keep it for a hover that is not to be picked anew.
+    #[must_use]
+    pub fn accept(self, test: impl Fn(&Hit) -> bool + Send + Sync + 'static) -> Self {
+        let predicate = match self.predicate.clone() {
+            Some(Predicate(first)) => Predicate(Arc::new(move |hit| first(hit) && test(hit))),
+            None => Predicate(Arc::new(test)),
+        };
+        Self { predicate: Some(predicate), ..self }
     }
 
     fn cut(self, section: Section) -> Self {

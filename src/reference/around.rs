@@ -29,7 +29,8 @@ pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
         view: clip::frustum(camera, DVec2::MIN, DVec2::MAX)?,
         reach: clip::frustum(camera, cursor - (radius + 1.0), cursor + (radius + 1.0))?,
     };
-    let best_visible = |rank| search.closest_points(rank).into_iter().find(|hit| search.is_visible(hit));
+    let best_visible =
+        |rank| search.closest_points(rank).into_iter().find(|found| search.is_visible(found)).map(|found| found.hit);
     let (rank, hit) = None
         .or_else(|| best_visible(SnapKind::Vertex).map(|hit| (SnapKind::Vertex, hit)))
         .or_else(|| best_visible(SnapKind::Edge).map(|hit| (SnapKind::Edge, hit)))
@@ -51,11 +52,11 @@ impl Search<'_> {
     /// Whatever hid the surface nearest to the cursor would be as near itself, so that needs no test of visibility.
     fn surface(&self) -> Option<Hit> {
         let under_cursor = rays::nearest(self.subjects, self.ray, &Limits::of(&self.query.filter));
-        under_cursor.or_else(|| self.closest_points(SnapKind::Face).first().copied())
+        under_cursor.or_else(|| self.closest_points(SnapKind::Face).first().map(|found| found.hit))
     }
 
     /// The closest point of each primitive within the radius at one rank, best first.
-    fn closest_points(&self, rank: SnapKind) -> Vec<Hit> {
+    fn closest_points(&self, rank: SnapKind) -> Vec<Found> {
         let camera = &self.query.camera;
         let mut points = Vec::new();
         for subject in self.subjects.iter().filter(|s| self.reach.iter().all(|plane| plane.may_hold(s, camera))) {
@@ -72,13 +73,34 @@ impl Search<'_> {
                 }
             }
         }
+        points.extend((rank == SnapKind::Face).then(|| self.on_grid()).into_iter().flatten());
         points.sort_by_key(|point| point.0);
         let ranked = points.chunk_by(|a, b| a.0 == b.0).flat_map(|equally_near| {
             let mut found: Vec<Found> = equally_near.iter().map(|point| point.1).collect();
-            ties::sort(&mut found);
+            ties::sort_beside_cursor(&mut found);
             found
         });
-        ranked.map(|found| found.hit).collect()
+        ranked.collect()
+    }
+
+    /// What surfaces with cut-outs show on a grid round the cursor, with a step of a pixel or a sixteenth of the radius.
+    fn on_grid(&self) -> Vec<(u64, Found)> {
+        let Around { camera, cursor, radius, filter, .. } = self.query;
+        let cut_out: Vec<&Subject> = self.subjects.iter().filter(|subject| subject.has_cut_outs()).collect();
+        let (step, mut points) = ((radius / 16.0).max(1.0), Vec::new());
+        for (x, y) in (-16..=16).flat_map(|x| (-16..=16).map(move |y| (f64::from(x), f64::from(y)))) {
+            let (pixel, pixels) = (cursor + DVec2::new(x, y) * step, (x * x + y * y).sqrt() * step);
+            if cut_out.is_empty() || pixels == 0.0 || pixels > *radius || !camera.viewport.contains(pixel) {
+                continue;
+            }
+            for mut found in
+                rays::cast(cut_out.iter().copied(), camera.ray_through(pixel), &Limits::along(self.ray, filter))
+            {
+                found.hit.distance = (DVec3::from(found.hit.position) - self.ray.origin).dot(self.ray.direction);
+                points.push(((pixels * STEPS_A_PIXEL).round() as u64, found));
+            }
+        }
+        points
     }
 
     /// The vertices, the sides or the surface of a primitive. A plain radius takes only points as vertices, and only
@@ -110,8 +132,9 @@ impl Search<'_> {
         let sight = camera.ray_through(camera.pixel_of(corner.position)).direction;
         let hit = subject.hit(element, corner.spot, sight, depth(&corner));
         // Projecting a side and coming back from the screen costs more digits than placing a corner does.
-        let found = Found { hit, slack: 64.0 * polygon.error, on_edge: false };
-        (hit.front_face || !subject.culls()).then_some((steps(&corner), found))
+        let (level, draw_order) = (subject.object.level(), subject.object.draw_order());
+        let found = Found { hit, slack: 64.0 * polygon.error, on_edge: false, level, draw_order, play: 0.0 };
+        subject.shows(&hit).then_some((steps(&corner), found))
     }
 
     fn nearest_on(&self, [from, to]: [Corner; 2]) -> Corner {
@@ -126,11 +149,11 @@ impl Search<'_> {
         from.lerp(to, on_screen * from_w / (on_screen * from_w + (1.0 - on_screen) * to_w))
     }
 
-    fn is_visible(&self, hit: &Hit) -> bool {
+    fn is_visible(&self, Found { hit, level, .. }: &Found) -> bool {
         let (camera, position) = (&self.query.camera, DVec3::from(hit.position));
         let ray = camera.ray_through(camera.pixel_of(position - camera.eye));
         let clear = (position - ray.origin).dot(ray.direction) - camera.pixel_size_at(position - camera.eye);
-        let occluder = rays::nearest(self.subjects, ray, &Limits::along(self.ray, &self.query.filter));
-        occluder.is_none_or(|occluder| occluder.distance >= clear)
+        let crossings = rays::cast(self.subjects, ray, &Limits::along(self.ray, &self.query.filter));
+        crossings.iter().all(|other| other.level < *level || (other.level == *level && other.hit.distance >= clear))
     }
 }

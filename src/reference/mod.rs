@@ -13,6 +13,7 @@ mod rays;
 mod select;
 mod sphere;
 mod subject;
+mod surface;
 mod ties;
 
 use subject::Subject;
@@ -44,7 +45,8 @@ const ROUNDING: f64 = 8.0 * f64::EPSILON;
 /// ```
 ///
 /// # Errors
-/// If the query is invalid, or its filter lets through an object whose geometry lives in a host buffer.
+/// If the query is invalid, or its filter lets through an object whose geometry lives in a host buffer, whose displacer
+/// the scene lacks, or that has a vertex which passes its displacement's bound.
 pub fn pick<Q: Query>(scene: &Snapshot, query: Q) -> Result<Answer<Q>> {
     query.validate()?;
     let subjects = Subject::all(scene, query.applied_filter())?;

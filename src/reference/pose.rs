@@ -1,8 +1,8 @@
-//! Morph targets and skinning.
+//! Morph targets, skinning and displacement.
 
-use glam::{DMat4, DVec3, Vec3};
+use glam::{DMat3, DMat4, DVec3, Vec3};
 
-use crate::scene::{OwnedMesh, Palette};
+use crate::scene::{Displacer, ObjectState, OwnedMesh, Palette, TOLERANCE, Vertex};
 
 /// The mesh's vertices in a pose, less the palette's origin: worked out in f64, and rounded once.
 pub(super) fn positions(mesh: &OwnedMesh, Palette { pose, origin, .. }: &Palette) -> Vec<Vec3> {
@@ -22,4 +22,24 @@ pub(super) fn positions(mesh: &OwnedMesh, Palette { pose, origin, .. }: &Palette
         *position = matrices.reduce(|a, b| a + b).unwrap_or(DMat4::IDENTITY).project_point3(*position) - origin;
     }
     positions.into_iter().map(DVec3::as_vec3).collect()
+}
+
+/// Moves each finite vertex by its offset. `None` if one passes the bound.
+pub(super) fn displaced(
+    object: &ObjectState,
+    mesh: &OwnedMesh,
+    displacer: &Displacer,
+    posed: &[Vec3],
+) -> Option<Vec<Vec3>> {
+    let displacement = object.displacement()?;
+    let linear = if displacement.is_in_world { object.transform.linear.as_dmat3() } else { DMat3::IDENTITY };
+    let moved = |(index, &position): (usize, &Vec3)| {
+        if !position.is_finite() {
+            return Some(position);
+        }
+        let offset = Vec3::from(displacer.0(&Vertex::of(object, displacement, mesh, index, position))).as_dvec3();
+        let local = linear.try_inverse().map_or(DVec3::ZERO, |inverse| inverse * offset);
+        (offset.length() <= f64::from(displacement.bound * TOLERANCE)).then(|| (position.as_dvec3() + local).as_vec3())
+    };
+    posed.iter().enumerate().map(moved).collect()
 }

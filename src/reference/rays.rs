@@ -46,7 +46,7 @@ pub(super) fn has_least_distance(filter: &Filter) -> bool {
 }
 
 pub(super) fn nearest(subjects: &[Subject], ray: Ray, limits: &Limits) -> Option<Hit> {
-    cast(subjects, ray, limits).first().map(|found| found.hit)
+    ties::in_draw_order(cast(subjects, ray, limits)).first().map(|found| found.hit)
 }
 
 pub(super) fn all_hits(subjects: &[Subject], query: &AllHits) -> Hits {
@@ -54,27 +54,21 @@ pub(super) fn all_hits(subjects: &[Subject], query: &AllHits) -> Hits {
     for found in cast(subjects, query.ray, &Limits::of(&query.filter)) {
         let mut tied = kept.iter().rev().take_while(|other| other.ties_with(&found));
         let is_repeat = found.on_edge && tied.any(|other| other.on_edge && other.hit.target == found.hit.target);
-        if !is_repeat && (targets.insert(found.hit.target) || !query.first_per_target) {
-            kept.push(found);
-        }
-        if kept.len() > query.limit {
-            break;
-        }
+        kept.extend((!is_repeat).then_some(found));
     }
+    let mut kept = ties::in_draw_order(kept);
+    kept.retain(|found| targets.insert(found.hit.target) || !query.first_per_target);
     Hits { truncated: kept.len() > query.limit, hits: kept.iter().take(query.limit).map(|found| found.hit).collect() }
 }
 
-/// Every crossing that counts, in order.
-pub(super) fn cast(subjects: &[Subject], ray: Ray, limits: &Limits) -> Vec<Found> {
+/// Every crossing that counts, nearest first.
+pub(super) fn cast<'a>(subjects: impl IntoIterator<Item = &'a Subject<'a>>, ray: Ray, limits: &Limits) -> Vec<Found> {
     let mut all = Vec::new();
     for subject in subjects {
         let counts = |found: &Found| {
             let (hit, slack) = (&found.hit, found.slack + end_slack(ray, found.hit.normal.into()));
             let on_ray = hit.distance > slack && hit.distance - slack <= ray.length;
-            on_ray
-                && limits.keep(hit, slack)
-                && (hit.front_face || !subject.culls())
-                && survives_sections(subject, found)
+            on_ray && limits.keep(hit, slack) && survives_sections(subject, found) && subject.shows(hit)
         };
         all.extend(on_line(subject, ray).into_iter().filter(counts));
     }
@@ -105,7 +99,9 @@ pub(super) fn on_line(subject: &Subject, ray: Ray) -> Vec<Found> {
         };
         for crossing in crossings.into_iter().flatten() {
             let hit = subject.hit(&element, crossing.spot, direction, crossing.distance);
-            all.push(Found { hit, slack: crossing.slack, on_edge: crossing.on_edge });
+            let (level, draw_order, play) =
+                (subject.object.level(), subject.object.draw_order(), subject.play(&element, &hit, direction));
+            all.push(Found { hit, slack: crossing.slack, on_edge: crossing.on_edge, level, draw_order, play });
         }
     }
     all

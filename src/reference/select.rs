@@ -8,7 +8,7 @@ use super::clip::{self, HalfSpace, Polygon};
 use super::rays::{self, Limits};
 use super::subject::Element;
 use super::{Subject, lasso};
-use crate::hit::{Selected, Selection};
+use crate::hit::{Hit, Selected, Selection};
 use crate::id::Target;
 use crate::math::Ray;
 use crate::parallel;
@@ -67,7 +67,10 @@ impl Region<'_> {
         }
         let sections = clip::sections(subject, &self.query.camera, self.ahead);
         let (mut touching, mut sticking_out) = (BTreeMap::<Target, Vec<u32>>::new(), BTreeSet::new());
-        for element in subject.elements() {
+        let passes = |element: &Element| {
+            self.query.filter.predicate.is_none() || subject.passes(&self.hit_at_centre(subject, element))
+        };
+        for element in subject.elements().filter(passes) {
             let verdict = self.judge(subject, &element, &sections);
             if verdict.touches {
                 touching.entry(element.target).or_default().extend(self.query.with_primitives.then_some(element.index));
@@ -84,6 +87,19 @@ impl Region<'_> {
             primitives,
         };
         selected.map(describe).collect()
+    }
+
+    fn hit_at_centre(&self, subject: &Subject, element: &Element) -> Hit {
+        let (camera, corners) = (&self.query.camera, subject.kind.corners());
+        let weights = DVec3::AXES[..corners].iter().sum::<DVec3>() / corners as f64;
+        let spot = if subject.kind == Kind::Sphere { DVec3::ZERO } else { weights };
+        let centre = subject.place(camera.eye, subject.local(element, spot));
+        subject.hit(
+            element,
+            spot,
+            camera.ray_through(camera.pixel_of(centre)).direction,
+            camera.near.dot(centre.extend(1.0)),
+        )
     }
 
     fn judge(&self, subject: &Subject, element: &Element, sections: &[HalfSpace]) -> Verdict {

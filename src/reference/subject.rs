@@ -5,12 +5,12 @@ use std::collections::HashMap;
 
 use glam::{DMat3, DVec3, Vec3};
 
-use super::{ROUNDING, pose};
+use super::{ROUNDING, pose, surface};
 use crate::error::{Error, Result};
 use crate::hit::{Hit, Primitive};
 use crate::id::{ObjectId, Target};
 use crate::query::Filter;
-use crate::scene::{Kind, MeshState, ObjectState, OwnedMesh, Snapshot};
+use crate::scene::{Kind, Mask, Material, MeshState, ObjectState, OwnedMesh, Snapshot};
 
 /// An object that the filter lets through, posed.
 pub(super) struct Subject<'a> {
@@ -48,10 +48,15 @@ impl<'a> Subject<'a> {
             }
             let mesh = scene.mesh_at(object.mesh.slot).ok_or(Error::StaleMesh(object.mesh))?;
             let geometry = mesh.mesh.owned().filter(|_| object.instances.is_none()).ok_or(Error::HostGeometry(id))?;
-            let positions = match (&geometry.rig, &object.pose) {
+            let mut positions = match (&geometry.rig, &object.pose) {
                 (Some(_), Some(pose)) => Cow::Owned(pose::positions(geometry, pose)),
                 _ => Cow::Borrowed(geometry.positions.as_slice()),
             };
+            if let Some(displacement) = object.displacement() {
+                let displacer = scene.displacers.get(&displacement.displacer).ok_or(Error::NoDisplacer(id))?;
+                positions =
+                    pose::displaced(object, geometry, displacer, &positions).ok_or(Error::Overshoot(id))?.into();
+            }
             let bounds = match &positions {
                 Cow::Owned(posed) => bounds_of(posed),
                 Cow::Borrowed(rest) => *rest_bounds.entry(object.mesh).or_insert_with(|| bounds_of(rest)),
@@ -100,8 +105,50 @@ impl<'a> Subject<'a> {
         self.bounds[1].x
     }
 
-    pub fn culls(&self) -> bool {
-        self.filter.cull_back_faces || self.object.cull_back_faces
+    fn material(&self, primitive: u32) -> Option<&Material> {
+        self.mesh.mesh.materials.as_ref()?.of(primitive)
+    }
+
+    fn mask(&self, primitive: u32) -> Option<&Mask> {
+        self.object
+            .mask()
+            .or(self.material(primitive).and_then(|material| material.mask.as_ref()))
+            .filter(|_| self.filter.heeds_masks)
+    }
+
+    pub fn has_cut_outs(&self) -> bool {
+        self.filter.predicate.is_some() || (0..self.mesh.mesh.count).any(|primitive| self.mask(primitive).is_some())
+    }
+
+    /// Whether the filter's own test passes a hit.
+    pub fn passes(&self, hit: &Hit) -> bool {
+        self.filter.predicate.iter().all(|predicate| predicate.0(hit))
+    }
+
+    /// Whether a hit on it is drawn: neither culled nor cut out.
+    pub fn shows(&self, hit: &Hit) -> bool {
+        let (index, attributes) = (hit.primitive.index(), &self.geometry.attributes);
+        let is_one_sided = (self.filter.cull_back_faces || self.object.cull_back_faces)
+            && self.material(index).is_none_or(|material| !material.is_double_sided);
+        let is_solid = self.mask(index).zip(hit.primitive.barycentrics()).is_none_or(|(mask, weights)| {
+            let (mut vertices, uvs) = (self.geometry.connectivity.vertices(index), &attributes.mask_uvs);
+            if self.geometry.connectivity.is_swapped(index) {
+                vertices.swap(0, 1);
+            }
+            let uv = surface::uv(if uvs.is_empty() { &attributes.uvs } else { uvs }, vertices, weights.into());
+            uv.is_none_or(|uv| surface::is_solid(mask, uv))
+        });
+        (hit.front_face || !is_one_sided) && is_solid && self.passes(hit)
+    }
+
+    /// How far along a ray the f32 rounding of its placement may have moved a hit.
+    pub fn play(&self, element: &Element, hit: &Hit, direction: DVec3) -> f64 {
+        let extent = element.corners.iter().fold(DVec3::ZERO, |extent, corner| extent.max(corner.abs()));
+        let lengths = DVec3::new(self.linear.x_axis.length(), self.linear.y_axis.length(), self.linear.z_axis.length());
+        let (normal, is_f32) =
+            (DVec3::from(hit.normal), self.translation.to_array().iter().all(|&at| f64::from(at as f32) == at));
+        let across = lengths.dot(extent) + if is_f32 { (normal * self.translation).abs().element_sum() } else { 0.0 };
+        4.0 * f64::from(f32::EPSILON) * across / normal.dot(direction).abs().max(1e-3)
     }
 
     /// Takes local normals to world ones of the same side. It is the inverse transpose less its division, which a
@@ -136,7 +183,14 @@ impl<'a> Subject<'a> {
             }
         };
         let normal = (self.normal_matrix() * outward.normalize_or_zero()).normalize_or(-sight);
+        let (vertices, palette) = (self.geometry.connectivity.vertices(index), self.object.pose.as_deref());
+        let weighted = (0..3).map(|corner| {
+            let posed = surface::normal(self.geometry, palette, vertices[corner] as usize)?;
+            Some((self.normal_matrix() * posed.normalize_or_zero()).normalize_or_zero() * spot[corner])
+        });
         Hit {
+            uv: surface::uv(&self.geometry.attributes.uvs, vertices, spot).map(Into::into),
+            smooth_normal: weighted.sum::<Option<DVec3>>().and_then(DVec3::try_normalize).map(Into::into),
             target: element.target,
             tag: self.object.tag,
             part_tag: self.part_tag(element.target),

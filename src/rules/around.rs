@@ -8,7 +8,7 @@
 
 use super::candidate::Candidate;
 use super::closest::{Accepted, ClosestPoint};
-use super::collect::NearestSoFar;
+use super::collect::{AnySoFar, Hiding, NearestSoFar};
 use super::cone::{Cone, LINES, PIXEL_STEP, POINTS, SURFACES};
 use super::creases;
 use super::occlusion::Occluders;
@@ -22,8 +22,8 @@ use crate::scene::Kind;
 /// For each [class](Cone::class) of primitive, the pixels from the cursor within which all of it was gathered.
 pub(crate) type Reach = [f64; 3];
 
-/// Says whether a ray meets anything.
-pub(crate) type RayCaster<'a> = &'a mut (dyn FnMut(&RayRule<'_>) -> bool + Send);
+/// Casts a ray through the whole scene.
+pub(crate) type RayCaster<'a> = &'a mut (dyn FnMut(&RayRule<'_>, &mut Hiding) + Send);
 
 /// What a picker has found near the cursor.
 #[derive(Clone, Copy)]
@@ -32,6 +32,8 @@ pub(crate) struct Gathered<'c, 'a> {
     pub reach: Reach,
     /// Whether culled triangles may have been left out.
     pub lacks_back_faces: bool,
+    /// Whether any object may be on top.
+    pub has_levels: bool,
 }
 
 #[derive(Debug)]
@@ -50,15 +52,15 @@ enum Lack {
 }
 
 impl Cone {
-    /// A picker that can cast a ray at once passes `is_blocked`, and then need not gather what may hide a point.
-    pub async fn choose(&self, gathered: Gathered<'_, '_>, is_blocked: Option<RayCaster<'_>>, pace: &Pace) -> Choice {
+    /// A picker that can cast a ray at once passes `caster`, and then need not gather what may hide a point.
+    pub async fn choose(&self, gathered: Gathered<'_, '_>, caster: Option<RayCaster<'_>>, pace: &Pace) -> Choice {
         let mut accepted = Vec::with_capacity(gathered.candidates.len());
         for candidate in gathered.candidates {
             accepted.extend(candidate.accept(&self.frustum.filter).map(|target| Accepted { candidate, target }));
             pace.spend(20).await;
         }
-        let is_blocked = is_blocked.map(|caster| caster as RayCaster<'_>);
-        let mut search = Search { cone: self, gathered, accepted: &accepted, occluders: None, is_blocked, pace };
+        let caster = caster.map(|cast| cast as RayCaster<'_>);
+        let mut search = Search { cone: self, gathered, accepted: &accepted, occluders: None, caster, pace };
         let chosen = match self.crease_angle {
             None => search.by_rank().await,
             Some(crease_angle) => search.snap(crease_angle).await,
@@ -76,7 +78,7 @@ struct Search<'c, 'a> {
     gathered: Gathered<'c, 'a>,
     accepted: &'c [Accepted<'c, 'a>],
     occluders: Option<Occluders<'c, 'a>>,
-    is_blocked: Option<RayCaster<'c>>,
+    caster: Option<RayCaster<'c>>,
     pace: &'c Pace,
 }
 
@@ -100,8 +102,7 @@ impl<'c, 'a> Search<'c, 'a> {
             return Ok(Some(snapped(SnapKind::Vertex)(hit)));
         }
         for Accepted { candidate, .. } in self.accepted.iter().filter(|_| self.gathered.lacks_back_faces) {
-            let is_one_sided =
-                candidate.placed.kind() == Kind::Triangle && candidate.placed.culls(&cone.frustum.filter);
+            let is_one_sided = candidate.placed.kind() == Kind::Triangle && candidate.culls(&cone.frustum.filter);
             if is_one_sided && !cone.is_back_face(candidate) {
                 return Err(Lack::BackFaces);
             }
@@ -154,34 +155,44 @@ impl<'c, 'a> Search<'c, 'a> {
             for closest in &*tie {
                 self.require(closest.pixels, class)?;
                 self.pace.spend(60).await;
-                if last_hidden == Some(closest.point) || closest.is_culled(self.cone) {
+                if last_hidden == Some((closest.point, closest.level())) || closest.is_left_out(self.cone) {
                     continue;
                 }
                 if !self.is_hidden(closest).await? {
                     return Ok(Some(closest.hit(self.cone)));
                 }
-                last_hidden = Some(closest.point);
+                last_hidden = Some((closest.point, closest.level()));
             }
         }
         self.require(f64::INFINITY, class).map(|()| None)
     }
 
-    /// Whether the ray to a point meets a surface that is nearer by more than a pixel's size there.
+    /// Whether the ray to a point meets a surface that is nearer by more than a pixel's size there, or is on top.
     async fn is_hidden(&mut self, closest: &ClosestPoint<'c, 'a>) -> Result<bool, Lack> {
         let Frustum { camera, filter, .. } = &self.cone.frustum;
         let pixel = camera.pixel_of(closest.point);
         let ray = camera.ray_through(pixel);
         let length = ray.direction.dot(closest.point - (ray.origin - camera.eye)) - camera.pixel_size_at(closest.point);
-        let rule = RayRule::new(Ray { length, ..ray }, filter);
-        if let Err(lack) = self.require(closest.pixels, SURFACES) {
-            return self.is_blocked.as_mut().map(|is_blocked| is_blocked(&rule)).ok_or(lack);
+        let nearer = Some((Ray { length, ..ray }, closest.level()));
+        for (ray, least_level) in
+            nearer.into_iter().chain(self.gathered.has_levels.then_some((ray, closest.level() + 1)))
+        {
+            let (rule, mut hiding) = (RayRule::new(ray, filter), Hiding { least_level, found: AnySoFar::default() });
+            match (self.require(closest.pixels, SURFACES), &mut self.caster, &mut self.occluders) {
+                (Err(lack), None, _) => return Err(lack),
+                (Err(_), Some(cast), _) => cast(&rule, &mut hiding),
+                (Ok(()), _, Some(occluders)) => occluders.test(pixel, &rule, &mut hiding, self.pace).await,
+                (Ok(()), _, none) => {
+                    let occluders = none.insert(Occluders::new(camera, self.gathered.candidates, self.pace).await);
+                    occluders.test(pixel, &rule, &mut hiding, self.pace).await;
+                }
+            }
+            self.pace.spend(300).await;
+            if hiding.found.0 {
+                return Ok(true);
+            }
         }
-        self.pace.spend(300).await;
-        let occluders = match &mut self.occluders {
-            Some(occluders) => occluders,
-            none => none.insert(Occluders::new(camera, self.gathered.candidates, self.pace).await),
-        };
-        Ok(occluders.block(pixel, &rule, self.pace).await)
+        Ok(false)
     }
 
     /// The surface under the cursor, or else the nearest to it. Nothing can hide either.
@@ -200,8 +211,29 @@ impl<'c, 'a> Search<'c, 'a> {
                 self.pace.spend(if is_of_kind { nanoseconds } else { 10 }).await;
             }
         }
+        self.try_grid(&mut best).await;
         self.require(best.map_or(f64::INFINITY, |best| best.pixels), SURFACES)?;
         Ok(best.map(|best| best.hit(self.cone)))
+    }
+
+    /// What is left of a surface with cut-outs has no rim that could be found, so it is tried on a grid of pixels.
+    async fn try_grid(&mut self, best: &mut Option<ClosestPoint<'c, 'a>>) {
+        let (cone, Frustum { camera, filter, .. }) = (self.cone, &self.cone.frustum);
+        let is_cut_out = |one: &Accepted<'_, '_>| {
+            one.candidate.placed.kind().is_surface() && one.candidate.placed.is_cut_out(filter)
+        };
+        let cut_out: Vec<_> = self.accepted.iter().copied().filter(is_cut_out).collect();
+        for pixel in if cut_out.is_empty() { Vec::new() } else { cone.grid() } {
+            let pixels = pixel.distance(cone.cursor);
+            if best.is_some_and(|best| pixels > best.pixels + PIXEL_STEP) || pixels > self.gathered.reach[SURFACES] {
+                return;
+            }
+            let rule = RayRule::new(camera.ray_through(pixel), filter);
+            for primitive in &cut_out {
+                primitive.crossing(cone, pixel, &rule, best);
+                self.pace.spend(120).await;
+            }
+        }
     }
 
     /// Fails unless all of a class that could tie with something this far from the cursor was gathered.

@@ -6,7 +6,7 @@ use crate::hit::{Hit, Primitive, Selected};
 use crate::id::{ObjectId, Target};
 use crate::math::{Transform, triangle};
 use crate::query::Filter;
-use crate::scene::{Corners, Kind, MeshState, ObjectState, Snapshot};
+use crate::scene::{Carried, Corners, Kind, MeshState, ObjectState, Snapshot};
 
 /// An object, or one of its host instances, where it stands.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +43,14 @@ impl<'a> Placed<'a> {
         self.object.layers.intersects(filter.layers) && !filter.ignores(self.target(None))
     }
 
+    /// Whether a mask or the filter's own test may cut parts of its primitives away.
+    #[inline(always)]
+    pub fn is_cut_out(&self, filter: &Filter) -> bool {
+        let has_masks = || self.mesh.mesh.materials.as_ref().is_some_and(|materials| materials.has_masks);
+        filter.predicate.is_some() || (filter.heeds_masks && (self.object.mask().is_some() || has_masks()))
+    }
+
+    /// Whether it culls back faces, but for any that are double-sided.
     #[inline]
     pub fn culls(&self, filter: &Filter) -> bool {
         filter.cull_back_faces || self.object.cull_back_faces
@@ -79,6 +87,8 @@ pub(crate) struct Candidate<'a> {
     pub primitive: u32,
     /// Posed, and counted from the object's vertex origin.
     pub corners: Corners,
+    /// Those of its attributes that only the GPU has.
+    pub carried: Option<&'a Carried>,
 }
 
 /// A place on a primitive: the weights of its corners or, on a sphere, the local point itself.
@@ -88,6 +98,11 @@ impl Candidate<'_> {
     #[inline(always)]
     pub fn accept(&self, filter: &Filter) -> Option<Target> {
         self.placed.accept(self.placed.part_of(self.primitive), filter)
+    }
+
+    #[inline]
+    pub fn culls(&self, filter: &Filter) -> bool {
+        self.placed.culls(filter) && !self.material().is_some_and(|material| material.is_double_sided)
     }
 
     #[inline(always)]
@@ -129,7 +144,11 @@ impl Candidate<'_> {
     pub fn hit(&self, target: Target, spot: Spot, distance: f64, direction: DVec3, front_face: bool) -> Hit {
         let (placed, index) = (&self.placed, self.primitive);
         let primitive = match placed.kind() {
-            Kind::Triangle if placed.mesh.mesh.is_swapped(index) => {
+            Kind::Triangle
+                if self
+                    .carried
+                    .map_or_else(|| placed.mesh.mesh.is_swapped(index), |carried| carried.is_swapped == 1) =>
+            {
                 Primitive::Triangle { index, barycentrics: [spot.y, spot.x, spot.z] }
             }
             Kind::Triangle => Primitive::Triangle { index, barycentrics: spot.to_array() },
@@ -138,7 +157,10 @@ impl Candidate<'_> {
             Kind::Point => Primitive::Point { index },
         };
         let local = self.local_point(spot);
+        let (uv, smooth_normal) = if placed.mesh.mesh.has_attributes { self.attributes_at(spot) } else { (None, None) };
         Hit {
+            uv,
+            smooth_normal,
             target,
             tag: placed.object.tag,
             part_tag: placed.part_tag(target),

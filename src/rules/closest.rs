@@ -1,12 +1,14 @@
 //! The point of a primitive, or of one of its edges, that is closest to the cursor on the screen.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::candidate::{Candidate, Spot};
 use super::clip::Polygon;
+use super::collect::NearestSoFar;
 use super::cone::{Cone, PIXEL_STEP};
+use super::ray::RayRule;
 use crate::bvh::Boxes;
 use crate::cull::{Culler, lanes};
 use crate::hit::Hit;
@@ -36,17 +38,24 @@ impl ClosestPoint<'_, '_> {
 
     /// The best come first. Those that tie then go by their rank.
     pub fn nearness(&self, other: &Self) -> Ordering {
-        self.pixels.total_cmp(&other.pixels).then(self.depth.total_cmp(&other.depth))
+        self.pixels
+            .total_cmp(&other.pixels)
+            .then_with(|| other.level().cmp(&self.level()))
+            .then(self.depth.total_cmp(&other.depth))
     }
 
     /// Two triangles each round the edge that they share in their own way, and that must not choose between them.
     pub fn ties_with(&self, other: &Self) -> bool {
         let rounding = 64.0 * ROUNDING_64 * self.point.abs().element_sum();
-        self.pixels == other.pixels && (self.depth - other.depth).abs() <= rounding
+        self.pixels == other.pixels && (self.depth - other.depth).abs() <= rounding && self.level() == other.level()
     }
 
-    pub fn rank(&self) -> (Target, u32) {
-        (self.target, self.candidate.primitive)
+    pub fn rank(&self) -> (Reverse<u32>, Target, u32) {
+        (Reverse(self.candidate.placed.object.draw_order()), self.target, self.candidate.primitive)
+    }
+
+    pub fn level(&self) -> u64 {
+        self.candidate.placed.object.level()
     }
 
     fn direction(&self, cone: &Cone) -> DVec3 {
@@ -58,8 +67,11 @@ impl ClosestPoint<'_, '_> {
         self.candidate.normal(self.spot).is_none_or(|normal| normal.dot(self.direction(cone)) <= 0.0)
     }
 
-    pub fn is_culled(&self, cone: &Cone) -> bool {
-        self.candidate.placed.culls(&cone.frustum.filter) && !self.is_front(cone)
+    /// Whether it is on a back face that is culled, or is cut out.
+    pub fn is_left_out(&self, cone: &Cone) -> bool {
+        let filter = &cone.frustum.filter;
+        (self.candidate.culls(filter) && !self.is_front(cone))
+            || !self.candidate.shows(self.spot, filter, || self.hit(cone))
     }
 
     pub fn hit(&self, cone: &Cone) -> Hit {
@@ -103,6 +115,18 @@ impl<'c, 'a> Accepted<'c, 'a> {
             self.facets(cone, &culler, &Facet::octants(candidate.radius()), best);
         } else {
             keep_better(cone, self.nearest_on(cone, candidate.local_corners(), 3, |spot| spot), best);
+        }
+    }
+
+    /// Its point on the ray through a pixel, if that beats `best`.
+    pub fn crossing(self, cone: &Cone, pixel: DVec2, rule: &RayRule<'_>, best: &mut Option<ClosestPoint<'c, 'a>>) {
+        if let Some((_, contact)) = NearestSoFar::among([*self.candidate], rule).first(rule) {
+            let point = self
+                .candidate
+                .placed
+                .transform
+                .point_from(cone.frustum.camera.eye, self.candidate.local_point(contact.spot));
+            keep_better(cone, Some(self.at(cone, contact.spot, point, pixel.distance(cone.cursor))), best);
         }
     }
 
@@ -151,21 +175,18 @@ impl<'c, 'a> Accepted<'c, 'a> {
     #[inline]
     fn within_radius(self, cone: &Cone, spot: Spot, point: DVec3) -> Option<ClosestPoint<'c, 'a>> {
         let exact = cone.frustum.camera.pixel_of(point).distance(cone.cursor);
-        let pixels = f64::from((exact / PIXEL_STEP + 0.5) as u32) * PIXEL_STEP;
-        let Self { candidate, target } = self;
-        (exact <= cone.radius + 1e-9).then(|| ClosestPoint {
-            candidate,
-            target,
-            spot,
-            point,
-            pixels,
-            depth: cone.depth_of(point),
-        })
+        (exact <= cone.radius + 1e-9).then(|| self.at(cone, spot, point, exact))
+    }
+
+    #[inline]
+    fn at(self, cone: &Cone, spot: Spot, point: DVec3, pixels: f64) -> ClosestPoint<'c, 'a> {
+        let (Self { candidate, target }, pixels) = (self, f64::from((pixels / PIXEL_STEP + 0.5) as u32) * PIXEL_STEP);
+        ClosestPoint { candidate, target, spot, point, pixels, depth: cone.depth_of(point) }
     }
 }
 
 fn keep_better<'c, 'a>(cone: &Cone, closest: Option<ClosestPoint<'c, 'a>>, best: &mut Option<ClosestPoint<'c, 'a>>) {
-    if closest.is_some_and(|closest| best.is_none_or(|best| closest.beats(&best)) && !closest.is_culled(cone)) {
+    if closest.is_some_and(|closest| best.is_none_or(|best| closest.beats(&best)) && !closest.is_left_out(cone)) {
         *best = closest;
     }
 }

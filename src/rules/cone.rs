@@ -12,6 +12,9 @@ use crate::scene::Kind;
 /// Distances from the cursor are rounded to this many pixels, so that rounding noise cannot outrank depth.
 pub(super) const PIXEL_STEP: f64 = 1.0 / 1024.0;
 
+/// The steps of the [grid](Cone::grid) from the cursor to the rim, unless that would make them less than a pixel.
+const GRID_STEPS: i32 = 16;
+
 /// The [classes](Cone::class) of primitive, best first.
 pub(super) const POINTS: usize = 0;
 pub(super) const LINES: usize = 1;
@@ -60,6 +63,17 @@ impl Cone {
         }
     }
 
+    /// The pixels round the cursor at which surfaces with cut-outs are tried, nearest first: a grid of up to 33 by 33.
+    pub(super) fn grid(&self) -> Vec<DVec2> {
+        let step = (self.radius / f64::from(GRID_STEPS)).max(1.0);
+        let steps =
+            (-GRID_STEPS..=GRID_STEPS).flat_map(|y| (-GRID_STEPS..=GRID_STEPS).map(move |x| (x * x + y * y, x, y)));
+        let mut steps: Vec<_> = steps.filter(|&(square, ..)| f64::from(square).sqrt() * step <= self.radius).collect();
+        steps.sort_unstable();
+        let pixels = steps.into_iter().skip(1).map(|(_, x, y)| self.cursor + DVec2::new(x.into(), y.into()) * step);
+        pixels.filter(|&pixel| self.frustum.camera.viewport.contains(pixel)).collect()
+    }
+
     /// A reach that gathers the whole radius.
     pub fn full_reach(&self) -> f64 {
         self.radius + PIXEL_STEP
@@ -91,7 +105,7 @@ impl Cone {
     #[inline]
     pub fn is_back_face(&self, candidate: &Candidate<'_>) -> bool {
         let placed = &candidate.placed;
-        placed.kind() == Kind::Triangle && placed.culls(&self.frustum.filter) && {
+        placed.kind() == Kind::Triangle && candidate.culls(&self.frustum.filter) && {
             let corner = placed.transform.point_from(self.frustum.camera.eye, candidate.corners[0].as_dvec3());
             self.facing(candidate, corner).is_some_and(|cosine| cosine > 1e-9)
         }

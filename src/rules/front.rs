@@ -16,7 +16,7 @@ use crate::stats::Stats;
 /// A triangle's look at this many cells costs as much as a step.
 const CELLS_A_STEP: usize = 32;
 
-/// The surfaces that both pickers know to the last bit without a GPU: those of owned meshes that are not posed.
+/// The surfaces that both pickers know to the last bit without a GPU: those of owned meshes that are not deformed.
 #[derive(Clone, Copy)]
 pub(crate) struct Surfaces<'a> {
     pub scene: &'a Snapshot,
@@ -27,6 +27,7 @@ impl<'a> Surfaces<'a> {
     /// What the nearest of them hide within a radius of the cursor, in so many cells a side, as far as so many steps can tell. A step is a node
     /// or a triangle. `None` if they hide nothing.
     pub fn cover(self, cone: &Cone, radius: f64, (side, steps): (u32, usize), stats: &mut Stats) -> Option<Cover> {
+        cone.frustum.filter.predicate.is_none().then_some(())?;
         let mut sheets = Sheets::new(cone, radius, side)?;
         let mut search = Search::new(self, cone, radius + 4.0 * MARGIN, steps);
         while let Some(surface) = search.next(Some(&sheets.cover), stats) {
@@ -42,11 +43,11 @@ impl<'a> Surfaces<'a> {
         let mut search = Search::new(self, cone, MARGIN, steps);
         while let Some(surface) = search.next(None, stats) {
             rule.test(&surface, &mut nearest);
-            if let Some((_, contact)) = &nearest.0 {
+            if let Some((_, contact)) = nearest.first(&rule) {
                 search.horizon = contact.distance * cone.frustum.camera.near.truncate().dot(rule.ray.direction);
             }
         }
-        nearest.0.map(|(surface, _)| surface)
+        nearest.first(&rule).map(|(surface, _)| *surface)
     }
 }
 
@@ -135,7 +136,12 @@ impl<'a> Search<'a> {
                 (Owner::Object(placed, shape), Content::Primitive(position)) => {
                     stats.primitives_tested += 1;
                     if let Some(corners) = shape.corners(position) {
-                        return Some(Candidate { placed, primitive: shape.primitive(position), corners });
+                        return Some(Candidate {
+                            placed,
+                            primitive: shape.primitive(position),
+                            corners,
+                            carried: None,
+                        });
                     }
                 }
                 (Owner::Object(_, shape), Content::Subtree(link)) => match shape.tree.follow(link) {
@@ -170,7 +176,7 @@ impl<'a> Search<'a> {
     fn enter_object(&mut self, slot: u32) -> Option<()> {
         let placed = Placed::at(self.scene, slot).filter(|placed| placed.passes(&self.frustum.filter))?;
         let shape =
-            &placed.mesh.mesh.owned().filter(|_| placed.kind().is_surface() && placed.object.pose.is_none())?.shape;
+            &placed.mesh.mesh.owned().filter(|_| placed.kind().is_surface() && !placed.object.is_deformed())?.shape;
         let mut culler = Culler::default();
         culler.aim(&self.frustum, &placed.transform, shape.bounds, placed.object.layers);
         self.enter(Owner::Object(placed, shape), culler, shape.bounds, shape.tree.root());

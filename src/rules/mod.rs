@@ -5,6 +5,7 @@
 //! way. Rules that can take long do so at a [`Pace`](crate::pace::Pace).
 
 mod around;
+mod attributes;
 mod candidate;
 mod clip;
 mod closest;
@@ -15,6 +16,7 @@ mod creases;
 mod front;
 mod index_set;
 mod occlusion;
+mod order;
 mod ray;
 mod region;
 mod selection;
@@ -25,7 +27,7 @@ mod sweep;
 pub(crate) use around::Reach;
 pub(crate) use around::{Choice, Gathered};
 pub(crate) use candidate::{Candidate, Placed};
-pub(crate) use collect::{AllSoFar, AnySoFar, NearestSoFar};
+pub(crate) use collect::{AllSoFar, AnySoFar, Hiding, NearestSoFar, Unlimited};
 pub(crate) use cone::Cone;
 pub(crate) use cover::Cover;
 pub(crate) use front::Surfaces;

@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::candidate::Candidate;
-use super::collect::AnySoFar;
+use super::collect::Hiding;
 use super::ray::RayRule;
 use crate::bvh::{Boxes, Tree, WIDTH};
 use crate::camera::Camera;
@@ -36,19 +36,18 @@ impl<'c, 'a> Occluders<'c, 'a> {
         Self { candidates, camera, trees, last: None }
     }
 
-    /// Whether any of them meets the ray through a pixel.
-    pub async fn block(&mut self, pixel: DVec2, rule: &RayRule<'_>, pace: &Pace) -> bool {
-        let blocks = |candidate| {
-            let mut blocked = AnySoFar::default();
-            rule.test(candidate, &mut blocked);
-            blocked.0
+    /// Tests them on the ray through a pixel, until one hides.
+    pub async fn test(&mut self, pixel: DVec2, rule: &RayRule<'_>, hiding: &mut Hiding, pace: &Pace) {
+        let mut blocks = |candidate| {
+            rule.test(candidate, hiding);
+            hiding.found.0
         };
-        if self.last.is_some_and(blocks) {
-            return true;
+        if self.last.is_some_and(&mut blocks) {
+            return;
         }
         // The ray starts on the near plane.
         let depth = self.camera.near.truncate().dot(rule.ray.direction) * rule.end;
-        let end = pixel.extend(depth).as_vec3();
+        let end = pixel.extend(depth.min(f32::MAX.into())).as_vec3();
         for (tree, candidates) in self.trees.iter().zip(self.candidates.chunks(TREE_SIZE)) {
             let (mut nodes, mut tested, mut last_tested) = (0, 0, 0);
             let mut shades = |boxes: &Boxes| {
@@ -62,10 +61,9 @@ impl<'c, 'a> Occluders<'c, 'a> {
             pace.spend(50 * nodes + 100 * tested).await;
             if is_blocked {
                 self.last = Some(&candidates[last_tested]);
-                return true;
+                return;
             }
         }
-        false
     }
 }
 

@@ -35,6 +35,11 @@ impl Contact {
         (self.distance - other.distance).abs() <= self.tolerance + other.tolerance
     }
 
+    #[inline]
+    pub fn is_before(&self, other: &Self) -> bool {
+        if self.ties_with(other) { self.rank() < other.rank() } else { self.distance < other.distance }
+    }
+
     /// The order among contacts that tie.
     #[inline]
     pub fn rank(&self) -> (Target, u32, bool) {
@@ -81,10 +86,12 @@ impl<'a> RayRule<'a> {
             along: ROUNDING_64 * (size + offset.abs().element_sum()),
         };
         let mut add = |distance, tolerance, [least, most]: [f64; 2], spot, front_face, shared| {
-            if (front_face || !placed.culls(self.filter))
+            if (front_face || !candidate.culls(self.filter))
                 && self.spans(least - tolerance, most + tolerance)
                 && self.survives_sections(distance, tolerance, candidate)
                 && let Some(target) = candidate.accept(self.filter)
+                && candidate
+                    .shows(spot, self.filter, || candidate.hit(target, spot, distance, self.ray.direction, front_face))
             {
                 let primitive = candidate.primitive;
                 collector.add(candidate, Contact { target, primitive, distance, tolerance, spot, front_face, shared });
@@ -162,6 +169,7 @@ impl<'a> RayRule<'a> {
             self.filter.sections().is_empty() && !placed.culls(self.filter) && placed.mesh.mesh.parts.is_none();
         let (least, most) = (near - self.most_slide, far + self.most_slide);
         is_plain
+            && !placed.is_cut_out(self.filter)
             && least > 0.0
             && least > self.filter.min_distance
             && most < self.ray.length

@@ -8,9 +8,10 @@ use super::candidate::{Candidate, Placed};
 use super::clip::Polygon;
 use crate::bvh::Boxes;
 use crate::cull::{Culler, Frustum, lanes};
+use crate::hit::Hit;
 use crate::layers::Layers;
 use crate::math::sphere::Facet;
-use crate::math::{Outline, Overlap, Ray};
+use crate::math::{Outline, Overlap, Ray, plane_at};
 use crate::query::{Select, SelectMode};
 use crate::scene::{Kind, bounds_of};
 
@@ -113,7 +114,7 @@ impl Region {
     /// Whether it matters which of an object's primitives a fact comes from.
     #[inline]
     pub fn is_detailed(&self, placed: &Placed<'_>) -> bool {
-        self.with_primitives || placed.mesh.mesh.parts.is_some()
+        self.with_primitives || self.frustum.filter.predicate.is_some() || placed.mesh.mesh.parts.is_some()
     }
 
     /// Whether the verdict on an object's box in a tree of objects stands. Those know only the sections for all layers.
@@ -122,10 +123,11 @@ impl Region {
         self.frustum.sections_on(placed.object.layers).all(|cut| cut.layers == Layers::ALL)
     }
 
-    /// Whether a posed object whose box lies wholly inside is selected without being posed.
+    /// Whether an object whose box lies wholly inside is selected without being posed or displaced. Nothing can tell that a
+    /// displacement leaves no primitive of it sound, so that is taken not to happen.
     pub fn takes_unposed(&self, placed: &Placed<'_>) -> bool {
-        let posed = placed.mesh.mesh.owned().zip(placed.object.pose.as_ref());
-        posed.is_some_and(|(mesh, pose)| !self.is_detailed(placed) && self.trusts_box_of(placed) && mesh.survives(pose))
+        let survives = || placed.mesh.mesh.owned().is_some_and(|mesh| mesh.survives(placed.object.pose.as_deref()));
+        !self.is_detailed(placed) && self.trusts_box_of(placed) && survives()
     }
 
     /// What [`Self::judge`] costs.
@@ -154,13 +156,21 @@ impl Region {
                 }),
             };
             let overlap = if overlap == Overlap::Inside && !is(sides.inside) { Overlap::Partly } else { overlap };
-            BoxVerdict { lane, possible: Evidence::of(overlap), certain: overlap != Overlap::Partly && is(sides.uncut) }
+            BoxVerdict {
+                lane,
+                possible: Evidence::of(overlap),
+                certain: overlap != Overlap::Partly && is(sides.uncut) && self.frustum.filter.predicate.is_none(),
+            }
         })
     }
 
     /// The facts that a primitive shows, or at least those that its target's fate hangs on.
     pub fn judge(&self, candidate: &Candidate<'_>) -> Evidence {
         let kind = candidate.placed.kind();
+        if self.frustum.filter.predicate.as_ref().is_some_and(|predicate| !predicate.0(&self.hit_at_centre(candidate)))
+        {
+            return Evidence::NONE;
+        }
         if kind != Kind::Sphere {
             return self.judge_flat(candidate, candidate.local_corners(), kind.corners());
         }
@@ -169,6 +179,26 @@ impl Region {
         let mut known = Evidence::NONE;
         self.judge_facets(candidate, &culler, &Facet::octants(candidate.radius()), &mut known);
         known
+    }
+
+    fn hit_at_centre(&self, candidate: &Candidate<'_>) -> Hit {
+        let (camera, placed) = (&self.frustum.camera, &candidate.placed);
+        let spot = match placed.kind() {
+            Kind::Triangle => DVec3::splat(1.0 / 3.0),
+            Kind::Line => DVec3::new(0.5, 0.5, 0.0),
+            Kind::Point => DVec3::X,
+            Kind::Sphere => DVec3::ZERO,
+        };
+        let point = placed.transform.point_from(camera.eye, candidate.local_point(spot));
+        let direction = camera.direction_through(camera.pixel_of(point));
+        let front_face = !candidate.normal(spot).is_some_and(|normal| normal.dot(direction) > 0.0);
+        candidate.hit(
+            placed.target(placed.part_of(candidate.primitive)),
+            spot,
+            plane_at(camera.near, point),
+            direction,
+            front_face,
+        )
     }
 
     fn judge_facets(&self, sphere: &Candidate<'_>, culler: &Culler, facets: &[Facet], known: &mut Evidence) {

@@ -107,8 +107,9 @@ impl<'c> Sheets<'c> {
 
     /// Draws a surface if it surely hides what lies behind it. Returns the number of cells that it took a look at.
     pub fn draw(&mut self, candidate: &Candidate<'_>) -> usize {
+        let filter = &self.cone.frustum.filter;
         let cells = match candidate.placed.kind() {
-            _ if candidate.accept(&self.cone.frustum.filter).is_none() => None,
+            _ if candidate.accept(filter).is_none() || candidate.placed.is_cut_out(filter) => None,
             Kind::Triangle => self.draw_triangle(candidate),
             Kind::Sphere => self.draw_sphere(candidate),
             Kind::Point | Kind::Line => None,
@@ -144,9 +145,9 @@ impl<'c> Sheets<'c> {
         (is_whole && frustum.sections_on(placed.object.layers).next().is_none()).then_some(())?;
         let mut depth = 0.0_f64;
         for ray in corner_rays(self.cone, self.cover.radius + 4.0 * MARGIN) {
-            let mut nearest = NearestSoFar::default();
-            RayRule::new(ray, &frustum.filter).test(sphere, &mut nearest);
-            let point = ray.origin - frustum.camera.eye + ray.direction * nearest.0?.1.distance;
+            let rule = RayRule::new(ray, &frustum.filter);
+            let nearest = NearestSoFar::among([*sphere], &rule);
+            let point = ray.origin - frustum.camera.eye + ray.direction * nearest.first(&rule)?.1.distance;
             self.is_sharp_at(point, slack).then_some(())?;
             depth = depth.max(plane_at(frustum.camera.near, point));
         }
@@ -165,7 +166,7 @@ impl<'c> Sheets<'c> {
             .for_each(|cut| polygon.clip_to(cut));
 
         let facing = self.cone.facing(triangle, polygon.point(*polygon.spots.first()?))?;
-        (facing < -LEAST_FACING || (facing > LEAST_FACING && !placed.culls(&frustum.filter))).then_some(())?;
+        (facing < -LEAST_FACING || (facing > LEAST_FACING && !triangle.culls(&frustum.filter))).then_some(())?;
         polygon.spots.iter().all(|&spot| self.is_sharp_at(polygon.point(spot), slack)).then_some(())?;
         let first_side = self.outline(&polygon)?;
 

@@ -63,7 +63,8 @@ impl SelectionBuilder<'_> {
             let position = leaf * WIDTH + verdict.lane;
             if let Some(corners) = shape.corners(position).filter(|_| verdict.possible.has(self.wanted(placed))) {
                 self.pace.count(0, 1);
-                let candidate = Candidate { placed: *placed, primitive: shape.primitive(position), corners };
+                let candidate =
+                    Candidate { placed: *placed, primitive: shape.primitive(position), corners, carried: None };
                 let evidence = if verdict.certain { verdict.possible } else { self.region.judge(&candidate) };
                 clipped += usize::from(!verdict.certain);
                 self.note(placed, candidate.primitive, evidence);

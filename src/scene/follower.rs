@@ -7,6 +7,7 @@ use glam::{DVec3, Vec3};
 use super::users::Users;
 use super::{Mesh, ObjectState, Snapshot};
 use crate::bvh::{Build, Forest, Located, VACANT};
+use crate::id::DisplacerId;
 use crate::math::Aabb;
 use crate::parallel;
 
@@ -25,6 +26,9 @@ pub(crate) struct Follower {
     pub host_objects: Forest,
     /// The slots of the pickable objects that have a host mesh or host instances.
     pub hosted: BTreeSet<u32>,
+    /// Those of the pickable objects that are displaced, and every displacer that any has used.
+    pub displaced: BTreeSet<u32>,
+    pub displacers: BTreeSet<DisplacerId>,
     users: Users,
 }
 
@@ -38,8 +42,8 @@ impl Follower {
     pub fn new(most_in_a_group: usize) -> Self {
         let [objects, host_objects] =
             [Build::SurfaceArea, Build::Complete].map(|build| Forest::new(build, most_in_a_group));
-        let (hosted, users) = Default::default();
-        Self { scene: 0, revision: 0, most_in_a_group, objects, host_objects, hosted, users }
+        let (hosted, displaced, displacers, users) = Default::default();
+        Self { scene: 0, revision: 0, most_in_a_group, objects, host_objects, hosted, displaced, displacers, users }
     }
 
     #[inline]
@@ -103,16 +107,21 @@ impl Follower {
         posed_or_hosted: &mut Vec<u32>,
     ) {
         let infos = parallel::map(slots.len(), PARALLEL_OBJECTS, |i| self.read(scene, slots[i], is_ready));
-        for info @ &SlotInfo { slot, mesh, is_hosted, is_posed, .. } in &infos {
+        for info @ &SlotInfo { slot, mesh, is_hosted, is_posed, is_displaced, .. } in &infos {
             self.users.set(slot, mesh);
             if self.users.mark_posed_or_hosted(slot, is_hosted || is_posed) || is_hosted || is_posed {
                 posed_or_hosted.push(slot);
                 self.host_objects.set_each(&[info], |info| (slot, info.bounds_if(is_hosted)));
-                if is_hosted {
-                    self.hosted.insert(slot)
-                } else {
-                    self.hosted.remove(&slot)
-                };
+                for (slots, belongs) in [(&mut self.hosted, is_hosted), (&mut self.displaced, is_displaced)] {
+                    if belongs {
+                        slots.insert(slot)
+                    } else {
+                        slots.remove(&slot)
+                    };
+                }
+                if let Some(displacement) = scene.object_at(slot).and_then(ObjectState::displacement) {
+                    self.displacers.insert(displacement.displacer);
+                }
             }
         }
         self.objects.set_each(&infos, |info| (info.slot, info.bounds_if(!info.is_hosted)));
@@ -123,7 +132,14 @@ impl Follower {
         let object = scene.object_at(slot);
         let mesh = object.map_or(VACANT, |object| object.mesh.slot);
         let Some((object, state)) = object.filter(|object| object.is_pickable()).zip(scene.mesh_at(mesh)) else {
-            return SlotInfo { slot, mesh, bounds: Aabb::EMPTY, is_hosted: false, is_posed: false };
+            return SlotInfo {
+                slot,
+                mesh,
+                bounds: Aabb::EMPTY,
+                is_hosted: false,
+                is_posed: false,
+                is_displaced: false,
+            };
         };
         let is_hosted = object.instances.is_some() || state.mesh.owned().is_none();
         let bounds = match if is_hosted { &self.host_objects } else { &self.objects }.anchor_of(slot) {
@@ -131,7 +147,14 @@ impl Follower {
             Some(anchor) => world_bounds(object, &state.mesh, anchor),
             None => Aabb::EVERYTHING,
         };
-        SlotInfo { slot, mesh, bounds, is_hosted, is_posed: object.pose.is_some() }
+        SlotInfo {
+            slot,
+            mesh,
+            bounds,
+            is_hosted,
+            is_posed: object.is_deformed(),
+            is_displaced: object.displacement().is_some(),
+        }
     }
 
     pub fn memory(&self) -> usize {
@@ -147,7 +170,9 @@ struct SlotInfo {
     /// As its forest is to be told.
     bounds: Aabb,
     is_hosted: bool,
+    /// Or displaced.
     is_posed: bool,
+    is_displaced: bool,
 }
 
 impl SlotInfo {
@@ -181,9 +206,9 @@ impl Located for Snapshot {
 /// A box around the object in its own space, and the radius of a ball about its centre that holds it too.
 #[inline]
 fn local_bounds(object: &ObjectState, mesh: &Mesh) -> (Aabb, f64) {
-    match (mesh.owned(), &object.pose) {
-        (Some(mesh), None) => (mesh.shape.bounds, mesh.shape.radius),
-        (Some(mesh), Some(pose)) => (mesh.posed_bounds(pose), f32::MAX.into()),
+    match (mesh.owned(), object.is_deformed()) {
+        (Some(mesh), false) => (mesh.shape.bounds, mesh.shape.radius),
+        (Some(mesh), true) => (mesh.deformed_bounds(object), f32::MAX.into()),
         (None, _) => (Aabb::point(Vec3::ZERO), 0.0),
     }
 }

@@ -1,13 +1,10 @@
-//! Geometry that stays in the host's own GPU buffers.
+//! Meshes that stay in the host's own GPU buffers.
 
 use std::ops::Range;
 
-use super::{Part, Topology};
+use super::{Elements, HostAttribute, Part, Topology, VertexFormat};
 use crate::error::{Result, ensure};
 use crate::id::BufferId;
-
-/// No buffer is this large, so sums of offsets and sizes cannot overflow.
-const MOST_BYTES: u64 = 1 << 48;
 
 /// The width of the indices in a host buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,43 +25,18 @@ impl IndexFormat {
     }
 }
 
-/// Evenly spaced elements in a host buffer.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Elements {
-    pub buffer: BufferId,
-    pub offset: u64,
-    pub stride: u64,
-    /// The bytes of each element that are read.
-    pub size: u64,
-    pub count: u32,
-}
-
-impl Elements {
-    fn validate(&self, what: &'static str) -> Result<()> {
-        let Self { offset, stride, size, .. } = *self;
-        let alignment = size.min(4);
-        ensure!(offset.is_multiple_of(alignment), what, "offset {offset} is no multiple of {alignment}");
-        ensure!(offset < MOST_BYTES, what, "offset {offset} lies beyond any buffer");
-        ensure!(stride.is_multiple_of(alignment), what, "stride {stride} is no multiple of {alignment}");
-        ensure!((size..1 << 16).contains(&stride), what, "stride {stride} is not between {size} and 65535");
-        Ok(())
-    }
-
-    /// The bytes that some of the elements take up.
-    #[cfg_attr(not(gpu), allow(dead_code))]
-    pub fn bytes(&self, elements: Range<u32>) -> Range<u64> {
-        let start = self.offset + u64::from(elements.start) * self.stride;
-        start..start + (elements.len() as u64).checked_sub(1).map_or(0, |last| last * self.stride + self.size)
-    }
-}
-
-/// A mesh that is a range of the renderer's vertex and index buffers, with no copy. Only a GPU picker can see it.
+/// A mesh that is a range of the renderer's vertex and index buffers. Only a GPU picker can see it.
 ///
 /// The buffers need `BufferUsages::STORAGE`. Their contents count as changed at each encode, unless the mesh is
 /// [static](Self::is_static). Its primitives may lie in any order. Pass it to [`Mesh::host`](crate::Mesh::host).
 #[derive(Clone, Debug, PartialEq)]
 pub struct HostMesh {
-    pub(crate) vertices: Elements,
+    pub(crate) positions: HostAttribute,
+    pub(crate) vertex_count: u32,
+    pub(crate) uvs: Option<HostAttribute>,
+    pub(crate) normals: Option<HostAttribute>,
+    /// The joints, and their weights.
+    pub(crate) skin: Option<[HostAttribute; 2]>,
     pub(crate) indices: Option<Elements>,
     pub(crate) base_vertex: i32,
     pub(crate) topology: Topology,
@@ -76,9 +48,17 @@ impl HostMesh {
     /// A triangle list of `count` vertices. Their positions are three `f32`s each, `stride` bytes apart from byte
     /// `offset` on. Both are multiples of 4.
     pub fn new(vertices: BufferId, offset: u64, stride: u64, count: u32) -> Self {
-        let vertices = Elements { buffer: vertices, offset, stride, size: 12, count };
+        Self::with_positions(HostAttribute::new(vertices, VertexFormat::Float32, offset, stride), count)
+    }
+
+    /// A triangle list of `count` vertices, whose positions may be quantised.
+    pub fn with_positions(positions: HostAttribute, count: u32) -> Self {
         Self {
-            vertices,
+            positions,
+            vertex_count: count,
+            uvs: None,
+            normals: None,
+            skin: None,
             indices: None,
             base_vertex: 0,
             topology: Topology::Triangles,
@@ -103,7 +83,26 @@ impl HostMesh {
         Self { base_vertex, ..self }
     }
 
-    /// Any topology but an indexed triangle strip, whose winding after a restart only a scan could tell.
+    /// Gives its vertices texture coordinates, for [`Hit::uv`](crate::Hit::uv) and for masks.
+    #[must_use]
+    pub fn uvs(self, uvs: HostAttribute) -> Self {
+        Self { uvs: Some(uvs), ..self }
+    }
+
+    /// Gives its vertices normals, for [`Hit::smooth_normal`](crate::Hit::smooth_normal).
+    #[must_use]
+    pub fn normals(self, normals: HostAttribute) -> Self {
+        Self { normals: Some(normals), ..self }
+    }
+
+    /// Gives each vertex four joints, as `Uint8` or `Uint16`, and their weights, which are scaled to sum to 1. A vertex
+    /// that weights a joint which the pose lacks is skipped.
+    #[must_use]
+    pub fn skin(self, joints: HostAttribute, weights: HostAttribute) -> Self {
+        Self { skin: Some([joints, weights]), ..self }
+    }
+
+    /// How its vertices make primitives. In an indexed strip, the format's greatest index restarts the strip.
     #[must_use]
     pub fn topology(self, topology: Topology) -> Self {
         Self { topology, ..self }
@@ -124,69 +123,31 @@ impl HostMesh {
 
     /// Checks the description, and returns the number of primitives.
     pub(crate) fn validate(&self) -> Result<u32> {
-        self.vertices.validate("host vertices")?;
-        let indexed_strip = self.indices.is_some() && self.topology == Topology::TriangleStrip;
-        ensure!(!indexed_strip, "host mesh", "an indexed triangle strip cannot be read in place: use a list");
+        self.attributes().try_for_each(|(what, attribute, numbers)| attribute.validate(what, numbers))?;
+        for [joints, _] in self.skin.iter() {
+            let is_whole = matches!(joints.format, VertexFormat::Uint8 | VertexFormat::Uint16);
+            ensure!(is_whole, "host joints", "they are {:?}, and not Uint8 or Uint16", joints.format);
+        }
         ensure!(self.indices.is_some() || self.base_vertex == 0, "host mesh", "a base vertex needs indices");
-        self.topology.primitives_in(self.indices.unwrap_or(self.vertices).count as usize)
-    }
-}
-
-/// How each transform lies in a host buffer. All numbers are `f32`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum InstanceFormat {
-    /// Four columns of four numbers, as WGSL's `mat4x4f` or `mat4x3f`. The fourth of each column is not read.
-    Columns4x4,
-    /// Three rows of four numbers, each ending in its translation.
-    Rows3x4,
-    /// A translation, then a uniform scale: a particle.
-    TranslationScale,
-}
-
-/// Instance transforms that stay in one of the renderer's buffers. Only a GPU picker can see them.
-///
-/// Each is applied before the object's own transform. The buffer needs `BufferUsages::STORAGE`, and its contents count
-/// as changed at each encode unless they are [static](Self::is_static). An instance whose transform is not finite, or
-/// has a scale of zero on all axes, is skipped. They may lie in any order.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct HostInstances {
-    pub(crate) transforms: Elements,
-    pub(crate) format: InstanceFormat,
-    pub(crate) is_static: bool,
-}
-
-impl HostInstances {
-    /// `count` transforms, packed from the buffer's start.
-    pub fn new(buffer: BufferId, format: InstanceFormat, count: u32) -> Self {
-        let size = match format {
-            InstanceFormat::Columns4x4 => 64,
-            InstanceFormat::Rows3x4 => 48,
-            InstanceFormat::TranslationScale => 16,
-        };
-        Self { transforms: Elements { buffer, offset: 0, stride: size, size, count }, format, is_static: false }
+        self.topology.primitives_in(self.indices.map_or(self.vertex_count, |indices| indices.count) as usize)
     }
 
-    /// The byte at which the first transform starts: a multiple of 4.
-    #[must_use]
-    pub fn offset(self, offset: u64) -> Self {
-        Self { transforms: Elements { offset, ..self.transforms }, ..self }
+    /// Each attribute that it has, with its name and the numbers that a vertex has of it.
+    pub(crate) fn attributes(&self) -> impl Iterator<Item = (&'static str, HostAttribute, u32)> {
+        let [joints, weights] = self.skin.map_or([None; 2], |skin| skin.map(Some));
+        let all = [
+            ("host vertices", Some(self.positions), 3),
+            ("host UVs", self.uvs, 2),
+            ("host normals", self.normals, 3),
+            ("host joints", joints, 4),
+            ("host weights", weights, 4),
+        ];
+        all.into_iter().filter_map(|(what, attribute, numbers)| Some((what, attribute?, numbers)))
     }
 
-    /// The bytes from one transform to the next: a multiple of 4.
-    #[must_use]
-    pub fn stride(self, stride: u64) -> Self {
-        Self { transforms: Elements { stride, ..self.transforms }, ..self }
-    }
-
-    /// Promises that the contents change only when [`Scene::touch_instances`](crate::Scene::touch_instances) says so,
-    /// or when the buffer is bound anew.
-    #[must_use]
-    pub fn is_static(self, is_static: bool) -> Self {
-        Self { is_static, ..self }
-    }
-
-    pub(crate) fn validate(&self) -> Result<()> {
-        self.transforms.validate("host instances")
+    /// Whether a triangle's winding depends on where its strip last restarted.
+    #[cfg(gpu)]
+    pub(crate) fn has_restarts(&self) -> bool {
+        self.indices.is_some() && self.topology == Topology::TriangleStrip
     }
 }

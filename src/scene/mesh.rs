@@ -1,17 +1,18 @@
 //! Meshes: geometry that objects share.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
 use super::{
-    Connectivity, HostMesh, Indices, JointSet, Kind, Palette, Part, Parts, Pose, Positions, Rig, Shape, Topology,
+    Attributes, Connectivity, HostMesh, Indices, Kind, Mask, Material, Materials, MeshBuilder, ObjectState, Palette,
+    Parts, Pose, Positions, Rig, Shape, Topology,
 };
 use crate::bvh::Build;
 use crate::error::{Error, Result, ensure};
 use crate::math::Aabb;
-use crate::parallel;
 
 /// Triangles, lines, points or a sphere, ready to be picked.
 ///
@@ -24,6 +25,9 @@ pub struct Mesh {
     pub(crate) count: u32,
     pub(crate) data: MeshData,
     pub(crate) parts: Option<Arc<Parts>>,
+    pub(crate) materials: Option<Arc<Materials>>,
+    /// Whether a hit on it has more to look up than its corners.
+    pub(crate) has_attributes: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -38,15 +42,26 @@ pub(crate) struct OwnedMesh {
     pub positions: Vec<Vec3>,
     pub connectivity: Arc<Connectivity>,
     pub rig: Option<Arc<Rig>>,
+    pub attributes: Arc<Attributes>,
     joint_boxes: Vec<Aabb>,
+    /// Around all finite vertices, also those of primitives that are skipped until they are displaced.
+    extent: Aabb,
 }
 
 impl OwnedMesh {
-    fn new(positions: Vec<Vec3>, connectivity: Connectivity, rig: Option<Rig>) -> Self {
+    pub(super) fn new(
+        positions: Vec<Vec3>,
+        connectivity: Connectivity,
+        rig: Option<Rig>,
+        attributes: Attributes,
+    ) -> Self {
         let is_rigid_surface = connectivity.kind == Kind::Triangle && rig.is_none();
         let build = if is_rigid_surface { Build::SurfaceArea } else { Build::Complete };
+        let shape = Shape::new(&connectivity, &positions, build);
         Self {
-            shape: Shape::new(&connectivity, &positions, build),
+            extent: extent_of(&shape, &positions),
+            shape,
+            attributes: Arc::new(attributes),
             joint_boxes: rig.as_ref().map(|rig| rig.joint_boxes(&positions)).unwrap_or_default(),
             positions,
             connectivity: Arc::new(connectivity),
@@ -57,27 +72,32 @@ impl OwnedMesh {
     pub fn set_positions(&mut self, positions: Vec<Vec3>) {
         self.shape.update(&self.connectivity, &positions);
         self.joint_boxes = self.rig.as_ref().map(|rig| rig.joint_boxes(&positions)).unwrap_or_default();
+        self.extent = extent_of(&self.shape, &positions);
         self.positions = positions;
     }
 
-    pub fn posed_bounds(&self, pose: &Palette) -> Aabb {
-        self.rig.as_ref().map_or(self.shape.bounds, |rig| rig.posed_bounds(&self.joint_boxes, pose))
+    /// A box around an object of it that is posed or displaced, found without doing either.
+    pub fn deformed_bounds(&self, object: &ObjectState) -> Aabb {
+        let posed = self.rig.as_ref().zip(object.pose.as_ref());
+        let posed = posed.map_or(self.extent, |(rig, pose)| rig.posed_bounds(&self.joint_boxes, pose));
+        object.displacement().map_or(posed, |displacement| displacement.grown(posed, object.transform.linear))
     }
 
     /// Whether a pose surely leaves some primitive sound. It tries only a few, and poses nothing else.
-    pub fn survives(&self, pose: &Palette) -> bool {
-        let Some(rig) = &self.rig else { return !self.shape.bounds.is_empty() };
+    pub fn survives(&self, pose: Option<&Palette>) -> bool {
+        let Some((rig, pose)) = self.rig.as_ref().zip(pose) else { return !self.shape.bounds.is_empty() };
         let (count, kind) = (self.connectivity.count, self.shape.kind);
         (0..count).step_by((count as usize / 16) | 1).any(|primitive| {
             let posed = |vertex: u32| Some(rig.pose_vertex(vertex as usize, *self.positions.get(vertex as usize)?, pose));
             matches!(self.connectivity.vertices(primitive).map(posed), [Some(a), Some(b), Some(c)] if kind.is_sound([a, b, c]))
         })
     }
+}
 
-    pub fn posed_positions(&self, pose: &Palette) -> Vec<Vec3> {
-        let Some(rig) = &self.rig else { return self.positions.clone() };
-        parallel::map(self.positions.len(), 1 << 14, |vertex| rig.pose_vertex(vertex, self.positions[vertex], pose))
-    }
+fn extent_of(shape: &Shape, positions: &[Vec3]) -> Aabb {
+    let all =
+        || positions.iter().filter(|position| position.is_finite()).map(|&position| Aabb::point(position)).collect();
+    if shape.skipped == 0 { shape.bounds } else { all() }
 }
 
 impl Mesh {
@@ -91,16 +111,7 @@ impl Mesh {
 
     /// Starts a mesh of any topology, with or without indices, parts, a skin and morph targets.
     pub fn builder(topology: Topology, positions: impl Into<Positions>) -> MeshBuilder {
-        let positions = positions.into();
-        MeshBuilder {
-            topology,
-            positions,
-            indices: None,
-            parts: Vec::new(),
-            skin: None,
-            joint_sets: Vec::new(),
-            morphs: Vec::new(),
-        }
+        MeshBuilder::new(topology, positions.into())
     }
 
     /// An exact sphere about the origin. An uneven scale makes it an ellipsoid.
@@ -110,9 +121,9 @@ impl Mesh {
     pub fn sphere(radius: f32) -> Result<Self> {
         ensure!(radius.is_finite() && radius > 0.0, "sphere", "its radius is {radius}");
         let corners = vec![Vec3::splat(-radius), Vec3::splat(radius)];
-        let mut sphere = OwnedMesh::new(corners, Connectivity::sphere(), None);
+        let mut sphere = OwnedMesh::new(corners, Connectivity::sphere(), None, Attributes::default());
         sphere.shape.radius = radius.into();
-        Ok(Self { kind: Kind::Sphere, count: 1, data: MeshData::Owned(Arc::new(sphere)), parts: None })
+        Ok(Self::of(Kind::Sphere, 1, MeshData::Owned(Arc::new(sphere)), None))
     }
 
     /// A mesh that stays in the renderer's buffers.
@@ -123,7 +134,45 @@ impl Mesh {
     pub fn host(mut mesh: HostMesh) -> Result<Self> {
         let count = mesh.validate()?;
         let parts = Parts::new(&std::mem::take(&mut mesh.parts), count)?.map(Arc::new);
-        Ok(Self { kind: mesh.topology.kind(), count, data: MeshData::Host(Arc::new(mesh)), parts })
+        Ok(Self::of(mesh.topology.kind(), count, MeshData::Host(Arc::new(mesh)), parts))
+    }
+
+    pub(super) fn of(kind: Kind, count: u32, data: MeshData, parts: Option<Arc<Parts>>) -> Self {
+        let has_attributes = match &data {
+            MeshData::Owned(mesh) => !mesh.attributes.uvs.is_empty() || !mesh.attributes.normals.is_empty(),
+            MeshData::Host(mesh) => mesh.uvs.is_some() || mesh.normals.is_some(),
+        };
+        Self { kind, count, data, parts, materials: None, has_attributes }
+    }
+
+    /// The same geometry, shared, with one mask over all of it.
+    ///
+    /// # Errors
+    /// As for [`with_materials`](Self::with_materials).
+    pub fn with_mask(&self, mask: Mask) -> Result<Self> {
+        self.with_materials([(0..self.count, Material::new().mask(mask))])
+    }
+
+    /// The same geometry, shared, with a material for each of some ranges of its triangles, in place of any that it had.
+    ///
+    /// # Errors
+    /// If it is not made of triangles, ranges overlap or are out of range, or there is a mask and the mesh has no UVs, or
+    /// the mask's cutoff or transform is not a number.
+    pub fn with_materials(&self, materials: impl IntoIterator<Item = (Range<u32>, Material)>) -> Result<Self> {
+        ensure!(self.kind == Kind::Triangle, "material", "the mesh is not made of triangles");
+        let materials = Materials::new(materials.into_iter().collect(), self.count)?;
+        materials.iter().filter(|materials| materials.has_masks).try_for_each(|_| self.check_maskable())?;
+        Ok(Self { materials: materials.map(Arc::new), ..self.clone() })
+    }
+
+    pub(super) fn check_maskable(&self) -> Result<()> {
+        ensure!(self.kind == Kind::Triangle, "mask", "the mesh is not made of triangles");
+        let has_uvs = match &self.data {
+            MeshData::Owned(mesh) => !mesh.attributes.uvs.is_empty() || !mesh.attributes.mask_uvs.is_empty(),
+            MeshData::Host(mesh) => mesh.uvs.is_some(),
+        };
+        ensure!(has_uvs || self.count == 0, "mask", "the mesh has no UVs to read it at");
+        Ok(())
     }
 
     /// The number of primitives, with those that are skipped.
@@ -145,7 +194,11 @@ impl Mesh {
     pub fn memory(&self) -> usize {
         let geometry = self.owned().map_or(0, |mesh| {
             let rig = mesh.rig.as_deref().map_or(0, Rig::memory);
-            mesh.shape.memory() + size_of_val(mesh.positions.as_slice()) + mesh.connectivity.memory() + rig
+            mesh.shape.memory()
+                + size_of_val(mesh.positions.as_slice())
+                + mesh.connectivity.memory()
+                + rig
+                + mesh.attributes.memory()
         });
         geometry + self.parts.as_deref().map_or(0, Parts::memory)
     }
@@ -164,7 +217,8 @@ impl Mesh {
         self.owned().map_or(self.count as usize, |mesh| mesh.shape.end)
     }
 
-    /// Whether a triangle's first two corners are stored the other way round than the user gave them.
+    /// Whether a triangle's first two corners are stored the other way round than the user gave them. In a host's indexed
+    /// strip only the GPU can tell.
     pub(crate) fn is_swapped(&self, primitive: u32) -> bool {
         match &self.data {
             MeshData::Owned(mesh) => mesh.connectivity.is_swapped(primitive),
@@ -175,6 +229,11 @@ impl Mesh {
     /// Fits a pose to this mesh. A host instance's transform stands between the pose and the object's, so the vertices
     /// of an object that `has_instances` keep counting from zero.
     pub(crate) fn palette(&self, pose: Pose, has_instances: bool) -> Result<Arc<Palette>> {
+        if matches!(&self.data, MeshData::Host(mesh) if mesh.skin.is_some()) {
+            ensure!(pose.morph_weights.is_empty(), "pose", "it has morph weights, and a host mesh has no targets");
+            pose.check_finite()?;
+            return Ok(Arc::new(Palette::new(pose, DVec3::ZERO)));
+        }
         let rigged = self.owned().and_then(|mesh| Some((mesh.rig.as_ref()?, &mesh.joint_boxes)));
         let (rig, boxes) = rigged.ok_or_else(|| Error::invalid("pose", "the mesh has no skin and no morph targets"))?;
         rig.check(&pose)?;
@@ -186,65 +245,5 @@ impl Mesh {
 impl fmt::Debug for Mesh {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Mesh").field("kind", &self.kind).field("primitives", &self.count).finish_non_exhaustive()
-    }
-}
-
-/// Gathers the pieces of a [`Mesh`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct MeshBuilder {
-    topology: Topology,
-    positions: Positions,
-    indices: Option<Indices>,
-    parts: Vec<Part>,
-    skin: Option<JointSet>,
-    joint_sets: Vec<JointSet>,
-    morphs: Vec<Positions>,
-}
-
-impl MeshBuilder {
-    /// Takes the vertices in this order.
-    pub fn indices(self, indices: impl Into<Indices>) -> Self {
-        Self { indices: Some(indices.into()), ..self }
-    }
-
-    /// Divides the mesh into parts, which must not overlap.
-    pub fn parts(self, parts: impl IntoIterator<Item = Part>) -> Self {
-        Self { parts: parts.into_iter().collect(), ..self }
-    }
-
-    /// Gives each vertex four joints, and their weights. A vertex's weights are scaled to sum to 1, and some may be
-    /// negative. If all are 0, no joint moves it.
-    pub fn skin(self, joints: &[[u16; 4]], weights: &[[f32; 4]]) -> Self {
-        Self { skin: Some((joints.to_vec(), weights.to_vec())), ..self }
-    }
-
-    /// Gives each vertex four more joints, beside those of [`skin`](Self::skin), as glTF's `JOINTS_1` and `WEIGHTS_1`
-    /// do. A vertex can have 64 in all.
-    pub fn joint_set(mut self, joints: &[[u16; 4]], weights: &[[f32; 4]]) -> Self {
-        self.joint_sets.push((joints.to_vec(), weights.to_vec()));
-        self
-    }
-
-    /// Adds a morph target: how far each vertex moves at weight 1.
-    pub fn morph_target(mut self, displacements: impl Into<Positions>) -> Self {
-        self.morphs.push(displacements.into());
-        self
-    }
-
-    /// Checks the pieces and builds the tree.
-    ///
-    /// # Errors
-    /// If an index or a part is out of range, a count does not fit the topology or the vertices, parts overlap, a
-    /// vertex's weights cancel out or sum to less than 0, or a weight or a displacement is not finite.
-    pub fn build(self) -> Result<Mesh> {
-        let positions = self.positions.0;
-        let connectivity = Connectivity::new(self.topology, self.indices, positions.len())?;
-        let (kind, count) = (connectivity.kind, connectivity.count);
-        let parts = Parts::new(&self.parts, count)?.map(Arc::new);
-        let sets: Vec<JointSet> = self.skin.into_iter().chain(self.joint_sets).collect();
-        let rigged = !sets.is_empty() || !self.morphs.is_empty();
-        let rig = rigged.then(|| Rig::new(positions.len(), &sets, self.morphs)).transpose()?;
-        Ok(Mesh { kind, count, data: MeshData::Owned(Arc::new(OwnedMesh::new(positions, connectivity, rig))), parts })
     }
 }

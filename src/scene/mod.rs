@@ -1,11 +1,20 @@
 //! Meshes, objects and revisions. Nothing here knows of wgpu or of queries.
 
+mod attributes;
+mod corners;
+mod displacement;
 mod edit;
+mod edit_objects;
 mod follower;
 mod host;
+mod host_attribute;
+mod host_instances;
 mod input;
 mod leaf;
+mod mask;
+mod material;
 mod mesh;
+mod mesh_builder;
 mod object;
 mod parts;
 mod pose;
@@ -17,26 +26,37 @@ mod snapshot;
 mod topology;
 mod users;
 
+pub use corners::PrimitiveCorners;
+pub use displacement::{Displacement, Vertex};
 pub use edit::Scene;
-pub use host::{HostInstances, HostMesh, IndexFormat, InstanceFormat};
+pub use host::{HostMesh, IndexFormat};
+pub use host_attribute::{HostAttribute, VertexFormat};
+pub use host_instances::{HostInstances, InstanceFormat};
 pub use input::{Indices, Positions};
-pub use mesh::{Mesh, MeshBuilder};
+pub use mask::{Mask, Sampling, Wrap};
+pub use material::Material;
+pub use mesh::Mesh;
+pub use mesh_builder::MeshBuilder;
 pub use object::Object;
 pub use parts::Part;
 pub use pose::Pose;
 pub use snapshot::{ObjectRef, Snapshot};
 pub use topology::Topology;
 
+pub(crate) use attributes::{Attributes, Carried};
+pub(crate) use displacement::{Displacer, Displacers, TOLERANCE};
 pub(crate) use follower::Follower;
+pub(crate) use host_attribute::Elements;
+#[cfg(gpu)]
+pub(crate) use leaf::rows_per_leaf;
 pub(crate) use leaf::{Row, TriangleLeaf};
+use material::Materials;
 pub(crate) use mesh::{MeshData, OwnedMesh};
-pub(crate) use object::ObjectState;
+pub(crate) use object::{Look, ObjectState};
 use parts::Parts;
 pub(crate) use pose::Palette;
-use rig::{JointSet, Rig};
+use rig::{Influences, JointSet, Rig};
 pub(crate) use shape::Shape;
 use shared_vec::SharedVec;
 pub(crate) use snapshot::MeshState;
 pub(crate) use topology::{Connectivity, Corners, Kind, bounds_of};
-#[cfg(gpu)]
-pub(crate) use {host::Elements, leaf::rows_per_leaf};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
 
-use super::{HostInstances, Mesh, Palette, Pose};
-use crate::error::Result;
+use super::{Displacement, HostInstances, Kind, Mask, Mesh, Palette, Pose};
+use crate::error::{Result, ensure};
 use crate::id::MeshId;
 use crate::layers::Layers;
 use crate::math::{Matrix, Scalar, Transform, matrix, vec3};
@@ -32,6 +32,7 @@ impl Object {
             cull_back_faces: false,
             pose: None,
             instances: None,
+            look: None,
         };
         Self { world_from_local: DMat4::IDENTITY, pose: None, state }
     }
@@ -82,12 +83,37 @@ impl Object {
         self
     }
 
+    /// Cuts it out by this mask, in place of any that its mesh has: a frame of a sprite sheet, say.
+    pub fn mask(mut self, mask: Mask) -> Self {
+        self.state.edit_look(|look| look.mask = Some(mask));
+        self
+    }
+
+    /// Where surfaces coincide, the one that is later in this order is picked, as a decal is drawn. It is 0 unless set.
+    pub fn draw_order(mut self, draw_order: u32) -> Self {
+        self.state.edit_look(|look| look.draw_order = draw_order);
+        self
+    }
+
+    /// Puts it in front of all other objects whatever their depth, as a gizmo is drawn. Among such objects the draw order
+    /// comes first, and then the depth.
+    pub fn on_top(mut self, is_on_top: bool) -> Self {
+        self.state.edit_look(|look| look.is_on_top = is_on_top);
+        self
+    }
+
+    /// Has a function move its vertices.
+    pub fn displacement(mut self, displacement: Displacement) -> Self {
+        self.state.edit_look(|look| look.displacement = Some(displacement));
+        self
+    }
+
     pub(super) fn mesh(&self) -> MeshId {
         self.state.mesh
     }
 
     pub(super) fn into_state(self, mesh: &Mesh) -> Result<ObjectState> {
-        self.state.instances.as_deref().map(HostInstances::validate).transpose()?;
+        self.state.check(mesh)?;
         let transform = Transform::new(self.world_from_local)?;
         let pose = self.pose.map(|pose| mesh.palette(pose, self.state.instances.is_some())).transpose()?;
         Ok(ObjectState { transform, pose, ..self.state })
@@ -106,9 +132,76 @@ pub(crate) struct ObjectState {
     pub cull_back_faces: bool,
     pub pose: Option<Arc<Palette>>,
     pub instances: Option<Arc<HostInstances>>,
+    /// `None` for most objects, which keeps them small and quick to test.
+    pub look: Option<Arc<Look>>,
+}
+
+/// How an object is drawn, where that is not simply as its mesh stands.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Look {
+    pub mask: Option<Mask>,
+    pub draw_order: u32,
+    pub is_on_top: bool,
+    pub displacement: Option<Displacement>,
 }
 
 impl ObjectState {
+    pub(super) fn edit_look(&mut self, edit: impl FnOnce(&mut Look)) {
+        let mut look = self.look.as_deref().cloned().unwrap_or_default();
+        edit(&mut look);
+        self.look = (look != Look::default()).then(|| Arc::new(look));
+    }
+
+    /// Checks all but its pose against a mesh.
+    pub(super) fn check(&self, mesh: &Mesh) -> Result<()> {
+        self.instances.as_deref().map(HostInstances::validate).transpose()?;
+        if let Some(mask) = self.mask() {
+            mask.validate().and_then(|()| mesh.check_maskable())?;
+        }
+        let Some(displacement) = self.displacement() else { return Ok(()) };
+        ensure!(mesh.kind != Kind::Sphere, "displacement", "a sphere has no vertices to move");
+        ensure!(self.instances.is_none(), "displacement", "host instances share one shape: make each an object");
+        displacement.validate()
+    }
+
+    /// Whether it fits only some meshes.
+    pub(super) fn is_fitted(&self) -> bool {
+        self.is_deformed() || self.mask().is_some()
+    }
+
+    #[inline]
+    pub fn mask(&self) -> Option<&Mask> {
+        self.look.as_ref()?.mask.as_ref()
+    }
+
+    #[inline]
+    pub fn displacement(&self) -> Option<&Displacement> {
+        self.look.as_ref()?.displacement.as_ref()
+    }
+
+    /// Whether it is posed or displaced, and so has a shape of its own.
+    #[inline]
+    pub fn is_deformed(&self) -> bool {
+        self.pose.is_some() || self.displacement().is_some()
+    }
+
+    #[inline]
+    pub fn draw_order(&self) -> u32 {
+        self.look.as_ref().map_or(0, |look| look.draw_order)
+    }
+
+    /// A surface of a higher level hides all of lower ones, whatever their depth. All that are not on top have level 0.
+    #[inline]
+    pub fn level(&self) -> u64 {
+        self.look.as_ref().filter(|look| look.is_on_top).map_or(0, |look| 1 + u64::from(look.draw_order))
+    }
+
+    /// Whether it can win against a nearer surface.
+    #[inline]
+    pub fn is_ordered(&self) -> bool {
+        self.look.as_ref().is_some_and(|look| look.is_on_top || look.draw_order > 0)
+    }
+
     /// The point of the object's space that its vertices count from. Only a pose moves it from zero.
     #[inline]
     pub fn vertex_origin(&self) -> DVec3 {

@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, DAffine3, DVec3};
 
+use crate::error::{Result, ensure};
 use crate::math::{Matrix, matrix};
 
 /// Beyond this many times a joint's own scale from zero, f32 starts to blur what the joint moves.
@@ -37,6 +38,16 @@ impl Pose {
     #[must_use]
     pub fn morph_weights(self, weights: impl IntoIterator<Item = f32>) -> Self {
         Self { morph_weights: weights.into_iter().collect(), ..self }
+    }
+
+    pub(super) fn check_finite(&self) -> Result<()> {
+        ensure!(
+            self.joints.iter().all(|joint| joint.as_affine3a().is_finite()),
+            "pose",
+            "a joint matrix is not finite"
+        );
+        ensure!(self.morph_weights.iter().all(|weight| weight.is_finite()), "pose", "a morph weight is not finite");
+        Ok(())
     }
 
     /// A point amid the joints that lie far from zero, or zero if none does. It depends on no mesh, so that meshes under

@@ -1,6 +1,7 @@
 //! The skin and the morph targets of a mesh.
 
-use glam::{Affine3A, DVec3, Vec3, Vec4};
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, DMat3, DVec3, Vec3, Vec4};
 
 use super::input::Positions;
 use super::pose::{FAR, Palette, Pose, is_far};
@@ -17,7 +18,8 @@ const WEIGHT_NOISE: f32 = 8.0 * f32::EPSILON;
 pub(super) type JointSet = (Vec<[u16; 4]>, Vec<[f32; 4]>);
 
 /// Four of the joints that move a vertex.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Influences {
     pub joints: [u16; 4],
     pub weights: [f32; 4],
@@ -92,13 +94,7 @@ impl Rig {
         let (needed, targets) = (self.joint_count, self.morphs.len());
         ensure!(joints == 0 || joints >= needed, "pose", "it has {joints} joints, and the mesh uses {needed}");
         ensure!(weights <= targets, "pose", "it has {weights} morph weights, and the mesh has {targets} targets");
-        ensure!(
-            pose.joints.iter().all(|joint| joint.as_affine3a().is_finite()),
-            "pose",
-            "a joint matrix is not finite"
-        );
-        ensure!(pose.morph_weights.iter().all(|weight| weight.is_finite()), "pose", "a morph weight is not finite");
-        Ok(())
+        pose.check_finite()
     }
 
     /// For each joint, the box of the vertices that it moves; then the box of those that none does.
@@ -157,6 +153,18 @@ impl Rig {
 
     pub fn memory(&self) -> usize {
         size_of_val(self.influences.as_slice()) + self.morphs.iter().map(|morph| size_of_val(&morph[..])).sum::<usize>()
+    }
+}
+
+impl Palette {
+    /// A normal of a vertex that these joints move, of any length. It goes by the inverse transpose of their blend.
+    pub fn pose_normal(&self, influences: &[Influences], normal: DVec3) -> DVec3 {
+        let weighted = |(joint, weight): (usize, f32)| Some(self.pose.joints.get(joint)?.matrix3 * f64::from(weight));
+        let Some(blend) = weighted_joints(influences).filter_map(weighted).reduce(|a, b| a + b) else { return normal };
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = blend;
+        DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
+            * normal
+            * if blend.determinant() < 0.0 { -1.0 } else { 1.0 }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Mesh, ObjectState, SharedVec};
+use super::{Displacers, Mesh, ObjectState, SharedVec};
 use crate::error::{Error, Result};
 use crate::id::{MeshId, ObjectId};
 use crate::layers::Layers;
@@ -21,6 +21,10 @@ pub struct Snapshot {
     pub(super) mesh_count: usize,
     /// The number of meshes of points or lines.
     pub(crate) thin_meshes: usize,
+    /// The numbers of objects that are [ordered](ObjectState::is_ordered), and of those that are on top.
+    pub(crate) ordered: usize,
+    pub(crate) on_top: usize,
+    pub(crate) displacers: Displacers,
 }
 
 /// A mesh as its scene holds it.

@@ -1,0 +1,76 @@
+//! A primitive's UVs and normals at a spot, and whether a mask or the filter's own test cuts that spot away.
+
+use glam::{DVec2, DVec3, Vec2, Vec3};
+
+use super::candidate::{Candidate, Spot};
+use crate::hit::Hit;
+use crate::query::Filter;
+use crate::scene::{Material, MeshData};
+
+impl Candidate<'_> {
+    #[inline]
+    pub(super) fn material(&self) -> Option<&Material> {
+        self.placed.mesh.mesh.materials.as_ref()?.of(self.primitive)
+    }
+
+    /// Whether a spot is there to be picked. `hit` is called only for the filter's own test.
+    #[inline]
+    pub(super) fn shows(&self, spot: Spot, filter: &Filter, hit: impl FnOnce() -> Hit) -> bool {
+        !self.placed.is_cut_out(filter) || {
+            let mask =
+                self.placed.object.mask().or_else(|| self.material()?.mask.as_ref()).filter(|_| filter.heeds_masks);
+            mask.is_none_or(|mask| self.uv_at(spot, true).is_none_or(|uv| mask.is_solid_at(uv)))
+                && filter.predicate.as_ref().is_none_or(|predicate| predicate.0(&hit()))
+        }
+    }
+
+    /// Its UV and its smooth normal. Each is `None` where the mesh's own are not finite.
+    #[inline(never)]
+    pub(super) fn attributes_at(&self, spot: Spot) -> (Option<[f64; 2]>, Option<[f64; 3]>) {
+        let uv = self.uv_at(spot, false).filter(|uv| uv.is_finite());
+        let blend =
+            |normals: [DVec3; 3]| (normals[0] * spot.x + normals[1] * spot.y + normals[2] * spot.z).try_normalize();
+        let normal =
+            self.posed_normals().and_then(|normals| blend(normals.map(|normal| self.placed.transform.normal(normal))));
+        (uv.map(Into::into), normal.map(Into::into))
+    }
+
+    #[inline]
+    fn uv_at(&self, spot: Spot, is_for_mask: bool) -> Option<DVec2> {
+        let [a, b, c] = match &self.placed.mesh.mesh.data {
+            MeshData::Host(mesh) => self.carried.filter(|_| mesh.uvs.is_some())?.uvs.map(Vec2::from),
+            MeshData::Owned(mesh) => {
+                let has_own = is_for_mask && !mesh.attributes.mask_uvs.is_empty();
+                let uvs = if has_own { &mesh.attributes.mask_uvs } else { &mesh.attributes.uvs };
+                let [a, b, c] = mesh.connectivity.vertices(self.primitive).map(|vertex| vertex as usize);
+                [*uvs.get(a)?, *uvs.get(b)?, *uvs.get(c)?]
+            }
+        }
+        .map(|uv| uv.as_dvec2());
+        Some(a + (b - a) * spot.y + (c - a) * spot.z)
+    }
+
+    /// Its corners' normals in the object's space, of any length.
+    fn posed_normals(&self) -> Option<[DVec3; 3]> {
+        let pose = self.placed.object.pose.as_deref();
+        match &self.placed.mesh.mesh.data {
+            MeshData::Host(mesh) => {
+                let carried = self.carried.filter(|_| mesh.normals.is_some())?;
+                Some([0, 1, 2].map(|corner| {
+                    let rest = Vec3::from(carried.normals[corner]).as_dvec3();
+                    pose.map_or(rest, |pose| pose.pose_normal(&carried.influences[corner..=corner], rest))
+                }))
+            }
+            MeshData::Owned(mesh) => (!mesh.attributes.normals.is_empty()).then(|| {
+                mesh.connectivity.vertices(self.primitive).map(|vertex| vertex as usize).map(|vertex| {
+                    let rest = mesh.attributes.normals[vertex].as_dvec3();
+                    let Some((rig, palette)) = mesh.rig.as_ref().zip(pose) else { return rest };
+                    let morphs = mesh.attributes.morph_normals.iter().zip(&palette.pose.morph_weights);
+                    let turns =
+                        morphs.filter_map(|(turns, &weight)| Some(turns.get(vertex)?.as_dvec3() * f64::from(weight)));
+                    palette.pose_normal(rig.influences_on(vertex), rest + turns.sum::<DVec3>())
+                })
+            }),
+        }
+    }
+}
