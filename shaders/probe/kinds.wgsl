@@ -16,7 +16,9 @@ fn is_region(probe: Probe) -> bool {
 // Whether a probe may touch anything in a box of instances.
 fn may_touch(probe: Probe, lens: Lens, box: Aabb) -> bool {
     if is_ray(probe) { return ray_enters(lens, box) < HUGE; }
-    return touches(probe, volume_verdict(probe, lens, box));
+    var own = probe;
+    if (probe.flags & AMONG_ORDERED) != 0u { own.cover = 0u; }
+    return touches(probe, volume_verdict(own, lens, box));
 }
 
 // Judges the box of the primitive at a position or, with `NONE`, that of the item's link. Returns its `Item.pixels`.

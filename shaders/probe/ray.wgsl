@@ -40,7 +40,7 @@ fn in_range(lens: Lens, box: Aabb, sure: bool, depths: vec2f) -> Crossing {
 
 struct BackFaces {
     are_culled: bool,
-    // 1 if the instance keeps the winding, -1 if it mirrors, 0 if it is too flat to tell.
+    // 1 if the instance keeps the winding, -1 if it mirrors, 0 if it is too flat to tell or the CPU must decide.
     handedness: f32,
 }
 
@@ -52,7 +52,7 @@ fn back_faces_of(probe: Probe, instance: Instance) -> BackFaces {
     let volume = dot(unit_size(instance.x_axis), cross(unit_size(instance.y_axis), unit_size(instance.z_axis)));
     let are_culled = (probe.flags & CULL_BACK_FACES) != 0u || (instance.flags & ONE_SIDED) != 0u;
     // The exact rule calls a volume under 6e-6 flat, and six terms of 13 roundings each add 1e-5.
-    return BackFaces(are_culled, select(0.0, sign(volume), abs(volume) > 1e-4));
+    return BackFaces(are_culled, select(0.0, sign(volume), abs(volume) > 1e-4 && (instance.flags & DOUBLE_SIDED) == 0u));
 }
 
 // The edge functions of Woop, Benthin and Wald (2013), with their rounding bound.

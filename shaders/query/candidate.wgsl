@@ -3,7 +3,7 @@
 // A candidate is two keys and a record. The resolve pass holds the keys against what is known once all are in:
 //
 //   probe    first key                     second key
-//   ray      its least distance            its greatest, if it was nominated
+//   ray      its least distance, or 0      its greatest, if it was nominated
 //   cone     its pixels from the cursor    its class
 //   region   -                             its instance
 
@@ -31,8 +31,10 @@ fn test_primitive(visit: Visit, item: Item, place: u32) {
         var crossing = cross_triangle(visit.lens, primitive, back_faces_of(visit.probe, visit.instance));
         if visit.piece.kind == SPHERE { crossing = cross_sphere(visit.lens, box_of(primitive)); }
         if !crossing.possible || visit.piece.kind < TRIANGLE { return; }
-        let hides = crossing.sure && (visit.probe.flags & ALL_HITS) == 0u && how_ignored(visit.probe, visit.instance.slot) == 0u;
-        keys = vec2(ordered(crossing.span.x), select(NONE, ordered(crossing.span.y), hides));
+        let counts = !is_cut_out(visit.probe, visit.instance) && how_ignored(visit.probe, visit.instance.slot) == 0u;
+        let hides = crossing.sure && counts && (visit.probe.flags & ALL_HITS) == 0u;
+        let least = select(ordered(crossing.span.x), 0u, is_ordered(visit.probe, visit.instance));
+        keys = vec2(least, select(NONE, ordered(crossing.span.y), hides));
         if hides { nominate(item.probe, keys.y, visit.instance.slot); }
     } else {
         if GENERAL && abs(visit.probe.handedness) > 0.0 && is_back_face(visit, primitive) { return; }
@@ -50,5 +52,5 @@ fn test_primitive(visit: Visit, item: Item, place: u32) {
     if at == NONE { return; }
     work[at] = keys.x;
     work[at + 1u] = keys.y;
-    write_record(at + KEY_WORDS, record_of(item.probe, visit.instance, visit.piece, position, 0u), visit.instance, primitive);
+    write_record(at + KEY_WORDS, record_of(item.probe, visit.instance, visit.piece, position, 0u), visit.instance, visit.piece, primitive);
 }

@@ -11,6 +11,12 @@
 var<private> steps: u32;
 // Nothing beyond this distance matters.
 var<private> horizon: f32;
+// Whether the tree at hand may hold ordered objects, which can win from beyond the horizon.
+var<private> looks_past: bool;
+
+fn cutoff() -> f32 {
+    return select(horizon, ENDLESS, looks_past);
+}
 
 // For each level above the current node, in a tree of instances and in a mesh's: the siblings still to be entered.
 // x holds their node, the lane to go to first and a bit for each lane; y is their least distance.
@@ -38,7 +44,7 @@ fn wait(node: u32, first: u32, lanes: u32, distance: f32) {
 
 // The root, or `NONE` if the ray passes the tree by.
 fn start(lens: Lens, tree: Tree) -> u32 {
-    return select(NONE, ROOT, ray_enters(lens, bounds_of(tree)) <= horizon);
+    return select(NONE, ROOT, ray_enters(lens, bounds_of(tree)) <= cutoff());
 }
 
 fn load_link(lane_at: u32, of_instances: bool) -> u32 {
@@ -51,7 +57,7 @@ fn resume(tree: Tree, floor: u32, of_instances: bool) -> u32 {
     while waiting_count > floor {
         waiting_count--;
         let top = waiting[waiting_count];
-        if bitcast<f32>(top.y) <= horizon {
+        if bitcast<f32>(top.y) <= cutoff() {
             let lane = (top.x >> 8u) & 7u;
             let others = top.x & 0xffu & ~(1u << lane);
             wait(top.x >> 11u, firstTrailingBit(others) & 7u, others, bitcast<f32>(top.y));
@@ -77,7 +83,7 @@ fn next_leaf(lens: Lens, tree: Tree, first_link: u32, floor: u32, of_instances: 
             var box: Aabb;
             if of_instances { box = load_instance_box(first + lane); } else { box = load_mesh_box(first + lane); }
             let distance = ray_enters(lens, box);
-            if distance <= horizon {
+            if distance <= cutoff() {
                 entered |= 1u << lane;
                 // Keeps the nearest two.
                 let nearer = vec2(distance) < distances;
@@ -104,7 +110,7 @@ struct Findings {
 }
 
 fn add_crossing(findings: ptr<function, Findings>, position: u32, crossing: Crossing) {
-    if !crossing.possible || crossing.span.x > horizon { return; }
+    if !crossing.possible || crossing.span.x > cutoff() { return; }
     (*findings).lanes |= 1u << (position % WIDTH);
     (*findings).near = min((*findings).near, crossing.span.x);
     if crossing.sure && crossing.span.y < (*findings).sure_far {
@@ -143,17 +149,19 @@ fn walk_piece(probe: Probe, address: u32, index: u32) -> u32 {
     let back_faces = back_faces_of(probe, instance);
     let lens = sectioned(lens_on(probe, instance), probe, instance, bounds_of(tree));
     let floor = waiting_count;
+    let counts = ignored == 0u && !is_cut_out(probe, instance);
+    looks_past = is_ordered(probe, instance);
     for (var link = start(lens, tree);; link = resume(tree, floor, false)) {
         let leaf = next_leaf(lens, tree, link, floor, false);
         if leaf == NONE { break; }
         steps++;
         let found = search_leaf(lens, back_faces, tree, piece, leaf);
-        if found.sure_position != NONE && ignored == 0u && is_shown(piece, index_at(tree, found.sure_position, piece.count)) {
+        if found.sure_position != NONE && counts && is_shown(piece, index_at(tree, found.sure_position, piece.count)) {
             let any_will_do = (probe.flags & ANY_HIT) != 0u;
             horizon = select(found.sure_far, -HUGE, any_will_do);
             best = vec2(find_count, found.sure_position);
         }
-        finds[min(find_count, MOST_FINDS - 1u)] = Find(address, tree_at, (leaf << 8u) | found.lanes, found.near);
+        finds[min(find_count, MOST_FINDS - 1u)] = Find(address, tree_at, (leaf << 8u) | found.lanes, select(found.near, -HUGE, looks_past));
         find_count += u32(found.lanes != 0u);
         if find_count == MOST_FINDS { steps = MOST_STEPS; }
     }
@@ -165,6 +173,7 @@ fn next_instance(probe: Probe, group: u32) -> u32 {
     let tree_at = upload[params.groups + group];
     let tree = load_tree(tree_at);
     let lens = lens_on_group(probe, tree_at);
+    looks_past = (probe.flags & AMONG_ORDERED) != 0u;
     var link = select(NONE, start(lens, tree), tree.page == params.instance_page);
     if waiting_count > 0u { link = resume(tree, 0u, true); }
     let leaf = next_leaf(lens, tree, link, 0u, true);
@@ -184,7 +193,7 @@ fn report_finds(ray: u32) {
             var record = record_of(params.probe, instance, piece, index_at(tree, position, piece.count), select(0u, SURE, all(best == vec2(index, position))));
             record.ray = ray;
             let at = reserve(params.records, record_words(record.flags));
-            if at != NONE { write_record(at, record, instance, load_primitive(tree, piece, record.position - piece.first)); }
+            if at != NONE { write_record(at, record, instance, piece, load_primitive(tree, piece, record.position - piece.first)); }
         }
     }
 }

@@ -6,6 +6,16 @@ fn sees_layers(layers: vec2u, instance: Instance) -> bool {
     return any((layers & instance.layers) != vec2(0u));
 }
 
+// Whether a mask or the filter's own test may cut a hit away. Only the CPU can tell, so no such hit is sure.
+fn is_cut_out(probe: Probe, instance: Instance) -> bool {
+    return (probe.flags & HAS_PREDICATE) != 0u || ((probe.flags & HEEDS_MASKS) != 0u && (instance.flags & MASKED) != 0u);
+}
+
+// Whether no surface before it can be relied on to hide it.
+fn is_ordered(probe: Probe, instance: Instance) -> bool {
+    return (probe.flags & AMONG_ORDERED) != 0u && (instance.flags & ORDERED) != 0u;
+}
+
 // `WHOLLY`, `IN_PART`, or 0 for not at all. Each entry of the sorted list is an object's slot, above those two bits.
 fn how_ignored(probe: Probe, slot: u32) -> u32 {
     var low = 0u;

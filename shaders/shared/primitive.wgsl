@@ -25,15 +25,23 @@ fn leaf_corner_address(leaves: u32, corners: u32, position: u32, corner: u32) ->
     return leaves + (position / WIDTH * (3u * corners + 1u) + 3u * corner) * WIDTH + position % WIDTH;
 }
 
+fn host_index(piece: Piece, place: u32) -> u32 {
+    let narrow = piece.format == HOST_U16;
+    let at = piece.first_index + place;
+    let word = indices[select(at, at / 2u, narrow)];
+    return select(word, (word >> (16u * (at % 2u))) & 0xffffu, narrow);
+}
+
+fn is_restart(piece: Piece, index: u32) -> bool {
+    return piece.index_step == 1u && piece.kind != POINT && index == select(NONE, 0xffffu, piece.format == HOST_U16);
+}
+
 // `NONE` if the index names no vertex of the mesh.
 fn host_vertex(piece: Piece, place: u32) -> u32 {
     var index = place;
     if piece.format != HOST_UNINDEXED {
-        let narrow = piece.format == HOST_U16;
-        let at = piece.first_index + place;
-        let word = indices[select(at, at / 2u, narrow)];
-        index = select(word, (word >> (16u * (at % 2u))) & 0xffffu, narrow);
-        if piece.index_step == 1u && piece.kind != POINT && index == select(NONE, 0xffffu, narrow) { return NONE; }
+        index = host_index(piece, place);
+        if is_restart(piece, index) { return NONE; }
     }
     let vertex = index + bitcast<u32>(piece.base_vertex);
     let wrapped = (vertex < index) != (piece.base_vertex < 0);

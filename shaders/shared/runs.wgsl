@@ -9,6 +9,7 @@ struct RunThread {
     first: u32,
     // The thread's place in the run.
     offset: u32,
+    stride: u32,
 }
 
 // The runs are sorted by their first thread, which is their first word.
@@ -20,5 +21,10 @@ fn run_of(thread: u32) -> RunThread {
         if upload[params.runs + middle * RUN_WORDS] <= thread { low = middle; } else { high = middle; }
     }
     let run = load_run(params.runs + low * RUN_WORDS);
-    return RunThread(run.address, run.first, thread - run.first_thread);
+    return RunThread(run.address, run.first, thread - run.first_thread, run.stride);
+}
+
+// The item that a thread takes after this one, or `NONE`.
+fn next_in(run: RunThread, item: u32) -> u32 {
+    return select(item + run.stride, NONE, run.stride == 0u);
 }

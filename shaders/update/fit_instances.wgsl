@@ -5,10 +5,7 @@
 #include update/complete_tree
 #include update/main
 
-fn update(thread: u32) {
-    let run = run_of(thread);
-    let leaf = run.first + run.offset;
-    let tree = load_tree(run.address);
+fn fit_instance(tree: Tree, anchor: Anchor, leaf: u32) {
     let instance = load_instance(tree.data + leaf * INSTANCE_WORDS);
 
     var local = EMPTY;
@@ -17,7 +14,6 @@ fn update(thread: u32) {
         local = join(local, bounds_of(load_tree(piece_address(instance, piece))));
     }
 
-    let anchor = load_anchor(run.address + TREE_WORDS);
     let space = space_of(instance, anchor.cell, anchor.offset);
     var box = EVERYTHING;
     if is_empty(local) {
@@ -31,4 +27,15 @@ fn update(thread: u32) {
         box = Aabb(centre - half, centre + half);
     }
     set_box(tree, 0u, leaf, box);
+}
+
+fn update(thread: u32) {
+    let run = run_of(thread);
+    let tree = load_tree(run.address);
+    let anchor = load_anchor(run.address + TREE_WORDS);
+    for (var leaf = run.first + run.offset;;) {
+        if leaf < tree.leaves { fit_instance(tree, anchor, leaf); }
+        leaf = next_in(run, leaf);
+        if leaf >= tree.leaves { break; }
+    }
 }

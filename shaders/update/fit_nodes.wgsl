@@ -4,12 +4,7 @@
 #include update/complete_tree
 #include update/main
 
-fn update(thread: u32) {
-    let run = run_of(thread);
-    var tree = load_tree(run.address);
-    let level = params.level;
-    let top = run.first + run.offset;
-
+fn fit_nodes(tree_at: u32, tree: Tree, level: u32, top: u32) {
     var whole = EMPTY;
     for (var middle = top * WIDTH; middle < (top + 1u) * WIDTH && has_lane(tree, level + 1u, middle); middle++) {
         whole = finish_node(tree, level, middle);
@@ -20,8 +15,22 @@ fn update(thread: u32) {
     if level + 2u < tree.height {
         set_box(tree, level + 2u, top, whole);
     } else {
-        tree.low = whole.low;
-        tree.high = whole.high;
-        store_tree(run.address, tree);
+        var fitted = tree;
+        fitted.low = whole.low;
+        fitted.high = whole.high;
+        store_tree(tree_at, fitted);
+    }
+}
+
+fn update(thread: u32) {
+    let run = run_of(thread);
+    let tree = load_tree(run.address);
+    // A tree over counted instances may be smaller than the CPU allows for.
+    let level = params.level;
+    if level >= tree.height || !has_lane(tree, level + 2u, run.first + run.offset) { return; }
+    for (var top = run.first + run.offset;;) {
+        fit_nodes(run.address, tree, level, top);
+        top = next_in(run, top);
+        if !has_lane(tree, level + 2u, top) { break; }
     }
 }

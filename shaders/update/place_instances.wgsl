@@ -50,12 +50,30 @@ fn placed(object: Instance, bits: array<vec3u, 4>, index: u32) -> Instance {
     return instance;
 }
 
+fn instance_at(placement: Placement, tree: Tree, leaf: u32) -> Instance {
+    var stored = index_at(tree, leaf, tree.leaves);
+    var index = placement.first_index + stored;
+    if placement.list != NONE {
+        stored = indices[placement.list + stored];
+        index = stored;
+    }
+    var instance = Instance();
+    if leaf < tree.leaves && index < placement.transform_count {
+        let bits = host_transform(placement.transforms + stored * placement.stride, placement.format);
+        instance = placed(load_object(placement.object), bits, index);
+    }
+    return instance;
+}
+
 fn update(thread: u32) {
     let run = run_of(thread);
     let placement = load_placement(run.address);
     let tree = load_tree(placement.tree);
-    let index = index_at(tree, run.offset, tree.leaves);
-    let bits = host_transform(placement.transforms + index * placement.stride, placement.format);
-    let instance = placed(load_object(placement.object), bits, placement.first_index + index);
-    store_instance(tree.data + run.offset * INSTANCE_WORDS, instance);
+    var end = tree.leaves;
+    if placement.extent != NONE { end = page[placement.extent]; }
+    for (var leaf = run.offset;;) {
+        if leaf < end { store_instance(tree.data + leaf * INSTANCE_WORDS, instance_at(placement, tree, leaf)); }
+        leaf = next_in(run, leaf);
+        if leaf >= end { break; }
+    }
 }

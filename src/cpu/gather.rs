@@ -150,13 +150,13 @@ impl<'g, 'a> Gather<'g, 'a> {
     #[inline]
     fn is_covered(&self, owner: Owner, bounds: impl FnOnce() -> Aabb) -> bool {
         let Some(cover) = &self.cover else { return false };
-        let (culler, may_be_on_top) = match owner {
-            Owner::Group(group) => (&self.groups[group as usize], self.view.scene.on_top > 0),
+        let (culler, may_be_ordered) = match owner {
+            Owner::Group(group) => (&self.groups[group as usize], self.view.scene.ordered > 0),
             Owner::Object(object) => {
-                (&self.objects[object as usize].2, self.objects[object as usize].0.object.level() > 0)
+                (&self.objects[object as usize].2, self.objects[object as usize].0.object.is_ordered())
             }
         };
-        !may_be_on_top && cover.hides(culler, bounds(), cover.radius < self.cone.full_reach())
+        !may_be_ordered && cover.hides(culler, bounds(), cover.radius < self.cone.full_reach())
     }
 
     fn collect(&mut self, owner: Owner, position: usize, frontier: &mut Frontier) {

@@ -12,6 +12,7 @@ use super::queries::Progress;
 use super::readback::{Encode, InFlight, Readback, Results, RetryCause};
 use super::requests::{Admitted, Ended, Request, RequestQueue, deliver};
 use crate::error::{Error, Result};
+use crate::rules::Placed;
 use crate::stats::Stats;
 use crate::sync::lock;
 
@@ -137,9 +138,14 @@ impl Completion {
                 in_flight.check_work(encode, &results)
             })
         };
-        match checked {
-            Ok(()) => self.readback = Some(Readback::new(&results)),
-            Err(cause) => self.fail_try(&cause),
+        let overshoot = results.overshoot().and_then(|slot| Placed::at(&encode.scene, slot)).map(|placed| placed.id);
+        match (checked, overshoot) {
+            (Ok(()), None) => self.readback = Some(Readback::new(&results)),
+            (Ok(()), Some(object)) => {
+                self.take_requests()
+                    .for_each(|(request, _)| self.outcomes.sort(request, Err(Error::Overshoot(object))));
+            }
+            (Err(cause), _) => self.fail_try(&cause),
         }
     }
 

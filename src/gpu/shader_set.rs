@@ -20,7 +20,7 @@ impl Shaders {
     pub const BATCHES: Self = Self(8);
     /// For meshes and instances in the host's buffers, beside those of a query.
     pub const HOST_GEOMETRY: Self = Self(16);
-    /// For skins and morph targets, beside those of a query.
+    /// For skins, morph targets and displacement, beside those of a query.
     pub const POSES: Self = Self(32);
     /// All that there are, in this release or a later one.
     pub const ALL: Self = Self(u32::MAX);
@@ -36,8 +36,9 @@ impl Shaders {
             let users = match kernel {
                 Kernel::Scatter | Kernel::Resolve => Self::ALL,
                 Kernel::CopyMesh | Kernel::PlaceInstances | Kernel::FitInstances | Kernel::Sort => Self::HOST_GEOMETRY,
+                Kernel::MarkRestarts | Kernel::CountInstances => Self::HOST_GEOMETRY,
                 Kernel::FitPrimitives | Kernel::FitNodes => Self::HOST_GEOMETRY | Self::POSES,
-                Kernel::Pose => Self::POSES,
+                Kernel::Pose | Kernel::Displace(_) => Self::POSES,
                 Kernel::Flat(variant) if strategy == Strategy::Flat => asking(variant),
                 _ if strategy == Strategy::Flat => Self(0),
                 Kernel::Flat(_) => Self(0),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
 
+use super::attributes::Attributes;
 use super::error::{Result, quote};
 use super::limits::{Grow, check_objects, try_collect};
 use super::model::{Model, ModelMesh, ModelObject};
@@ -14,6 +15,7 @@ use super::subset::Subset;
 #[derive(Default)]
 pub struct Draft {
     pub vertices: Vec<DVec3>,
+    pub attributes: Attributes,
     pub objects: Vec<DraftObject>,
 }
 
@@ -47,14 +49,15 @@ impl Draft {
     }
 
     /// The reader must have checked that every corner is in range.
-    pub fn finish(self) -> Result<Model> {
+    pub fn finish(mut self) -> Result<Model> {
+        self.attributes.split(&mut self.vertices)?;
         let mut model = Model::default();
         let mut splitter = Splitter::new();
         for mut object in self.objects.into_iter().filter(|object| !object.is_empty()) {
             let triangles = object.take_triangles(&self.vertices, &mut splitter)?;
             let DraftObject { name, lines, points, .. } = object;
             model.objects.try_push(ModelObject { name, mesh: model.meshes.len(), world_from_local: [0.0; 16] })?;
-            model.meshes.try_push(ModelMesh { positions: Vec::new(), triangles, lines, points })?;
+            model.meshes.try_push(ModelMesh { triangles, lines, points, ..ModelMesh::default() })?;
         }
         let origins = origin::choose(&model.meshes, &self.vertices);
         for ((mesh, object), origin) in model.meshes.iter_mut().zip(&mut model.objects).zip(origins) {
@@ -62,6 +65,7 @@ impl Draft {
             let used = Subset::renumber(lists)?;
             let local = |vertex: usize| (self.vertices[vertex] - origin).as_vec3().to_array();
             mesh.positions = try_collect(used.vertices().map(local))?;
+            self.attributes.give_to(mesh, &used)?;
             object.world_from_local = DMat4::from_translation(origin).to_cols_array();
         }
         Ok(model)

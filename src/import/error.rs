@@ -111,6 +111,10 @@ impl Fault {
         Self::new(ImportErrorKind::TooLarge, cause)
     }
 
+    pub fn is_too_large(&self) -> bool {
+        self.0.kind == ImportErrorKind::TooLarge
+    }
+
     /// Puts a place in front of any that the fault has: `line 9, "face" 2 of 4`.
     #[cold]
     pub fn at(mut self, place: impl fmt::Display) -> Self {

@@ -8,6 +8,9 @@ pub const MAX_ITEMS: usize = i32::MAX as usize;
 pub const MAX_OBJECTS: usize = 1 << 24;
 /// The most bytes taken from a pipe, whose length is not known beforehand.
 pub const MAX_PIPED: u64 = 1 << 30;
+/// The most texels in an image, and the most bytes in its file.
+pub const MAX_TEXELS: u64 = 1 << 26;
+pub const MAX_IMAGE_BYTES: u64 = 1 << 28;
 
 pub fn check_objects(count: usize) -> Result<()> {
     if count > MAX_OBJECTS {

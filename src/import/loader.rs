@@ -7,7 +7,7 @@ use std::path::Path;
 use super::error::{Fault, ImportError, ImportErrorKind, Result};
 use super::format::{Format, START};
 use super::limits::MAX_PIPED;
-use super::model::Model;
+use super::model::{Model, Wanted};
 use super::progress::{Meter, Progress};
 use super::{gltf, obj, ply, stl};
 
@@ -34,11 +34,12 @@ impl Model {
 /// Loads models, with options.
 pub struct Loader<'a> {
     report: Box<dyn FnMut(Progress) + 'a>,
+    wanted: Wanted,
 }
 
 impl Default for Loader<'_> {
     fn default() -> Self {
-        Self { report: Box::new(|_| {}) }
+        Self { report: Box::new(|_| {}), wanted: Wanted::default() }
     }
 }
 
@@ -58,6 +59,21 @@ impl<'a> Loader<'a> {
     #[must_use]
     pub fn on_progress(mut self, report: impl FnMut(Progress) + 'a) -> Self {
         self.report = Box::new(report);
+        self
+    }
+
+    /// Also reads each vertex's [UV](super::ModelMesh::uvs) and [normal](super::ModelMesh::normals), where the file has them.
+    #[must_use]
+    pub fn attributes(mut self, reads_attributes: bool) -> Self {
+        self.wanted.attributes = reads_attributes;
+        self
+    }
+
+    /// Also reads glTF's `doubleSided` and its `MASK` [materials](super::ModelMesh::materials), with their images. One that
+    /// is missing or cannot be decoded leaves a [notice](Model::notices), and a solid surface.
+    #[must_use]
+    pub fn materials(mut self, reads_materials: bool) -> Self {
+        self.wanted.materials = reads_materials;
         self
     }
 
@@ -91,9 +107,9 @@ impl<'a> Loader<'a> {
         let source = start.chain(source);
         let mut meter = Meter::new(&mut self.report);
         let model = match Format::detect(name, &start, length)? {
-            Format::Gltf => gltf::read(meter.read_all(source, length)?, folder, &mut meter),
-            Format::Obj => obj::read(meter.watch(source, length)),
-            Format::Ply => ply::read(meter.watch(source, length), length),
+            Format::Gltf => gltf::read(meter.read_all(source, length)?, folder, self.wanted, &mut meter),
+            Format::Obj => obj::read(meter.watch(source, length), self.wanted.attributes),
+            Format::Ply => ply::read(meter.watch(source, length), length, self.wanted.attributes),
             Format::AsciiStl => stl::read_ascii(meter.watch(source, length)),
             Format::BinaryStl => stl::read_binary(meter.watch(source, length), length),
         }?;

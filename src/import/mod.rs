@@ -11,6 +11,7 @@
 //!
 //! `docs/formats.md` says what is read from each format, what is refused, and the limits.
 
+mod attributes;
 mod bounds;
 mod demo;
 mod draft;

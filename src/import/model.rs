@@ -1,6 +1,16 @@
 //! What a file holds, as plain data.
 
+use std::ops::Range;
 use std::sync::Arc;
+
+use crate::Material;
+
+/// What a reader is to take beside the geometry.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Wanted {
+    pub attributes: bool,
+    pub materials: bool,
+}
 
 /// The geometry and cameras of a model file, in the pose that the file rests in.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +22,8 @@ pub struct Model {
     pub objects: Vec<ModelObject>,
     /// The cameras placed in the scene, ordered by [`ModelCamera::index`].
     pub cameras: Vec<ModelCamera>,
+    /// A line for each thing that was asked for and had to be left out, such as a texture that is missing.
+    pub notices: Vec<String>,
 }
 
 impl Model {
@@ -39,6 +51,15 @@ pub struct ModelMesh {
     pub lines: Vec<[u32; 2]>,
     /// Points.
     pub points: Vec<u32>,
+    /// On [request](super::Loader::attributes), each vertex's texture coordinates as the file gives them. It is empty if no
+    /// vertex has any, and NaN for one that has none.
+    pub uvs: Vec<[f32; 2]>,
+    /// The same for normals. They are in the object's space, and of any length.
+    pub normals: Vec<[f32; 3]>,
+    /// On [request](super::Loader::materials), the ranges of triangles that are cut out or double-sided.
+    pub materials: Vec<(Range<u32>, Material)>,
+    /// The coordinates at which those materials' masks are read, in the form of [`uvs`](Self::uvs).
+    pub mask_uvs: Vec<[f32; 2]>,
 }
 
 impl ModelMesh {

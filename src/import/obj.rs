@@ -3,16 +3,20 @@
 use std::collections::HashMap;
 use std::io::Read;
 
+use super::attributes::ABSENT;
 use super::draft::{Draft, DraftObject};
 use super::error::{Fault, NO_BREAK_SPACE, Result, quote};
 use super::limits::{Grow, MAX_ITEMS};
 use super::model::Model;
 use super::text::{Lines, MAX_LINE};
-use super::words::{Words, trim};
+use super::words::{Words, number, trim};
 
-pub fn read(source: impl Read) -> Result<Model> {
+/// What the three numbers of a corner index.
+const LISTS: [(&str, &str); 3] = [("vertex", "vertices"), ("UV", "UVs"), ("normal", "normals")];
+
+pub fn read(source: impl Read, reads_attributes: bool) -> Result<Model> {
     let mut lines = Lines::new(source)?;
-    let mut reader = Reader::default();
+    let mut reader = Reader { reads_attributes, ..Reader::default() };
     let mut joined = String::new();
     while lines.advance().map_err(|error| Fault::from(error).at_line(lines.number()))? {
         reader.line = lines.number();
@@ -96,8 +100,9 @@ struct Reader {
     groups: HashMap<String, usize>,
     current: Option<usize>,
     corners: Vec<u32>,
-    /// The highest vertex number in use and its line. It is checked last, as vertices may follow their faces.
-    highest: (u32, u64),
+    /// For each of [`LISTS`], the highest number in use and its line. It is checked last, as vertices may follow their faces.
+    highest: [(u32, u64); 3],
+    reads_attributes: bool,
     first_curve: Option<u64>,
     has_texture_coordinates: bool,
 }
@@ -118,7 +123,20 @@ impl Reader {
                 self.open_group("");
             }
             "g" | "G" => self.open_group(trim(rest)),
-            "vt" => self.has_texture_coordinates = true,
+            "vt" => {
+                self.has_texture_coordinates = true;
+                if self.reads_attributes {
+                    let mut words = Words::new(before_comment(rest));
+                    let (u, v) = (number(words.next().unwrap_or_default())?, words.next().map_or(Ok(0.0), number)?);
+                    self.draft.attributes.uvs.try_push([u as f32, v as f32])?;
+                }
+            }
+            "vn" if self.reads_attributes => {
+                self.draft
+                    .attributes
+                    .normals
+                    .try_push(Words::new(before_comment(rest)).point()?.map(|number| number as f32))?;
+            }
             "curv" => self.first_curve = self.first_curve.or(Some(self.line)),
             "surf" => return Err(Fault::unsupported("free-form surfaces are not supported: export them as polygons")),
             _ if keyword.starts_with('#') => {}
@@ -159,29 +177,46 @@ impl Reader {
         add(&mut self.draft.objects[object], &self.corners)
     }
 
-    /// The index in `v`, `v/vt`, `v//vn` or `v/vt/vn`, counted from 0.
+    /// The vertex for `v`, `v/vt`, `v//vn` or `v/vt/vn`, counted from 0.
     fn vertex(&mut self, word: &str) -> Result<u32> {
-        let text = &word[..word.bytes().position(|byte| byte == b'/').unwrap_or(word.len())];
-        let given: i64 =
-            text.parse().map_err(|_| Fault::malformed(format!("{} is not a vertex index", quote(word))))?;
-        let so_far = self.draft.vertices.len() as i64;
+        let end = word.bytes().position(|byte| byte == b'/').unwrap_or(word.len());
+        let mut corner = [self.index(0, &word[..end], word)?, ABSENT, ABSENT];
+        if !self.reads_attributes {
+            return Ok(corner[0]);
+        }
+        // Some writers put a 0 for what a corner lacks.
+        for (list, text) in word.split('/').enumerate().take(3).skip(1).filter(|(_, text)| !matches!(*text, "" | "0")) {
+            corner[list] = self.index(list, text, word)?;
+        }
+        self.draft.attributes.vertex_for(corner)
+    }
+
+    fn lengths(&self) -> [usize; 3] {
+        [self.draft.vertices.len(), self.draft.attributes.uvs.len(), self.draft.attributes.normals.len()]
+    }
+
+    #[inline]
+    fn index(&mut self, list: usize, text: &str, word: &str) -> Result<u32> {
+        let ((one, many), so_far) = (LISTS[list], self.lengths()[list] as i64);
+        let given: i64 = text.parse().map_err(|_| Fault::malformed(format!("{} is not a {one} index", quote(word))))?;
         let number = if given < 0 { so_far + 1 + given } else { given };
         if !(1..=MAX_ITEMS as i64).contains(&number) {
-            let cause =
-                format!("vertex index {given} is out of range: {so_far} vertices come before it, counted from 1");
+            let cause = format!("{one} index {given} is out of range: {so_far} {many} come before it, counted from 1");
             return Err(Fault::malformed(cause));
         }
-        if number as u32 > self.highest.0 {
-            self.highest = (number as u32, self.line);
+        if number as u32 > self.highest[list].0 {
+            self.highest[list] = (number as u32, self.line);
         }
         Ok(number as u32 - 1)
     }
 
     fn finish(mut self) -> Result<Model> {
-        let ((highest, line), count) = (self.highest, self.draft.vertices.len());
-        if highest as usize > count {
-            let cause = format!("vertex index {highest} is out of range: the file has {count} vertices");
-            return Err(Fault::malformed(cause).at_line(line));
+        for (((highest, line), count), (one, many)) in self.highest.into_iter().zip(self.lengths()).zip(LISTS) {
+            // A file that was stripped of all its UVs or normals often keeps their indices.
+            if highest as usize > count && (count > 0 || one == LISTS[0].0) {
+                let cause = format!("{one} index {highest} is out of range: the file has {count} {many}");
+                return Err(Fault::malformed(cause).at_line(line));
+            }
         }
         if !self.draft.has_primitives() {
             if let Some(line) = self.first_curve {

@@ -36,6 +36,15 @@ fn build_each_kind(mesh: &ModelMesh) -> Result<Vec<Mesh>> {
     ]
     .into_iter()
     .filter(|(_, indices)| !indices.is_empty())
-    .map(|(topology, indices)| Mesh::builder(topology, &mesh.positions).indices(indices).build())
+    .map(|(topology, indices)| {
+        let builder = Mesh::builder(topology, &mesh.positions)
+            .indices(indices)
+            .uvs(mesh.uvs.iter().copied())
+            .normals(&mesh.normals);
+        if topology != Topology::Triangles {
+            return builder.build();
+        }
+        builder.mask_uvs(mesh.mask_uvs.iter().copied()).build()?.with_materials(mesh.materials.iter().cloned())
+    })
     .collect()
 }

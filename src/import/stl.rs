@@ -54,7 +54,7 @@ pub fn read_binary(mut source: impl Read, length: u64) -> Result<Model> {
     Ok(Model {
         meshes: vec![ModelMesh { positions, triangles, ..ModelMesh::default() }],
         objects: vec![ModelObject { name, mesh: 0, world_from_local: DMat4::IDENTITY.to_cols_array() }],
-        cameras: Vec::new(),
+        ..Model::default()
     })
 }
 

@@ -50,8 +50,8 @@ impl Displacement {
 
     /// Takes the function's offsets to the object's space.
     pub(crate) fn local_from_offset(&self, linear: Mat3) -> Mat3 {
-        let inverse = || Some(linear.as_dmat3().try_inverse()?.as_mat3()).filter(Mat3::is_finite).unwrap_or(Mat3::ZERO);
-        if self.is_in_world { inverse() } else { Mat3::IDENTITY }
+        let inverse = || Some(linear.as_dmat3().try_inverse()?.as_mat3()).filter(Mat3::is_finite);
+        if self.is_in_world { inverse().unwrap_or(Mat3::ZERO) } else { Mat3::IDENTITY }
     }
 
     /// A box around all that a box's points can be moved to.

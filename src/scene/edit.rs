@@ -176,7 +176,7 @@ impl Scene {
 
 /// Displacers.
 impl Scene {
-    /// Gives the CPU picker and the reference the function behind a [`Displacement`]: it returns a vertex's offset.
+    /// Gives the CPU picker and the reference the function behind a [`Displacement`](super::Displacement): it returns a vertex's offset.
     ///
     /// It must give the same for the same vertex every time, since pickers keep the shapes that it makes. To animate it, set
     /// a new one in each frame, which costs the same however many objects use it.

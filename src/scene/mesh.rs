@@ -211,6 +211,14 @@ impl Mesh {
         }
     }
 
+    #[cfg(gpu)]
+    pub(crate) fn hosted(&self) -> Option<&HostMesh> {
+        match &self.data {
+            MeshData::Owned(_) => None,
+            MeshData::Host(mesh) => Some(mesh),
+        }
+    }
+
     /// The position after that of the last primitive, in the order of the mesh's tree.
     #[cfg(gpu)]
     pub(crate) fn end(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use raypick::import::Loader;
 use raypick::{Filter, Plane};
 
 use crate::backend::{BackendArgs, Picker};
@@ -25,6 +26,11 @@ pub struct SessionArgs {
     /// Pass through the back sides of surfaces
     #[arg(long)]
     cull_back_faces: bool,
+    /// Read glTF's materials: pass through what MASK cuts out, and cull nothing that is double-sided
+    #[arg(long)]
+    cutouts: bool,
+    #[arg(skip)]
+    pub attributes: bool,
     /// Draw the view, with the question marked and the answer highlighted
     #[arg(long, value_name = "OUT.png", value_parser = values::png_path, help_heading = "Output")]
     image: Option<PathBuf>,
@@ -61,7 +67,8 @@ impl SessionArgs {
     }
 
     fn load(&self) -> Result<Setup> {
-        let model = load::model(self.file.as_deref())?;
+        let model =
+            load::model_with(Loader::new().materials(self.cutouts).attributes(self.attributes), self.file.as_deref())?;
         let extent = Extent::of(&model);
         let view = self.view.view(&model, extent)?;
         let scene = load::scene(&model)?;

@@ -61,10 +61,12 @@ impl BufferSet {
             ),
         };
         let (upload, work, atomics, readback) = (buffer(0)?, buffer(1)?, buffer(2)?, buffer(3)?);
-        let uniform = wgpu::BufferBinding { buffer: &upload, offset: 0, size: wgpu::BufferSize::new(UNIFORM_BYTES) };
         let whole = [&upload, &work, &atomics].map(wgpu::Buffer::as_entire_buffer_binding);
-        let bind_group =
-            allocator.bind_group("raypick buffer set", layout, [uniform].into_iter().chain(whole).collect())?;
+        let bind_group = allocator.bind_group(
+            "raypick buffer set",
+            layout,
+            [uniform_in(&upload)].into_iter().chain(whole).collect(),
+        )?;
         let timer = match old.and_then(|old| old.timer) {
             None if is_timed => Some(create_timer(allocator)?),
             timer => timer,
@@ -74,6 +76,11 @@ impl BufferSet {
 
     fn buffers(&self) -> [&wgpu::Buffer; 4] {
         [&self.upload, &self.work, &self.atomics, &self.readback]
+    }
+
+    /// What a displacer binds of it: the uniform, the upload and the atomics.
+    pub fn for_displacer(&self) -> [wgpu::BufferBinding<'_>; 3] {
+        [uniform_in(&self.upload), self.upload.as_entire_buffer_binding(), self.atomics.as_entire_buffer_binding()]
     }
 
     pub fn memory(&self) -> u64 {
@@ -125,6 +132,10 @@ impl BufferSet {
         let begin = readings.on_mapping(self.readback.clone(), completion, self.timer.is_some());
         encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, ..TIMESTAMP_BYTES + results + records, begin);
     }
+}
+
+fn uniform_in(upload: &wgpu::Buffer) -> wgpu::BufferBinding<'_> {
+    wgpu::BufferBinding { buffer: upload, offset: 0, size: wgpu::BufferSize::new(UNIFORM_BYTES) }
 }
 
 fn create_timer(allocator: &mut Allocator<'_>) -> Result<(wgpu::QuerySet, wgpu::Buffer)> {

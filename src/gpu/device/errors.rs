@@ -15,6 +15,7 @@ pub(super) enum Making {
     Buffer(&'static str, u64),
     BindGroup,
     Shader(Kernel),
+    Displacer,
 }
 
 impl Making {
@@ -23,6 +24,7 @@ impl Making {
             Self::Buffer(label, bytes) => Error::OutOfMemory(format!("the {bytes} bytes of the buffer {label:?}")),
             Self::BindGroup => Error::GpuFault(format!("a buffer cannot be bound: {cause}")),
             Self::Shader(kernel) => Error::Unsupported(format!("the shader {kernel:?} does not compile: {cause}")),
+            Self::Displacer => Error::invalid("displacer", cause.to_string()),
         }
     }
 }
@@ -78,7 +80,10 @@ impl Guarded {
             false
         });
         // A shader that does not compile stays that way.
-        error.clone().filter(|error| *count > known || matches!(error, Error::Unsupported(_))).map_or(Ok(()), Err)
+        error
+            .clone()
+            .filter(|error| *count > known || matches!(error, Error::Unsupported(_) | Error::Invalid { .. }))
+            .map_or(Ok(()), Err)
     }
 
     pub fn late_count(&self) -> u64 {

@@ -2,6 +2,7 @@
 
 mod allocator;
 mod buffer_set;
+mod displacer;
 mod errors;
 #[cfg(all(feature = "headless", not(target_family = "wasm")))]
 mod headless;
@@ -10,6 +11,7 @@ mod picker;
 mod pipelines;
 mod reading;
 
+pub use displacer::DisplacerShader;
 #[cfg(all(feature = "headless", not(target_family = "wasm")))]
 pub use headless::HeadlessPicker;
 pub use picker::GpuPicker;

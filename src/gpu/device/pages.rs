@@ -88,7 +88,7 @@ impl Pages {
     }
 
     /// A host buffer that is missing or too short can only be that of a mesh which no object uses.
-    fn binding(&self, window: Window, written: bool) -> wgpu::BufferBinding<'_> {
+    pub fn binding(&self, window: Window, written: bool) -> wgpu::BufferBinding<'_> {
         let found = match window {
             Window::Unused => None,
             Window::Page(page) => self.own.get(&page).map(wgpu::Buffer::as_entire_buffer_binding),

@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use super::allocator::Allocator;
 use super::buffer_set::BufferSet;
+use super::displacer::{BoundDisplacer, DisplacerShader};
 use super::errors::Guarded;
 use super::pages::Pages;
 use super::pipelines::{Compiler, Pipelines, STORAGE_BUFFERS};
 use super::reading::Readings;
 use super::wgpu;
 use crate::error::{Error, Result, ensure};
-use crate::gpu::encode::Limits;
+use crate::gpu::encode::{Dispatch, Limits};
 use crate::gpu::plan::{Plan, Planner};
-use crate::gpu::shader::{Build, GROUP_SIZE, Threading};
+use crate::gpu::shader::{Build, GROUP_SIZE, Kernel, Threading};
 use crate::gpu::{GpuOptions, Reduction, Shaders, Stress, Ticket};
 use crate::hover::Hover;
-use crate::id::BufferId;
+use crate::id::{BufferId, DisplacerId};
 use crate::query::Query;
 use crate::scene::Snapshot;
 use crate::stats::Stats;
@@ -38,6 +39,13 @@ pub struct GpuPicker {
     readings: Readings,
     pages: Pages,
     buffer_sets: BTreeMap<usize, BufferSet>,
+    displacers: BTreeMap<DisplacerId, BoundDisplacer>,
+}
+
+/// What a dispatch runs.
+enum Program<'a> {
+    Own(wgpu::ComputePipeline),
+    Displacer(&'a BoundDisplacer),
 }
 
 impl GpuPicker {
@@ -88,11 +96,11 @@ impl GpuPicker {
             Compiler(Arc::clone(&pipelines)).compile(Shaders::ALL)?;
         }
         let (planner, pages) = (Planner::new(options, reduction, limits), Pages::new(limits.window_bytes));
-        Ok(Self { planner, guarded, known_errors: 0, pipelines, readings, pages, buffer_sets: BTreeMap::new() })
+        let (buffer_sets, displacers) = Default::default();
+        Ok(Self { planner, guarded, known_errors: 0, pipelines, readings, pages, buffer_sets, displacers })
     }
 
-    /// A handle that compiles this picker's shaders ahead of need, on any thread. It is for a picker with
-    /// [`GpuOptions::lazy_pipelines`].
+    /// A handle that compiles shaders on any thread: displacers, and with [`GpuOptions::lazy_pipelines`] the picker's own.
     pub fn compiler(&self) -> Compiler {
         Compiler(Arc::clone(&self.pipelines))
     }
@@ -140,6 +148,30 @@ impl GpuPicker {
         }
     }
 
+    /// Says which function the scene means by an id, and gives it the host's bind groups, which have no dynamic offsets.
+    /// What they hold counts as changed at each encode. With the same shader and groups, a call costs nothing.
+    ///
+    /// # Errors
+    /// If the groups do not fit the layouts that the shader was compiled with.
+    pub fn bind_displacer(
+        &mut self,
+        id: DisplacerId,
+        shader: &DisplacerShader,
+        groups: &[&wgpu::BindGroup],
+    ) -> Result<()> {
+        if !self.displacers.get(&id).is_some_and(|old| old.is(shader, groups)) {
+            self.displacers.insert(id, BoundDisplacer::new(&self.guarded, shader, groups)?);
+            self.planner.host_buffers.bind_displacer(id, true);
+        }
+        Ok(())
+    }
+
+    /// Lets go of a displacer.
+    pub fn unbind_displacer(&mut self, id: DisplacerId) {
+        self.displacers.remove(&id);
+        self.planner.host_buffers.bind_displacer(id, false);
+    }
+
     /// Records the scene's changes and the waiting queries into the host's encoder. With nothing to do, it records
     /// nothing. It also goes on with the answers that are too large to make in one frame.
     ///
@@ -149,8 +181,8 @@ impl GpuPicker {
     /// If the GPU is out of memory, or a shader does not compile, nothing is recorded and the tickets end with that error.
     ///
     /// # Errors
-    /// If a visible object uses a host buffer that is not bound or too short, the scene is too large for the device,
-    /// or the device is known to be lost. Nothing is recorded, and the requests go on waiting.
+    /// If a visible object uses a host buffer that is not bound or too short, or a displacer that is not bound; if the
+    /// scene is too large for the device; or if the device is known to be lost. Nothing is recorded, and the requests go on waiting.
     pub fn encode(&mut self, scene: &Snapshot, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         self.planner.begin_frame(|| self.readings.go_on());
         self.planner.plan(scene)?.map_or(Ok(()), |plan| self.record_lanes(plan, scene, encoder))
@@ -262,7 +294,7 @@ impl GpuPicker {
         let (encode, &GpuOptions { stress, timestamps, .. }) = (&plan.completion.encode, &self.planner.options);
         let stress =
             Stress { memory_limit: stress.memory_limit.map(|limit| limit.saturating_sub(self.memory())), ..stress };
-        let Self { guarded, pipelines, pages, buffer_sets, .. } = self;
+        let Self { guarded, pipelines, pages, buffer_sets, displacers, .. } = self;
         let mut allocator = Allocator::new(guarded, plan.commands.limits.page_words, stress, encode.sequence);
 
         let is_timed = timestamps && guarded.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
@@ -271,12 +303,24 @@ impl GpuPicker {
         let mut prepare = || {
             pages.transfer(&mut allocator, &plan.transfers)?;
             buffers.fill(&mut allocator, plan)?;
-            let bind = |dispatch| pages.bind_group(&allocator, pipelines, dispatch);
-            let scenes = plan.commands.dispatches.iter().map(bind).collect::<Result<Vec<_>>>()?;
-            let kernels = plan.commands.dispatches.iter().map(|dispatch| pipelines.get(dispatch.kernel));
-            let kernels = kernels.collect::<Result<Vec<_>>>()?;
+            let bind = |dispatch: &Dispatch| {
+                let Kernel::Displace(id) = dispatch.kernel else {
+                    let scene = pages.bind_group(&allocator, pipelines, dispatch)?;
+                    return Ok((Program::Own(pipelines.get(dispatch.kernel)?), scene));
+                };
+                let displacer =
+                    displacers.get(&id).ok_or_else(|| Error::invalid("displacer", format!("{id} is not bound")))?;
+                let [uniform, upload, atomics] = buffers.for_displacer();
+                let (leaves, rigs) =
+                    (pages.binding(dispatch.bindings.page, true), pages.binding(dispatch.bindings.vertices, false));
+                Ok((
+                    Program::Displacer(displacer),
+                    displacer.own_group(guarded, [uniform, upload, atomics, leaves, rigs])?,
+                ))
+            };
+            let bound = plan.commands.dispatches.iter().map(bind).collect::<Result<Vec<_>>>()?;
             // On a lost device all of the above is invalid, with no error. This last step finds that out.
-            buffers.prove(&mut allocator, plan).map(|()| kernels.into_iter().zip(scenes))
+            buffers.prove(&mut allocator, plan).map(|()| bound)
         };
         let bound = match prepare() {
             // The host's frame goes on as usual, and the readback reports the loss.
@@ -286,10 +330,15 @@ impl GpuPicker {
 
         allocator.record_copies(encoder);
         let mut pass = buffers.begin_pass(encoder, plan);
-        for (dispatch, (pipeline, scene)) in plan.commands.dispatches.iter().zip(bound) {
-            pass.set_pipeline(&pipeline);
-            pass.set_bind_group(0, &buffers.bind_group, &[4 * dispatch.uniform]);
-            pass.set_bind_group(1, &scene, &[]);
+        for (dispatch, (program, group)) in plan.commands.dispatches.iter().zip(bound) {
+            match program {
+                Program::Own(pipeline) => {
+                    pass.set_pipeline(&pipeline);
+                    pass.set_bind_group(0, &buffers.bind_group, &[4 * dispatch.uniform]);
+                    pass.set_bind_group(1, &group, &[]);
+                }
+                Program::Displacer(displacer) => displacer.set(&mut pass, &group, 4 * dispatch.uniform),
+            }
             pass.dispatch_workgroups(dispatch.workgroups, 1, 1);
         }
         Ok(buffers)

@@ -12,9 +12,9 @@ use crate::gpu::{GpuOptions, Shaders, Strategy};
 /// The storage buffers that a query pass binds.
 pub(super) const STORAGE_BUFFERS: u32 = 8;
 
-const UNIFORM: wgpu::BufferBindingType = wgpu::BufferBindingType::Uniform;
-const READ: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: true };
-const WRITE: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: false };
+pub(super) const UNIFORM: wgpu::BufferBindingType = wgpu::BufferBindingType::Uniform;
+pub(super) const READ: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: true };
+pub(super) const WRITE: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: false };
 
 /// Compiles a picker's shaders ahead of need. It is cheap to clone and, on native targets, can go to any thread.
 ///
@@ -53,9 +53,9 @@ pub(super) struct Pipelines {
     query_layout: wgpu::BindGroupLayout,
     /// A failure is kept too, since compiling again would only stall another frame.
     compiled: BTreeMap<Kernel, OnceLock<Result<wgpu::ComputePipeline>>>,
-    guarded: Arc<Guarded>,
+    pub guarded: Arc<Guarded>,
     cache: Option<wgpu::PipelineCache>,
-    build: Build,
+    pub build: Build,
     strategy: Strategy,
     patch: Option<[&'static str; 2]>,
 }
@@ -67,16 +67,8 @@ impl Pipelines {
         options: &GpuOptions,
         cache: Option<&wgpu::PipelineCache>,
     ) -> Self {
-        let device = &guarded.device;
-        let layout = |label, bindings: &[wgpu::BufferBindingType]| {
-            let entry = |(&ty, binding)| wgpu::BindGroupLayoutEntry {
-                binding,
-                visibility: wgpu::ShaderStages::COMPUTE,
-                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: ty == UNIFORM, min_binding_size: None },
-                count: None,
-            };
-            let entries: Vec<_> = bindings.iter().zip(0..).map(entry).collect();
-            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
+        let layout = |label, types: &[wgpu::BufferBindingType]| {
+            buffer_layout(&guarded.device, label, (0..).zip(types.iter().copied()))
         };
         Self {
             buffer_set_layout: layout("raypick buffer set", &[UNIFORM, READ, WRITE, WRITE]),
@@ -104,8 +96,20 @@ impl Pipelines {
     fn compile(&self, device: &wgpu::Device, kernel: Kernel) -> wgpu::ComputePipeline {
         let (name, source) = (format!("raypick {kernel:?}"), kernel.source(self.build));
         let source = self.patch.iter().fold(source, |source, [from, to]| source.replace(from, to));
-        let (label, source) = (Some(name.as_str()), wgpu::ShaderSource::Wgsl(source.into()));
-        let bind_group_layouts = &[Some(&self.buffer_set_layout), Some(self.scene_layout(kernel))];
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(&name), source });
+        self.link(device, &name, &module, "main", &[Some(&self.buffer_set_layout), Some(self.scene_layout(kernel))])
+    }
+
+    pub fn link(
+        &self,
+        device: &wgpu::Device,
+        label: &str,
+        module: &wgpu::ShaderModule,
+        entry_point: &str,
+        bind_group_layouts: &[Option<&wgpu::BindGroupLayout>],
+    ) -> wgpu::ComputePipeline {
+        let label = Some(label);
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts,
@@ -114,8 +118,8 @@ impl Pipelines {
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&layout),
-            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-            entry_point: Some("main"),
+            module,
+            entry_point: Some(entry_point),
             // The one workgroup variable is written before it is read.
             compilation_options: wgpu::PipelineCompilationOptions {
                 zero_initialize_workgroup_memory: false,
@@ -124,4 +128,20 @@ impl Pipelines {
             cache: self.cache.as_ref(),
         })
     }
+}
+
+/// A layout of buffers, each with its binding.
+pub(super) fn buffer_layout(
+    device: &wgpu::Device,
+    label: &str,
+    buffers: impl IntoIterator<Item = (u32, wgpu::BufferBindingType)>,
+) -> wgpu::BindGroupLayout {
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: ty == UNIFORM, min_binding_size: None },
+        count: None,
+    };
+    let entries: Vec<_> = buffers.into_iter().map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
 }

@@ -81,8 +81,17 @@ pub(crate) struct Runs {
 
 impl Runs {
     pub fn add(&mut self, threads: u32, address: u32, first: u32) {
+        self.push(threads, Run { address, first, ..Run::default() });
+    }
+
+    /// Its threads stride over as many items as the GPU finds.
+    pub fn add_strided(&mut self, threads: u32, address: u32) {
+        self.push(threads, Run { address, stride: threads, ..Run::default() });
+    }
+
+    fn push(&mut self, threads: u32, run: Run) {
         if threads > 0 {
-            self.runs.push(Run { first_thread: self.threads, address, first });
+            self.runs.push(Run { first_thread: self.threads, ..run });
             self.threads = self.threads.saturating_add(threads);
         }
     }

@@ -79,7 +79,11 @@ impl Transfers {
 
 /// The order of the passes: each needs what the ones before it wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Phase {
+pub(super) enum Phase {
+    Restarts(u32),
+    /// Of host meshes, and of the counts of host instances.
+    Copies,
+    /// Poses and instances.
     Sources,
     MeshLeaves,
     MeshNodes(u32),
@@ -128,7 +132,22 @@ impl Edits {
 
     /// Runs a kernel that makes vertices or instances. Its parameters stand at an address of the upload.
     pub fn produce(&mut self, kernel: Kernel, bindings: Bindings, threads: u32, parameters: u32) {
-        self.runs.entry((Phase::Sources, kernel, bindings)).or_default().add(threads, parameters, 0);
+        self.runs_of(Phase::Sources, kernel, bindings).add(threads, parameters, 0);
+    }
+
+    pub fn runs_of(&mut self, phase: Phase, kernel: Kernel, bindings: Bindings) -> &mut Runs {
+        self.runs.entry((phase, kernel, bindings)).or_default()
+    }
+
+    /// Fits all the boxes of a tree over instances, of which only the GPU knows how many are in use.
+    pub fn fit_counted(&mut self, commands: &Commands, bindings: Bindings, tree_at: u32, tree: &Tree) {
+        let (threading, mut count) = (commands.limits.threading, tree.leaves);
+        self.runs_of(Phase::InstanceLeaves, Kernel::FitInstances, bindings).add_strided(threading.grid(count), tree_at);
+        for level in (0..tree.height).step_by(2) {
+            count = count.div_ceil(64);
+            self.runs_of(Phase::InstanceNodes(level), Kernel::FitNodes, bindings)
+                .add_strided(threading.grid(count), tree_at);
+        }
     }
 
     /// Refits some leaves of a complete tree, given as ascending ranges, and all boxes above them.
@@ -140,7 +159,7 @@ impl Edits {
         tree: &Tree,
         mut leaves: Vec<Range<u32>>,
     ) {
-        if self.run_words + 12 * leaves.len() > commands.limits.page_words as usize / 8 {
+        if self.run_words + 4 * Run::WORDS as usize * leaves.len() > commands.limits.page_words as usize / 8 {
             leaves = std::iter::once(0..tree.leaves).collect();
         }
         let of_instances = matches!(bindings.page, Window::Page(Page(Pool::Instances, _)));
@@ -179,7 +198,10 @@ impl Edits {
             commands.dispatch(Kernel::Scatter, Bindings { page, ..Bindings::default() }, params, patch_count.max(1), 1);
         }
         for ((phase, kernel, bindings), runs) in self.runs {
-            let level = if let Phase::MeshNodes(level) | Phase::InstanceNodes(level) = phase { level } else { 0 };
+            let level = match phase {
+                Phase::Restarts(level) | Phase::MeshNodes(level) | Phase::InstanceNodes(level) => level,
+                _ => 0,
+            };
             let params = runs.upload(commands, Params { level, serial, ..Params::default() });
             commands.dispatch(kernel, bindings, params, runs.threads, 1);
         }

@@ -8,14 +8,21 @@ use super::memory::Block;
 use super::store::{Pieces, Store, TreeSize};
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Page, Pool, Window};
-use crate::gpu::shader::constants::{self, INSTANCE_FLAG_BITS, NONE};
+use crate::gpu::shader::constants::{self, INSTANCE_FLAG_BITS, NONE, flags_of};
 use crate::gpu::shader::records::{Anchor, Instance, Tree, layer_words, split};
-use crate::scene::ObjectState;
+use crate::scene::{Mesh, ObjectState};
 
-pub(super) fn instance_of(slot: u32, object: &ObjectState, pieces: &Pieces) -> Instance {
+pub(super) fn instance_of(slot: u32, object: &ObjectState, mesh: &Mesh, pieces: &Pieces) -> Instance {
     let [x_axis, y_axis, z_axis] = object.transform.linear.to_cols_array_2d();
     let ((cell, offset), layers) = (split(object.world_from_vertices().translation), layer_words(object.layers));
-    let flags = pieces.count() << INSTANCE_FLAG_BITS | if object.cull_back_faces { constants::ONE_SIDED } else { 0 };
+    let materials = mesh.materials.as_deref();
+    let flags = [
+        (object.cull_back_faces, constants::ONE_SIDED),
+        (object.mask().is_some() || materials.is_some_and(|materials| materials.has_masks), constants::MASKED),
+        (materials.is_some_and(|materials| materials.has_double_sides), constants::DOUBLE_SIDED),
+        (object.is_ordered(), constants::ORDERED),
+    ];
+    let flags = pieces.count() << INSTANCE_FLAG_BITS | flags_of(flags);
     let (pieces, shift) = (pieces.address(0), [0.0; 3]);
     Instance { x_axis, y_axis, z_axis, cell, offset, shift, pieces, flags, slot, index: NONE, layers }
 }

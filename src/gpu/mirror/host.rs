@@ -7,31 +7,36 @@ use super::store::LEAST_LEAVES;
 use crate::bvh::WIDTH;
 use crate::error::{Error, Result, ensure};
 use crate::gpu::encode::{Limits, Window};
-use crate::id::BufferId;
-use crate::scene::{Elements, HostMesh, MeshData, ObjectState, Snapshot};
+use crate::id::{BufferId, DisplacerId, ObjectId};
+use crate::scene::{Elements, HostInstances, HostMesh, ObjectState, Snapshot};
 
-/// What the planner knows of the buffers that are bound.
+/// What the planner knows of the buffers and the displacers that are bound.
 #[derive(Debug, Default)]
 pub(crate) struct HostBuffers {
     sizes: HashMap<BufferId, u64>,
+    displacers: BTreeSet<DisplacerId>,
     pub rebound: Rebound,
 }
 
-/// The buffers whose bindings have changed since the last encode.
+/// The bindings that have changed since the last encode.
 #[derive(Debug, Default)]
-pub(crate) struct Rebound(BTreeSet<BufferId>);
+pub(crate) struct Rebound {
+    buffers: BTreeSet<BufferId>,
+    pub(super) has_lost_displacer: bool,
+}
 
 impl Rebound {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.buffers.is_empty() && !self.has_lost_displacer
     }
 
-    pub(super) fn holds(&self, elements: &Elements) -> bool {
-        self.0.contains(&elements.buffer)
+    pub(super) fn holds_instances(&self, instances: &HostInstances) -> bool {
+        instances.all_elements().any(|(_, elements)| self.buffers.contains(&elements.buffer))
     }
 
     pub(super) fn holds_mesh(&self, mesh: &HostMesh) -> bool {
-        mesh.indices.iter().chain([&mesh.vertices]).any(|elements| self.holds(elements))
+        let attributes = mesh.attributes().map(|(_, attribute, numbers)| attribute.elements(0, numbers));
+        attributes.chain(mesh.indices).any(|elements| self.buffers.contains(&elements.buffer))
     }
 }
 
@@ -42,23 +47,38 @@ impl HostBuffers {
             Some(size) => self.sizes.insert(id, size / 4 * 4),
             None => self.sizes.remove(&id),
         };
-        self.rebound.0.insert(id);
+        self.rebound.buffers.insert(id);
     }
 
-    /// Checks all that an object reads from host buffers.
-    pub(super) fn check(&self, scene: &Snapshot, object: &ObjectState, limits: &Limits) -> Result<()> {
+    pub fn bind_displacer(&mut self, id: DisplacerId, is_bound: bool) {
+        if is_bound {
+            self.displacers.insert(id);
+        } else {
+            self.rebound.has_lost_displacer |= self.displacers.remove(&id);
+        }
+    }
+
+    /// Checks all that the object in a slot needs of the host.
+    pub(super) fn check(&self, scene: &Snapshot, slot: u32, object: &ObjectState, limits: &Limits) -> Result<()> {
+        if object.displacement().is_some_and(|own| !self.displacers.contains(&own.displacer)) {
+            return Err(Error::NoDisplacer(ObjectId { slot, generation: object.generation }));
+        }
         if let Some(instances) = &object.instances {
-            self.check_range("host instances", &instances.transforms)?;
-            check_span(&instances.transforms, LEAST_LEAVES, limits, || "a few host instances".into())?;
+            instances.all_elements().try_for_each(|(what, elements)| self.check_range(what, &elements))?;
+            match instances.list {
+                Some(_) => check_span(&instances.transforms, usize::MAX, limits, || "listed host instances".into())?,
+                None => check_span(&instances.transforms, LEAST_LEAVES, limits, || "a few host instances".into())?,
+            }
         }
-        if let Some(MeshData::Host(mesh)) = scene.mesh_at(object.mesh.slot).map(|state| &state.mesh.data) {
-            mesh.indices.iter().try_for_each(|indices| self.check_range("host indices", indices))?;
-            self.check_range("host vertices", &mesh.vertices)?;
-            // An index can name any vertex. Without indices, a piece needs only its own.
-            let together = if mesh.indices.is_some() { usize::MAX } else { LEAST_LEAVES * WIDTH * 3 };
-            check_span(&mesh.vertices, together, limits, || format!("the vertices of {}", object.mesh))?;
-        }
-        Ok(())
+        let Some(mesh) = scene.mesh_at(object.mesh.slot).and_then(|state| state.mesh.hosted()) else { return Ok(()) };
+        mesh.indices.iter().try_for_each(|indices| self.check_range("host indices", indices))?;
+        // An index can name any vertex. Without indices, a piece needs only its own.
+        let together = if mesh.indices.is_some() { usize::MAX } else { LEAST_LEAVES * WIDTH * 3 };
+        mesh.attributes().try_for_each(|(what, attribute, numbers)| {
+            let elements = attribute.elements(mesh.vertex_count, numbers);
+            self.check_range(what, &elements)?;
+            check_span(&elements, together, limits, || format!("the vertices of {}", object.mesh))
+        })
     }
 
     fn check_range(&self, what: &'static str, elements: &Elements) -> Result<()> {

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::copies::carried_words;
 use super::host::Rebound;
 use super::pack::{Packed, pack};
 use super::sorting::Unsorted;
 use super::store::Store;
 use crate::error::Result;
 use crate::gpu::encode::Commands;
-use crate::gpu::shader::Kernel;
 use crate::gpu::shader::records::{Patch, Piece, Tree};
 use crate::scene::{HostMesh, MeshData, MeshState, Snapshot};
 
@@ -23,6 +23,8 @@ pub(super) struct Meshes {
     /// The host meshes that count as changed at each encode.
     volatile: BTreeSet<u32>,
     pub unsorted: Unsorted,
+    /// The most words that a record of any mesh so far has carried.
+    pub most_carried: u32,
 }
 
 #[derive(Debug)]
@@ -42,6 +44,10 @@ impl Resident {
 impl Meshes {
     pub fn get(&self, slot: u32) -> Option<&Packed> {
         self.resident.get(&slot).map(|resident| &resident.packed)
+    }
+
+    pub fn get_mut(&mut self, slot: u32) -> Option<&mut Packed> {
+        self.resident.get_mut(&slot).map(|resident| &mut resident.packed)
     }
 
     /// Whether all of a mesh is on the GPU.
@@ -117,6 +123,7 @@ impl Meshes {
         let host = if let MeshData::Host(mesh) = &state.mesh.data { Some(Arc::clone(mesh)) } else { None };
         if let Some(mesh) = &host {
             self.host.insert(slot);
+            self.most_carried = self.most_carried.max(carried_words(mesh) as u32);
             self.volatile.extend((!mesh.is_static).then_some(slot));
         }
         store.describe(&packed.pieces);
@@ -176,9 +183,7 @@ impl Meshes {
         }
         for (&slot, &is_new) in &*touched {
             let Some(Resident { packed, .. }) = self.resident.get(&slot) else { continue };
-            if let Some((copying, bindings)) = packed.copying {
-                store.edits.produce(Kernel::CopyMesh, bindings, copying.piece.count, commands.push(&[copying]));
-            }
+            packed.copies.run(store, commands);
             store.fit(commands, &packed.pieces);
             if !packed.sortables.is_empty() {
                 self.unsorted.note(slot, is_new && !self.volatile.contains(&slot));

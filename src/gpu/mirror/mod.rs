@@ -1,5 +1,6 @@
 //! The CPU's account of the GPU's copy of a scene, and the edits that keep that copy in step.
 
+mod copies;
 mod edits;
 mod group;
 mod host;
@@ -9,6 +10,7 @@ mod meshes;
 mod objects;
 mod pack;
 mod posed;
+mod rigs;
 mod sorting;
 mod store;
 mod unposed;
@@ -100,9 +102,9 @@ impl Mirror {
             || scene.meshes.changed_since(self.follower.revision_in(scene).unwrap_or(0)).next().is_some()
     }
 
-    /// Whether any host data counts as changed at each encode.
+    /// Whether any host data or displacer counts as changed at each encode.
     pub fn is_volatile(&self) -> bool {
-        self.meshes.is_volatile() || !self.instances.volatile.is_empty()
+        self.meshes.is_volatile() || !self.instances.volatile.is_empty() || !self.follower.displaced.is_empty()
     }
 
     /// Checks the host data of each object that `follow` would look at, before anything is changed.
@@ -117,9 +119,11 @@ impl Mirror {
             .filter(|(_, mesh)| mesh.as_ref().is_some_and(|mesh| mesh.shaped_at > since));
         let users = reshaped.flat_map(|(slot, _)| self.follower.users_of(slot));
         let others = users.chain(self.follower.hosted.iter().take_while(|_| !buffers.rebound.is_empty()));
-        let edited = scene.objects.changed_since(since).filter_map(|(_, object)| object.as_ref());
-        let objects = edited.chain(others.filter_map(|&slot| scene.object_at(slot)));
-        objects.filter(|object| object.is_pickable()).try_for_each(|object| buffers.check(scene, object, &self.limits))
+        let others = others.chain(self.follower.displaced.iter().take_while(|_| buffers.rebound.has_lost_displacer));
+        let edited = scene.objects.changed_since(since).filter_map(|(slot, object)| Some((slot, object.as_ref()?)));
+        let objects = edited.chain(others.filter_map(|&slot| Some((slot, scene.object_at(slot)?))));
+        let mut pickable = objects.filter(|(_, object)| object.is_pickable());
+        pickable.try_for_each(|(slot, object)| buffers.check(scene, slot, object, &self.limits))
     }
 
     pub fn follow(
@@ -148,14 +152,19 @@ impl Mirror {
         for &slot in &posed_or_hosted {
             self.posed.follow(scene, slot, &self.meshes, &mut self.store)?;
         }
+        let mut reshaped: Vec<u32> = touched.keys().flat_map(|&mesh| self.follower.users_of(mesh)).copied().collect();
+        reshaped.iter().for_each(|&slot| self.posed.outdate(scene, slot, &mut self.store));
+        let due = self.posed.due();
+        self.pose(scene, due.iter().copied(), commands)?;
+        reshaped.extend(due);
 
         let Self { follower, meshes, posed, objects, host_objects, instances, store, .. } = self;
         let describe = |slot: u32| {
             let object = scene.object_at(slot).filter(|object| object.is_pickable())?;
-            Some((object, instance_of(slot, object, pieces_of(slot, object, meshes, posed)?)))
+            let mesh = &scene.mesh_at(object.mesh.slot)?.mesh;
+            Some((object, instance_of(slot, object, mesh, pieces_of(slot, object, meshes, posed)?)))
         };
         let instance_in = |slot: u32| describe(slot).map_or_else(Instance::default, |(_, instance)| instance);
-        let reshaped: Vec<u32> = touched.keys().flat_map(|&mesh| follower.users_of(mesh)).copied().collect();
         objects.follow((&follower.objects, edited), &[], instance_in, store, commands)?;
         host_objects.follow((&follower.host_objects, edited), &reshaped, instance_in, store, commands)?;
 
@@ -195,18 +204,30 @@ impl Mirror {
         Ok(posed_or_hosted)
     }
 
-    pub fn unposed(&self) -> Unposed {
-        Unposed::new(self.posed.unposed(), &self.follower.objects)
+    /// Each encode starts with this, since it displaces anew what its own probes come near.
+    pub fn outdate_displaced(&mut self, scene: &Snapshot) {
+        self.changed |= self.posed.outdate_displaced(scene, &mut self.store);
     }
 
-    /// Poses these objects, and returns how many were posed.
-    pub fn pose(&mut self, scene: &Snapshot, slots: Vec<u32>, commands: &mut Commands) -> Result<u64> {
-        let mut count = 0;
+    pub fn unposed(&self) -> Unposed<'_> {
+        Unposed::new(&self.posed.unposed, &self.follower.objects)
+    }
+
+    pub fn pose(
+        &mut self,
+        scene: &Snapshot,
+        slots: impl IntoIterator<Item = u32>,
+        commands: &mut Commands,
+    ) -> Result<()> {
         for slot in slots {
-            count += u64::from(self.posed.pose(scene, slot, &self.meshes, &mut self.store, commands)?);
+            self.changed |= self.posed.pose(scene, slot, &mut self.meshes, &mut self.store, commands)?;
         }
-        self.changed |= count > 0;
-        Ok(count)
+        Ok(())
+    }
+
+    /// The number of objects that were posed since the last call.
+    pub fn take_posed_count(&mut self) -> u64 {
+        std::mem::take(&mut self.posed.count)
     }
 
     /// Ends the edits of an encode that walks trees with so many rays, or with `None` reads no tree. Also returns whether
@@ -300,6 +321,7 @@ impl Mirror {
     pub fn record_words(&self) -> u32 {
         let corners = if self.meshes.has_host_meshes() || !self.posed.is_empty() { WITH_CORNERS } else { 0 };
         Record::WORDS
+            + self.meshes.most_carried
             + Record::payload_words(corners | if self.instances.objects.is_empty() { 0 } else { WITH_TRANSFORM })
     }
 
@@ -322,5 +344,5 @@ impl Mirror {
 }
 
 fn pieces_of<'a>(slot: u32, object: &ObjectState, meshes: &'a Meshes, posed: &'a PosedObjects) -> Option<&'a Pieces> {
-    if object.pose.is_some() { posed.pieces(slot) } else { meshes.get(object.mesh.slot).map(|packed| &packed.pieces) }
+    if object.is_deformed() { posed.pieces(slot) } else { meshes.get(object.mesh.slot).map(|packed| &packed.pieces) }
 }

@@ -1,8 +1,9 @@
-//! Poses objects on the GPU, but only those that a probe comes near.
+//! Poses and displaces objects on the GPU, but only those that a probe comes near.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
+use super::copies::Copies;
 use super::meshes::Meshes;
 use super::pack::{Packed, place_tree};
 use super::store::{Pieces, Store, TreeSize, with_bounds};
@@ -11,24 +12,35 @@ use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Pool, Window};
 use crate::gpu::shader::Kernel;
 use crate::gpu::shader::constants::POSED_LEAVES;
-use crate::gpu::shader::records::{Piece, Posing, Tree};
+use crate::gpu::shader::records::{Displacing, Piece, Posing, Tree};
 use crate::math::Aabb;
-use crate::scene::{Mesh, Palette, Snapshot, rows_per_leaf};
+use crate::scene::{Mesh, ObjectState, Palette, Snapshot, TOLERANCE, rows_per_leaf};
 
 #[derive(Debug, Default)]
 pub(super) struct PosedObjects {
     /// By slot.
     objects: HashMap<u32, Posed>,
-    /// Those whose leaves do not show their pose. They have only a box, which the CPU found from the joints.
-    unposed: BTreeSet<u32>,
+    /// Those whose leaves do not show their pose. They have only a box, which the CPU found from the joints and the bound.
+    pub unposed: BTreeSet<u32>,
+    /// The same for those with host meshes or instances. The CPU cannot tell where they are, so they cannot wait.
+    due: BTreeSet<u32>,
+    /// The displaced among those, which are due in every frame.
+    always_due: BTreeSet<u32>,
+    /// The other displaced objects that the last encode posed, and those that the one before it did.
+    displaced: [Vec<u32>; 2],
+    /// How many were posed since this was last taken.
+    pub count: u64,
 }
 
 #[derive(Debug)]
 struct Posed {
     palette: Option<Arc<Palette>>,
+    is_displaced: bool,
     shaped_at: u64,
     /// Empty until the object is first posed.
     pieces: Pieces,
+    /// What the pieces of a host mesh carry.
+    copies: Copies,
 }
 
 impl PosedObjects {
@@ -41,36 +53,78 @@ impl PosedObjects {
     }
 
     pub fn follow(&mut self, scene: &Snapshot, slot: u32, meshes: &Meshes, store: &mut Store) -> Result<()> {
-        let object = scene.object_at(slot).filter(|object| object.is_pickable());
-        let now = object.and_then(|object| {
-            Some((object.pose.as_ref()?, scene.mesh_at(object.mesh.slot)?, meshes.get(object.mesh.slot)?))
-        });
+        let object = scene.object_at(slot).filter(|object| object.is_pickable() && object.is_deformed());
+        let now =
+            object.and_then(|object| Some((object, scene.mesh_at(object.mesh.slot)?, meshes.get(object.mesh.slot)?)));
         let outdated = |old: &Posed| now.is_none_or(|(_, mesh, _)| mesh.shaped_at != old.shaped_at);
         if self.objects.get(&slot).is_some_and(outdated) {
             self.objects.remove(&slot).into_iter().for_each(|old| store.release(old.pieces));
-            self.unposed.remove(&slot);
+            self.forget(slot);
         }
-        let Some((pose, mesh, packed)) = now else { return Ok(()) };
+        let Some((object, mesh, packed)) = now else { return Ok(()) };
         let posed = match self.objects.entry(slot) {
             std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
             vacant => {
-                let pieces = store.allocate_pieces(packed.pieces.list.len())?;
-                vacant.or_insert(Posed { palette: None, shaped_at: mesh.shaped_at, pieces })
+                let (pieces, copies) = (store.allocate_pieces(packed.pieces.list.len())?, Copies::default());
+                vacant.or_insert(Posed {
+                    palette: None,
+                    is_displaced: false,
+                    shaped_at: mesh.shaped_at,
+                    pieces,
+                    copies,
+                })
             }
         };
-        if !posed.palette.replace(Arc::clone(pose)).is_some_and(|old| Arc::ptr_eq(&old, pose)) {
-            let bounds = mesh.mesh.owned().map_or(Aabb::EMPTY, |mesh| mesh.posed_bounds(pose));
-            for piece in 0..packed.pieces.list.len() {
-                store.edits.write_table(posed.pieces.address(piece), &[with_bounds(Tree::default(), bounds)]);
-            }
-            posed.pieces.is_present = false;
-            self.unposed.insert(slot);
+        // A displacer is given the object's transform, so any edit may change what it does.
+        let is_same = posed.palette.as_ref().map(Arc::as_ptr) == object.pose.as_ref().map(Arc::as_ptr);
+        let was_displaced = std::mem::replace(&mut posed.is_displaced, object.displacement().is_some());
+        posed.palette.clone_from(&object.pose);
+        if !is_same || was_displaced || posed.is_displaced {
+            self.forget(slot);
+            self.outdate(scene, slot, store);
         }
         Ok(())
     }
 
-    pub fn unposed(&self) -> impl Iterator<Item = u32> {
-        self.unposed.iter().copied()
+    fn forget(&mut self, slot: u32) {
+        for slots in [&mut self.unposed, &mut self.due, &mut self.always_due] {
+            slots.remove(&slot);
+        }
+    }
+
+    /// Leaves an object, if it is one of these, with only its box until it is posed again.
+    pub fn outdate(&mut self, scene: &Snapshot, slot: u32, store: &mut Store) {
+        let Some((posed, object)) = self.objects.get_mut(&slot).zip(scene.object_at(slot)) else { return };
+        let owned = scene.mesh_at(object.mesh.slot).and_then(|state| state.mesh.owned());
+        let bounds = owned.map_or(Aabb::EMPTY, |mesh| mesh.deformed_bounds(object));
+        for piece in 0..posed.pieces.count() as usize {
+            store.edits.write_table(posed.pieces.address(piece), &[with_bounds(Tree::default(), bounds)]);
+        }
+        posed.pieces.is_present = false;
+        if owned.is_some() && object.instances.is_none() {
+            self.unposed.insert(slot);
+        } else {
+            self.due.insert(slot);
+            self.always_due.extend(posed.is_displaced.then_some(slot));
+        }
+    }
+
+    /// A displacer may give something else at any time, so no encode relies on an earlier one's. An object that the last
+    /// encode had no use for gives its memory back. Returns whether anything changed.
+    pub fn outdate_displaced(&mut self, scene: &Snapshot, store: &mut Store) -> bool {
+        let [last, before] = std::mem::take(&mut self.displaced);
+        for slot in before.iter().filter(|slot| self.unposed.contains(slot)) {
+            self.objects.entry(*slot).and_modify(|posed| store.empty(&mut posed.pieces));
+        }
+        last.iter().for_each(|&slot| self.outdate(scene, slot, store));
+        self.displaced[1] = last;
+        !self.displaced[1].is_empty() || !before.is_empty()
+    }
+
+    /// The objects that are to be posed in this frame, wherever its probes go.
+    pub fn due(&mut self) -> Vec<u32> {
+        self.due.extend(&self.always_due);
+        self.due.iter().copied().collect()
     }
 
     /// Returns whether it was posed, which it cannot be before its mesh has arrived.
@@ -78,88 +132,98 @@ impl PosedObjects {
         &mut self,
         scene: &Snapshot,
         slot: u32,
-        meshes: &Meshes,
+        meshes: &mut Meshes,
         store: &mut Store,
         commands: &mut Commands,
     ) -> Result<bool> {
-        let mesh_slot = scene.object_at(slot).map(|object| object.mesh.slot);
-        let mesh = mesh_slot
-            .and_then(|slot| scene.mesh_at(slot).zip(meshes.get(slot)))
-            .filter(|mesh| mesh.1.pieces.is_present);
-        let (Some((state, packed)), Some(Posed { palette: Some(palette), pieces, .. })) =
-            (mesh, self.objects.get_mut(&slot))
-        else {
-            return Ok(false);
-        };
-        if !self.unposed.remove(&slot) {
+        let Some((object, posed)) = scene.object_at(slot).zip(self.objects.get_mut(&slot)) else { return Ok(false) };
+        let packed = meshes.get_mut(object.mesh.slot).filter(|packed| packed.pieces.is_present);
+        let Some((state, packed)) = scene.mesh_at(object.mesh.slot).zip(packed) else { return Ok(false) };
+        if self.unposed.remove(&slot) {
+            self.displaced[0].extend(posed.is_displaced.then_some(slot));
+        } else if !self.due.remove(&slot) {
             return Ok(false);
         }
-        if pieces.list.is_empty() {
-            allocate(pieces, &state.mesh, packed, store, commands)?;
+        if posed.pieces.list.is_empty() {
+            posed.allocate(&state.mesh, packed, store, commands)?;
         }
-        pieces.is_present = true;
-        store.describe(pieces);
+        let needs_full_rigs = posed.is_displaced || state.mesh.owned().is_none();
+        if needs_full_rigs {
+            packed.add_full_rigs(&state.mesh, store, commands)?;
+        }
+        posed.pieces.is_present = true;
+        store.describe(&posed.pieces);
+        posed.copies.run(store, commands);
 
-        let joints: Vec<[f32; 12]> = palette.joints.iter().map(glam::Affine3A::to_cols_array).collect();
-        let morphs = palette.pose.morph_weights.iter().zip(0..).filter(|(weight, _)| **weight != 0.0);
-        let morphs: Vec<[u32; 2]> = morphs.map(|(weight, target)| [target, weight.to_bits()]).collect();
-        let joints = if joints.is_empty() { 0 } else { commands.push(&joints) };
-        let (morph_count, morphs, corners) =
-            (morphs.len() as u32, commands.push(&morphs), state.mesh.kind.corners() as u32);
-        for (one, rig) in pieces.list.iter().zip(&packed.rigs) {
-            let (threads, vertex_words, leaves) = (one.piece.count * corners, rig.vertex_words, one.tree.data);
-            let (rig_at, vertices) = (rig.block.address, rig.block.address + threads);
-            let posing = Posing {
-                rig: rig_at,
-                vertices,
-                vertex_words,
-                joint_sets: rig.joint_sets,
-                corners,
-                leaves,
-                joints,
-                morphs,
-                morph_count,
+        let own = write_deformation(slot, object, commands);
+        let kernel =
+            object.displacement().map_or(Kernel::Pose, |displacement| Kernel::Displace(displacement.displacer));
+        for rig in packed.full_rigs.as_ref().filter(|_| needs_full_rigs).unwrap_or(&packed.rigs) {
+            let (piece, Posing { joints, joint_count, morphs, morph_count, displacing, .. }) =
+                (&posed.pieces.list[rig.piece], own);
+            let posing =
+                Posing { leaves: piece.tree.data, joints, joint_count, morphs, morph_count, displacing, ..rig.posing };
+            let bindings = Bindings {
+                page: piece.bindings.vertices,
+                vertices: Window::Page(rig.block.page),
+                ..Bindings::default()
             };
-            let bindings =
-                Bindings { page: one.bindings.vertices, vertices: Window::Page(rig.block.page), ..Bindings::default() };
-            store.edits.produce(Kernel::Pose, bindings, threads, commands.push(&[posing]));
+            store.edits.produce(kernel, bindings, rig.threads, commands.push(&[posing]));
         }
-        store.fit(commands, pieces);
+        store.fit(commands, &posed.pieces);
+        self.count += 1;
         Ok(true)
     }
 }
 
-/// Gives an object leaves and trees of its own, cut as its mesh's are.
-fn allocate(
-    pieces: &mut Pieces,
-    mesh: &Mesh,
-    packed: &Packed,
-    store: &mut Store,
-    commands: &mut Commands,
-) -> Result<()> {
-    let mut writes = VecDeque::new();
-    for rest in &packed.pieces.list {
-        let positions = rest.piece.first as usize..(rest.piece.first + rest.piece.count) as usize;
-        let (tree, piece, boxes) = place_tree(
-            store,
-            mesh,
-            positions,
-            TreeSize::complete(rest.tree.leaves as usize),
-            packed.hidden,
-            pieces,
-            &mut writes,
-        )?;
-        let leaves = store.memory.allocate(Pool::Leaves, tree.leaves as usize * rows_per_leaf(mesh.kind) * WIDTH)?;
-        pieces.blocks.push(leaves);
-        let bindings =
-            Bindings { page: Window::Page(boxes.page), vertices: Window::Page(leaves.page), ..Bindings::default() };
-        store.add_piece(
-            pieces,
-            Tree { data: leaves.address, ..tree },
-            Piece { format: POSED_LEAVES, ..piece },
-            bindings,
-        );
+/// Uploads an object's pose and displacement, and returns a [`Posing`] that has only those.
+fn write_deformation(slot: u32, object: &ObjectState, commands: &mut Commands) -> Posing {
+    let mut posing = Posing::default();
+    if let Some(palette) = &object.pose {
+        let joints: Vec<[f32; 12]> = palette.joints.iter().map(glam::Affine3A::to_cols_array).collect();
+        let morphs = palette.pose.morph_weights.iter().zip(0..).filter(|(weight, _)| **weight != 0.0);
+        let morphs: Vec<[u32; 2]> = morphs.map(|(weight, target)| [target, weight.to_bits()]).collect();
+        (posing.joints, posing.joint_count) = (commands.push(&joints), joints.len() as u32);
+        (posing.morphs, posing.morph_count) = (commands.push(&morphs), morphs.len() as u32);
     }
-    writes.into_iter().for_each(|write| store.edits.write(commands, write));
-    Ok(())
+    if let Some(displacement) = object.displacement() {
+        posing.displacing = commands.push(&[Displacing {
+            world_from_local: object.transform.to_matrix().as_mat4().to_cols_array_2d(),
+            local_from_offset: displacement.local_from_offset(object.transform.linear).to_cols_array_2d(),
+            origin: object.vertex_origin().as_vec3().to_array(),
+            parameters: displacement.parameters,
+            bound: displacement.bound * TOLERANCE,
+            slot,
+        }]);
+    }
+    posing
+}
+
+impl Posed {
+    /// Gives it leaves and trees of its own, cut as its mesh's are.
+    fn allocate(&mut self, mesh: &Mesh, packed: &Packed, store: &mut Store, commands: &mut Commands) -> Result<()> {
+        let (Self { pieces, copies, .. }, mut writes) = (self, VecDeque::new());
+        for rest in &packed.pieces.list {
+            let positions = rest.piece.first as usize..(rest.piece.first + rest.piece.count) as usize;
+            let size = TreeSize::complete(rest.tree.leaves as usize);
+            let (tree, piece, boxes) =
+                place_tree(store, mesh, positions.clone(), size, packed.hidden, pieces, &mut writes)?;
+            if let Some(host) = mesh.hosted() {
+                copies.add_carried(&packed.range(host, positions, &commands.limits), boxes.page, &piece);
+            }
+            let leaves =
+                store.memory.allocate(Pool::Leaves, tree.leaves as usize * rows_per_leaf(mesh.kind) * WIDTH)?;
+            pieces.blocks.push(leaves);
+            let bindings =
+                Bindings { page: Window::Page(boxes.page), vertices: Window::Page(leaves.page), ..Bindings::default() };
+            store.add_piece(
+                pieces,
+                Tree { data: leaves.address, ..tree },
+                Piece { format: POSED_LEAVES, ..piece },
+                bindings,
+            );
+        }
+        writes.into_iter().for_each(|write| store.edits.write(commands, write));
+        Ok(())
+    }
 }

@@ -8,9 +8,10 @@ use super::memory::{Block, Memory};
 use crate::bvh::{self, MOST_HEIGHT, height_for};
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Pool, Window};
-use crate::gpu::shader::constants::{LEAVES, MOST_COMPLETE_HEIGHT, NODE_WORDS};
+use crate::gpu::shader::constants::{self, LEAVES, MOST_COMPLETE_HEIGHT, NODE_WORDS};
 use crate::gpu::shader::records::{Piece, Tree};
 use crate::math::Aabb;
+use crate::scene::Kind;
 
 /// No data is cut into smaller trees than this.
 pub(super) const LEAST_LEAVES: usize = 8;
@@ -129,21 +130,28 @@ impl Store {
         pieces.list.push(Described { tree, piece: Piece { source: *source, ..piece }, bindings });
     }
 
-    pub fn release(&mut self, pieces: Pieces) {
-        for Described { tree, bindings, .. } in pieces.list {
+    pub fn release(&mut self, mut pieces: Pieces) {
+        self.empty(&mut pieces);
+        self.memory.free(pieces.table);
+    }
+
+    /// Frees all but their place in the tables.
+    pub fn empty(&mut self, pieces: &mut Pieces) {
+        for Described { tree, bindings, .. } in std::mem::take(&mut pieces.list) {
             self.heights[tree.height as usize] -= 1;
             self.sources.entry(bindings).and_modify(|(_, users)| *users -= 1);
             if self.sources[&bindings].1 == 0 {
                 self.sources.remove(&bindings);
             }
         }
-        if let Some(Entry::Occupied(mut copies)) = pieces.copied_from.map(|bindings| self.copies.entry(bindings)) {
+        if let Some(Entry::Occupied(mut copies)) = pieces.copied_from.take().map(|bindings| self.copies.entry(bindings))
+        {
             *copies.get_mut() -= 1;
             if *copies.get() == 0 {
                 copies.remove();
             }
         }
-        pieces.blocks.into_iter().chain([pieces.table]).for_each(|block| self.memory.free(block));
+        std::mem::take(&mut pieces.blocks).into_iter().for_each(|block| self.memory.free(block));
     }
 
     /// Writes the pieces to the tables. Those that are not present have their boxes, but no leaves.
@@ -192,4 +200,13 @@ impl Store {
 
 pub(super) fn with_bounds(tree: Tree, bounds: Aabb) -> Tree {
     Tree { low: bounds.min.into(), high: bounds.max.into(), ..tree }
+}
+
+pub(super) fn kind_word(kind: Kind) -> u32 {
+    match kind {
+        Kind::Point => constants::POINT,
+        Kind::Line => constants::LINE,
+        Kind::Triangle => constants::TRIANGLE,
+        Kind::Sphere => constants::SPHERE,
+    }
 }

@@ -1,6 +1,6 @@
 //! Finds which of the objects that wait to be posed the probes of an encode may touch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::DVec3;
 
@@ -10,42 +10,40 @@ use crate::math::{Aabb, Ray, RayFrame, Transform};
 use crate::rules::{Evidence, Placed, Region};
 use crate::scene::Snapshot;
 
-/// For a batch of more rays than this, finding the objects that none comes near costs more than posing them.
-const MOST_RAYS_TO_CULL: usize = 256;
+/// Up to this many objects are tested one by one, and so many rays are always worth testing them for. More objects are
+/// found through the scene's trees.
+const FEW: usize = 256;
 
 #[derive(Debug)]
-pub(crate) struct Unposed {
-    /// By their group in the forest.
-    waiting: BTreeMap<usize, Waiting>,
-    touched: Vec<u32>,
+pub(crate) struct Unposed<'a> {
+    slots: &'a BTreeSet<u32>,
+    forest: &'a Forest,
+    /// By their group in the forest, once they are needed as a list.
+    listed: Option<BTreeMap<usize, Listed>>,
+    touched: BTreeSet<u32>,
 }
 
-#[derive(Debug)]
-struct Waiting {
+#[derive(Debug, Default)]
+struct Listed {
     slots: Vec<u32>,
-    /// Their boxes, counted from `anchor`. That of one that is touched is emptied.
+    /// Their boxes, counted from the group's anchor. That of one that is touched is emptied.
     nodes: Vec<Boxes>,
-    anchor: DVec3,
-    extent: Aabb,
 }
 
-impl Unposed {
-    pub(super) fn new(slots: impl Iterator<Item = u32>, forest: &Forest) -> Self {
-        let mut this = Self { waiting: BTreeMap::new(), touched: Vec::new() };
-        for slot in slots {
-            // Only the GPU knows where an object's instances stand.
-            let Some((index, _, bounds)) = forest.find(slot) else {
-                this.touched.push(slot);
-                continue;
-            };
-            let group = &forest.groups()[index];
-            let new = || Waiting { slots: Vec::new(), nodes: Vec::new(), anchor: group.anchor, extent: group.bounds };
-            let Waiting { slots, nodes, .. } = this.waiting.entry(index).or_insert_with(new);
+impl<'a> Unposed<'a> {
+    pub(super) fn new(slots: &'a BTreeSet<u32>, forest: &'a Forest) -> Self {
+        Self { slots, forest, listed: None, touched: BTreeSet::new() }
+    }
+
+    fn list(&self) -> BTreeMap<usize, Listed> {
+        let mut listed = BTreeMap::<usize, Listed>::new();
+        for (slot, (group, _, bounds)) in self.slots.iter().filter_map(|&slot| Some((slot, self.forest.find(slot)?))) {
+            let Listed { slots, nodes } = listed.entry(group).or_default();
             nodes.resize(slots.len() / WIDTH + 1, Boxes::EMPTY);
             nodes[slots.len() / WIDTH].set(slots.len() % WIDTH, bounds);
             slots.push(slot);
         }
-        this
+        listed
     }
 
     pub fn touch_ray(&mut self, ray: &Ray) {
@@ -62,7 +60,11 @@ impl Unposed {
     }
 
     pub fn touch_rays(&mut self, rays: &[Ray]) {
-        if rays.len() > MOST_RAYS_TO_CULL { self.touch_all() } else { rays.iter().for_each(|ray| self.touch_ray(ray)) }
+        if rays.len() > self.slots.len().max(FEW) {
+            self.touched.extend(self.slots);
+        } else {
+            rays.iter().for_each(|ray| self.touch_ray(ray));
+        }
     }
 
     pub fn touch_frustum(&mut self, frustum: &Frustum) {
@@ -93,12 +95,18 @@ impl Unposed {
         settled
     }
 
-    fn touch_all(&mut self) {
-        self.touched.extend(std::mem::take(&mut self.waiting).into_values().flat_map(|waiting| waiting.slots));
-    }
-
     fn touch(&mut self, aim: impl Fn(&mut Culler, DVec3, Aabb)) {
-        self.touch_where(aim, |culler, node, _| culler.sides(node).touching());
+        if self.slots.len() <= FEW {
+            return self.touch_where(aim, |culler, node, _| culler.sides(node).touching());
+        }
+        let mut culler = Culler::default();
+        for group in self.forest.groups().iter().filter(|group| !group.bounds.is_empty()) {
+            aim(&mut culler, group.anchor, group.bounds);
+            group.tree.any_leaf(&mut |boxes| culler.sides(boxes).touching(), &mut |leaf| {
+                self.touched.extend(self.slots.get(&group.items[leaf]));
+                false
+            });
+        }
     }
 
     fn touch_where(
@@ -106,24 +114,25 @@ impl Unposed {
         aim: impl Fn(&mut Culler, DVec3, Aabb),
         mut mask_of: impl FnMut(&Culler, &Boxes, &[u32]) -> u8,
     ) {
-        let mut culler = Culler::default();
-        for Waiting { slots, nodes, anchor, extent } in self.waiting.values_mut() {
-            aim(&mut culler, *anchor, *extent);
+        let (mut listed, mut culler) = (self.listed.take().unwrap_or_else(|| self.list()), Culler::default());
+        for (&group, Listed { slots, nodes }) in &mut listed {
+            let group = &self.forest.groups()[group];
+            aim(&mut culler, group.anchor, group.bounds);
             for (node, slots) in nodes.iter_mut().zip(slots.chunks(WIDTH)) {
                 for lane in lanes(mask_of(&culler, node, slots)) {
                     node.set(lane, Aabb::EMPTY);
-                    self.touched.push(slots[lane]);
+                    self.touched.insert(slots[lane]);
                 }
             }
         }
+        self.listed = Some(listed);
     }
 
-    pub fn touched(self) -> Vec<u32> {
+    pub fn touched(self) -> BTreeSet<u32> {
         self.touched
     }
 
-    pub fn all(mut self) -> Vec<u32> {
-        self.touch_all();
-        self.touched
+    pub fn all(self) -> BTreeSet<u32> {
+        self.slots.clone()
     }
 }

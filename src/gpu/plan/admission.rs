@@ -4,11 +4,11 @@
 //! what like ones lately used, as far as one storage binding has room. If even their needs do not fit, the requests are
 //! put back to go one at a time, then in smaller shares of rays, and then in shards of the scene.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use crate::error::{Error, Result};
 use crate::gpu::encode::{CANDIDATE_QUEUE, Commands, FixedSizes, Lane, QueueSizes, WorkLayout};
-use crate::gpu::mirror::{Mirror, Unposed};
+use crate::gpu::mirror::Mirror;
 use crate::gpu::queries::{Budget, ProbeList, ProbeWriter};
 use crate::gpu::requests::{Admitted, Ended, Request};
 use crate::scene::Snapshot;
@@ -25,7 +25,8 @@ pub(super) struct Backlog {
 pub(super) struct Admission {
     pub requests: Vec<Admitted>,
     pub probes: ProbeList,
-    pub unposed: Unposed,
+    /// The objects to pose for them.
+    pub touched: BTreeSet<u32>,
     pub layout: WorkLayout,
     pub stats: Stats,
 }
@@ -55,6 +56,7 @@ impl Backlog {
             let mut requests = self.take_fitting(lane, &mut writer, alone.is_some());
 
             let ProbeWriter { list: probes, unposed, stats, .. } = writer;
+            let touched = unposed.touched();
             let fixed = FixedSizes {
                 probes: probes.probes.len() as u32,
                 mark_words: probes.regions * mirror.mark_words(),
@@ -69,7 +71,7 @@ impl Backlog {
             }
             let hoped = hoped.max(QueueSizes::usual(fixed));
             if let Some(layout) = WorkLayout::new(fixed, needs, hoped, commands.limits.page_words) {
-                return Ok(Admission { requests, probes, unposed, layout, stats });
+                return Ok(Admission { requests, probes, touched, layout, stats });
             }
 
             let too_large = || Error::TooLarge("a query's results exceed a storage binding".into());

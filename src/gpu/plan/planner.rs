@@ -207,18 +207,19 @@ impl Planner {
         let lane = lane.or_else(|| backlog.waiting.iter().map(|request| request.lane()).min()).unwrap_or(Lane::Quick);
         self.lane = lane;
 
-        let (mut objects_posed, mut flat) = (0, None);
+        self.mirror.outdate_displaced(scene);
+        let mut flat = None;
         if self.options.strategy == Strategy::Flat {
             // The flat kernel culls nothing, so it poses everything.
-            objects_posed += self.mirror.pose(scene, self.mirror.unposed().all(), &mut commands)?;
+            self.mirror.pose(scene, self.mirror.unposed().all(), &mut commands)?;
             flat = Some(FlatRuns::new(&self.mirror, scene));
         }
         let recent = |kinds| lock(&self.shared).in_flight.recent_sizes(lane, kinds);
-        let Admission { requests, probes, unposed, layout, stats } =
+        let Admission { requests, probes, touched, layout, stats } =
             backlog.admit(lane, scene, &self.mirror, &mut commands, self.budget(flat.as_ref())?, recent)?;
 
         let rays = (layout.fixed.probes + layout.fixed.rays) as usize;
-        let posed = self.mirror.pose(scene, unposed.touched(), &mut commands);
+        let posed = self.mirror.pose(scene, touched, &mut commands);
         let (transfers, has_edits) = self.mirror.finish(&mut commands, flat.is_none().then_some(rays));
         self.sequence = self.sequence.wrapping_add(SEQUENCE_STEP).max(1);
         let encode = Encode {
@@ -240,13 +241,11 @@ impl Planner {
 
         let fits = commands.upload.len() <= self.limits.page_words as usize;
         let too_large = || Error::TooLarge("one encode's edits and queries exceed a storage binding".into());
-        objects_posed += match posed.and_then(|count| fits.then_some(count).ok_or_else(too_large)) {
-            Ok(count) => count,
-            Err(error) => {
-                completion.fail(&error);
-                return Err(error);
-            }
-        };
+        if let Err(error) = posed.and_then(|()| fits.then_some(()).ok_or_else(too_large)) {
+            completion.fail(&error);
+            return Err(error);
+        }
+        let objects_posed = self.mirror.take_posed_count();
         let initial_results = initial_results(&probes.probes, self.sequence);
         let bytes_uploaded = 4 * (commands.upload.len() + initial_results.len()) as u64 + transfers.bytes();
         let dispatches = commands.dispatches.len() as u64;

@@ -7,6 +7,7 @@ use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::ProbeWriter;
 use super::ray::{pack, write_rays};
 use crate::gpu::encode::Lane;
+use crate::gpu::mirror::Unposed;
 use crate::gpu::readback::{Records, Reply, Run};
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{ANY_HIT, ProbeKind, SURE, UNFINISHED};
@@ -27,6 +28,10 @@ pub(super) trait Rays: Send {
     /// `None` for one that is not to be cast.
     fn ray(&self, index: usize) -> Option<Ray>;
     fn filter(&self) -> &Filter;
+    /// Says where some of its rays go.
+    fn touch(&self, unposed: &mut Unposed<'_>, rays: &[Ray]) {
+        unposed.touch_rays(rays);
+    }
     /// Takes the entries of some records that belong to one ray. There is at least one.
     fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>);
     fn finish(&mut self) -> Self::Output;
@@ -65,7 +70,7 @@ impl<R: Rays> Batch<R> {
         probes.list.batches.push((probes.list.probes.len() as u32, rays.len() as u32));
         probes.push(ProbeKind::Batch, Variant::Rays, probe);
         probes.budget.rays -= rays.len();
-        probes.unposed.touch_rays(rays);
+        self.rays.touch(&mut probes.unposed, rays);
     }
 }
 
@@ -103,9 +108,9 @@ impl<R: Rays> Batch<R> {
         let (ray, runs) = (index.and_then(|&index| self.rays.ray(index)), &reply.runs);
         let Some(ray) = ray.filter(|_| runs.len() > 1) else { return runs.first() };
         let rule = RayRule::new(ray, self.rays.filter());
-        let (_, best) = NearestSoFar::among(reply.candidates(), &rule).0?;
+        let best = NearestSoFar::among(reply.candidates(), &rule).first(&rule)?.1.rank();
         let holds_it = |run: &&Run| {
-            nearest_among(&run.records, run.range.clone(), &rule).0.is_some_and(|own| own.1.rank() == best.rank())
+            nearest_among(&run.records, run.range.clone(), &rule).first(&rule).is_some_and(|own| own.1.rank() == best)
         };
         runs.iter().find(holds_it)
     }
@@ -226,7 +231,7 @@ impl Rays for AnyHits {
 
     fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>) {
         self.blocked[index] = records.entries[entries.clone()].iter().any(|entry| entry.flags & SURE != 0)
-            || nearest_among(records, entries, &RayRule::new(self.query.rays[index], &self.query.filter)).0.is_some();
+            || !nearest_among(records, entries, &RayRule::new(self.query.rays[index], &self.query.filter)).is_empty();
     }
 
     fn finish(&mut self) -> Vec<bool> {
@@ -260,12 +265,17 @@ impl Rays for VisibleTargets {
         &self.region.frustum.filter
     }
 
+    fn touch(&self, unposed: &mut Unposed<'_>, _: &[Ray]) {
+        unposed.touch_frustum(&self.region.frustum);
+    }
+
     fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>) {
         let nearest = match &records.entries[entries.clone()] {
             [only] if only.flags & SURE != 0 => records.candidate(only),
-            _ => self
-                .ray(index)
-                .and_then(|ray| Some(nearest_among(records, entries, &RayRule::new(ray, self.filter())).0?.0)),
+            _ => self.ray(index).and_then(|ray| {
+                let rule = RayRule::new(ray, self.filter());
+                Some(nearest_among(records, entries, &rule).first(&rule)?.0)
+            }),
         };
         if let Some(nearest) = nearest {
             self.visible.add(&nearest.placed, nearest.placed.target(nearest.placed.part_of(nearest.primitive)));

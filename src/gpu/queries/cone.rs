@@ -52,18 +52,16 @@ impl ConeSearch {
     }
 
     async fn choose(&mut self, reply: &Reply, pace: &Pace) -> Progress<Option<Hit>> {
-        let (mut candidates, mut has_back_faces) = (Vec::with_capacity(reply.count()), false);
+        let (mut candidates, mut has_back_faces, mut has_levels) = (Vec::with_capacity(reply.count()), false, false);
         for candidate in reply.candidates() {
             has_back_faces = has_back_faces || self.cone.is_back_face(&candidate);
+            has_levels |= candidate.placed.object.level() > 0;
             candidates.push(candidate);
             pace.spend(100).await;
         }
         let lacks_back_faces = self.back_faces == BackFaces::Dropped;
-        match self
-            .cone
-            .choose(Gathered { candidates: &candidates, reach: reply.reach, lacks_back_faces }, None, pace)
-            .await
-        {
+        let gathered = Gathered { candidates: &candidates, reach: reply.reach, lacks_back_faces, has_levels };
+        match self.cone.choose(gathered, None, pace).await {
             Choice::Made(hit) => return Progress::Done(hit),
             Choice::NeedsBackFaces => self.back_faces = BackFaces::Needed,
             Choice::TooNarrow(reach) => {
@@ -88,7 +86,7 @@ impl ConeSearch {
         if self.cone.is_snap() && self.least_reach == 0.0 {
             self.cone.under_cursor().test_each(candidates.iter().copied(), &mut surface, pace).await;
         }
-        let likely = surface.0.and_then(|(surface, _)| self.cone.reach_on(&surface));
+        let likely = surface.first(&self.cone.under_cursor()).and_then(|(surface, _)| self.cone.reach_on(surface));
         likely.filter(|&likely| likely > reach).map_or(wider, |likely| likely.min(wider))
     }
 }

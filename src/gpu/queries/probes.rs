@@ -5,7 +5,10 @@ use glam::DVec3;
 use crate::gpu::encode::Commands;
 use crate::gpu::mirror::{Mirror, Unposed};
 use crate::gpu::shader::Variant;
-use crate::gpu::shader::constants::{CULL_BACK_FACES, ENDLESS, IN_PART, MOST_PROBES, ProbeKind, WHOLLY};
+use crate::gpu::shader::constants::{
+    AMONG_ORDERED, ANY_HIT, CULL_BACK_FACES, ENDLESS, HAS_PREDICATE, HEEDS_MASKS, IN_PART, MOST_PROBES, ProbeKind,
+    WHOLLY, flags_of,
+};
 use crate::gpu::shader::records::{Origin, Probe, Section, Shard, cell_origin, layer_words, split};
 use crate::math::{FARTHEST, ROUNDING_64, Ray, plane_at};
 use crate::query::Filter;
@@ -38,7 +41,7 @@ pub(crate) struct ProbeList {
 pub(crate) struct ProbeWriter<'a> {
     pub list: ProbeList,
     /// Each probe says which posed objects it may touch.
-    pub unposed: Unposed,
+    pub unposed: Unposed<'a>,
     /// That of the request which is writing.
     pub shard: Shard,
     /// The boxes and primitives that the CPU tested to write the probes.
@@ -110,8 +113,14 @@ impl<'a> ProbeWriter<'a> {
         let (sections, mut ignored): (Vec<_>, Vec<_>) = (sections.collect(), ignored.collect());
         // A whole object sorts before its instances and parts.
         ignored.dedup_by_key(|entry| *entry >> 2);
+        let own_flags = [
+            (filter.cull_back_faces, CULL_BACK_FACES),
+            (filter.heeds_masks, HEEDS_MASKS),
+            (filter.predicate.is_some(), HAS_PREDICATE),
+            (self.scene.ordered > 0 && flags & ANY_HIT == 0, AMONG_ORDERED),
+        ];
         Probe {
-            flags: flags | if filter.cull_back_faces { CULL_BACK_FACES } else { 0 },
+            flags: flags | flags_of(own_flags),
             layers: layer_words(filter.layers),
             sections: self.commands.push(&sections),
             section_count: sections.len() as u32,

@@ -57,6 +57,11 @@ impl<'a> Results<'a> {
         Self { header: bytemuck::cast_slice(header)[0], best, states }
     }
 
+    /// The slot of an object that was displaced past its bound.
+    pub fn overshoot(&self) -> Option<u32> {
+        (self.header.overshoot.0 != 0).then_some(!self.header.overshoot.0)
+    }
+
     /// The entries that each queue was asked to hold.
     pub fn counts(&self) -> QueueSizes {
         QueueSizes(self.header.counters.map(|counter| counter.0))

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use glam::{Mat3, Vec3};
 
-use crate::gpu::shader::constants::{NONE, SPILLS, TOUCHES, WITH_CORNERS, WITH_TRANSFORM};
+use crate::gpu::shader::constants::{NONE, RECORD_FLAG_BITS, SPILLS, TOUCHES, WITH_CORNERS, WITH_TRANSFORM};
 use crate::gpu::shader::records::Record;
 use crate::math::Transform;
 use crate::rules::{Candidate, Evidence, Placed};
-use crate::scene::Snapshot;
+use crate::scene::{Carried, Snapshot};
+
+const CARRIED_WORDS: usize = size_of::<Carried>() / 4;
 
 /// A record, in a form that sorts by probe, ray, instance and position.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +20,7 @@ pub(crate) struct Entry {
     instance: u32,
     position: u32,
     pub flags: u32,
-    /// Where its corners and its transform stand in `Records::payloads`, if it has them.
+    /// Where its corners, its transform and what it carries stand in `Records::payloads`, if it has them.
     payload: u32,
 }
 
@@ -52,6 +54,10 @@ impl Records {
             let probe_and_ray = u64::from(probe) << 32 | u64::from(ray);
             entries.push(Entry { probe_and_ray, slot, instance, position, flags, payload: payloads.len() as u32 });
             payloads.extend_from_slice(bytemuck::cast_slice(payload));
+            if flags >> RECORD_FLAG_BITS > 0 {
+                payloads
+                    .resize(payloads.len() + CARRIED_WORDS.saturating_sub((flags >> RECORD_FLAG_BITS) as usize), 0.0);
+            }
             words = rest;
         }
         entries.sort_by_key(|entry| (entry.probe_and_ray, entry.slot, entry.instance, entry.position));
@@ -96,7 +102,12 @@ impl Records {
             let corners = [0, 3, 6].map(|at| Vec3::from_slice(&self.payloads[entry.payload as usize + at..]));
             mesh.kind.is_sound(corners).then_some(corners)?
         };
-        Some(Candidate { placed, primitive: shape.map_or(entry.position, |shape| shape.primitive(position)), corners })
+        let carried = (entry.flags >> RECORD_FLAG_BITS > 0).then(|| {
+            let at = entry.payload + Record::payload_words(entry.flags & (WITH_CORNERS | WITH_TRANSFORM));
+            &bytemuck::cast_slice(&self.payloads[at as usize..][..CARRIED_WORDS])[0]
+        });
+        let primitive = shape.map_or(entry.position, |shape| shape.primitive(position));
+        Some(Candidate { placed, primitive, corners, carried })
     }
 
     /// What a record says of a region, if it is such a record, and of which primitive.

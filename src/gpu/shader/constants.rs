@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use super::generate::constants;
+use super::records::Header;
 use crate::bvh::{Link, MOST_HEIGHT, Node};
 
 /// What a probe is. Each kind has a constant below, for the shaders.
@@ -12,6 +13,12 @@ pub(crate) enum ProbeKind {
     Cone,
     Region,
     Batch,
+}
+
+/// Joins those flags that hold.
+#[inline]
+pub(crate) fn flags_of<const N: usize>(flags: [(bool, u32); N]) -> u32 {
+    flags.into_iter().fold(0, |all, (holds, flag)| all | if holds { flag } else { 0 })
 }
 
 constants! {
@@ -54,7 +61,12 @@ constants! {
     /// A rig's vertex is its position, its joint sets, and each morph target's displacement. A set is four 16-bit
     /// joints and their weights.
     JOINT_SET_WORDS: u32 = 6;
-    /// A candidate's keys stand before its record, and the corners and the transform after it, if it has them.
+    /// For a displacer it ends in its UV, its normal and its index.
+    DISPLACER_WORDS: u32 = 6;
+    /// Where `Header::overshoot` stands among the atomics.
+    OVERSHOOT_WORD: u32 = 2 * MOST_PROBES + offset_of!(Header, overshoot) as u32 / 4;
+    /// A candidate's keys stand before its record. After it stand its corners, its transform and what it carries, if it
+    /// has them.
     KEY_WORDS: u32 = 2;
     CORNER_WORDS: u32 = 9;
     TRANSFORM_WORDS: u32 = 12;
@@ -89,6 +101,10 @@ constants! {
     SNAP: u32 = 8;
     INSIDE: u32 = 16;
     WITH_PRIMITIVES: u32 = 32;
+    HEEDS_MASKS: u32 = 64;
+    HAS_PREDICATE: u32 = 128;
+    /// Some object may be `ORDERED`, and that matters to the query.
+    AMONG_ORDERED: u32 = 256;
 
     /// How much of an object a filter ignores.
     WHOLLY: u32 = 1;
@@ -96,7 +112,12 @@ constants! {
 
     /// `Instance::flags`. The number of pieces stands above them.
     ONE_SIDED: u32 = 1;
-    INSTANCE_FLAG_BITS: u32 = 1;
+    MASKED: u32 = 2;
+    /// Some of its triangles are never culled.
+    DOUBLE_SIDED: u32 = 4;
+    /// It can win against a nearer surface.
+    ORDERED: u32 = 8;
+    INSTANCE_FLAG_BITS: u32 = 4;
 
     /// `Piece::kind`. The first three are also their number of corners.
     POINT: u32 = 1;
@@ -111,6 +132,19 @@ constants! {
     HOST_U16: u32 = 3;
     HOST_U32: u32 = 4;
 
+    /// `Copying::what`: an attribute as floats, or as four 16-bit joints; the vertex's index; or whether a strip's triangle
+    /// was swapped.
+    COPY_FLOATS: u32 = 0;
+    COPY_JOINTS: u32 = 1;
+    COPY_INDEX: u32 = 2;
+    COPY_SWAP: u32 = 3;
+
+    /// `Copying::format`: the bytes of a number, and these flags.
+    NUMBER_BYTES: u32 = 7;
+    IS_FLOAT: u32 = 8;
+    IS_SIGNED: u32 = 16;
+    IS_NORMALISED: u32 = 32;
+
     /// `Placement::format`.
     COLUMNS: u32 = 0;
     ROWS: u32 = 1;
@@ -124,4 +158,6 @@ constants! {
     WITH_TRANSFORM: u32 = 8;
     SURE: u32 = 16;
     UNFINISHED: u32 = 32;
+    /// The number of words that it carries stands above them.
+    RECORD_FLAG_BITS: u32 = 8;
 }

@@ -5,13 +5,18 @@ use Variant::{Cones, General, Rays};
 use super::assembly::assemble;
 use super::threading::{GROUP_SIZE, Threading};
 use crate::gpu::options::Reduction;
+use crate::id::DisplacerId;
 
 /// The passes that update the GPU's scene stand first, which [`updates`](Self::updates) relies on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kernel {
     Scatter,
+    MarkRestarts,
     CopyMesh,
     Pose,
+    /// Poses, and then runs a function of the host's. It is no part of [`all`](Self::all).
+    Displace(DisplacerId),
+    CountInstances,
     PlaceInstances,
     FitPrimitives,
     FitInstances,
@@ -47,8 +52,9 @@ pub(crate) struct Build {
 
 impl Kernel {
     pub fn all() -> impl Iterator<Item = Self> {
-        let updates = [Self::Scatter, Self::CopyMesh, Self::Pose, Self::PlaceInstances, Self::Sort];
-        let updates = updates.into_iter().chain([Self::FitPrimitives, Self::FitInstances, Self::FitNodes]);
+        let sources = [Self::MarkRestarts, Self::CopyMesh, Self::Pose, Self::CountInstances, Self::PlaceInstances];
+        let fits = [Self::FitPrimitives, Self::FitInstances, Self::FitNodes];
+        let updates = [Self::Scatter, Self::Sort].into_iter().chain(sources).chain(fits);
         let culling = [Self::CullInstances, Self::CullMeshes, Self::TestPrimitives];
         let culling = culling.into_iter().flat_map(|kernel| [Rays, Cones, General].map(kernel));
         let others = [Self::Relay(Rays), Self::Relay(Cones), Self::Flat(Rays), Self::Flat(General)];
@@ -73,7 +79,9 @@ impl Kernel {
         let (file, variant) = match self {
             Self::Scatter => ("update/scatter", Rays),
             Self::CopyMesh => ("update/copy_mesh", Rays),
-            Self::Pose => ("update/pose", Rays),
+            Self::MarkRestarts => ("update/mark_restarts", Rays),
+            Self::Pose | Self::Displace(_) => ("update/pose", Rays),
+            Self::CountInstances => ("update/count_instances", Rays),
             Self::PlaceInstances => ("update/place_instances", Rays),
             Self::FitPrimitives => ("update/fit_primitives", Rays),
             Self::FitInstances => ("update/fit_instances", Rays),
@@ -91,6 +99,7 @@ impl Kernel {
         let nominates = matches!(self, Self::TestPrimitives(_) | Self::Relay(_) | Self::Flat(_));
         let switches = [
             ("UPDATES", self.updates()),
+            ("DISPLACES", matches!(self, Self::Displace(_))),
             ("RELAYS", matches!(self, Self::Relay(_))),
             ("RESOLVES", self == Self::Resolve),
             ("ATOMIC_64", nominates && reduction == Reduction::Atomic64),

@@ -2,6 +2,7 @@
 
 mod assembly;
 pub(crate) mod constants;
+pub(crate) mod displacer;
 mod generate;
 mod kernel;
 pub(crate) mod records;

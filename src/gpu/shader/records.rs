@@ -4,7 +4,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::constants::{CELL_SIZE, CORNER_WORDS, TRANSFORM_WORDS, WITH_CORNERS, WITH_TRANSFORM};
+use super::constants::{CELL_SIZE, CORNER_WORDS, RECORD_FLAG_BITS, TRANSFORM_WORDS, WITH_CORNERS, WITH_TRANSFORM};
 use super::generate::{Atomic, Type, Wgsl, records};
 
 /// The number of queues in the work buffer.
@@ -85,6 +85,8 @@ records! {
         address: u32,
         /// The leaf, box or instance of that first thread.
         first: u32,
+        /// 0 if each thread takes one turn. Otherwise only the GPU knows how many there are, and each takes every so many.
+        stride: u32,
     }
 
     /// Words to copy from the upload to a page.
@@ -105,6 +107,8 @@ records! {
         /// Echoes `TABLE_SERIAL`.
         serial: u32,
         loops_cut: Atomic,
+        /// 0, or the complement of the least slot of an object that was displaced past its bound.
+        overshoot: Atomic,
         boxes: Atomic,
         primitives: Atomic,
         /// The entries that each queue was asked to hold.
@@ -265,6 +269,9 @@ records! {
         /// Each primitive's part, in the tree's page, or `NONE`. `hidden` is their bits, in the tables.
         parts: u32,
         hidden: u32,
+        /// For a host mesh: each primitive's attributes, in the tree's page, which its records carry to the CPU.
+        carried: u32,
+        carried_words: u32,
         first_index: u32,
         index_step: u32,
         base_vertex: i32,
@@ -282,28 +289,85 @@ records! {
         format: u32,
         /// The object's own `Instance`, in the upload.
         object: u32,
+        /// In `indices`: the index of the transform for each of the group's places, or `NONE`. Then `transforms` shows all.
+        list: u32,
+        /// As in `Counting`, or `NONE` if there are always as many.
+        extent: u32,
+        transform_count: u32,
     }
 
-    /// A host mesh to copy, and where its corners go.
+    /// A group of instances whose number stands in a host buffer.
+    struct Counting {
+        tree: u32,
+        /// The word of `vertices` that counts those of all the object's groups.
+        count: u32,
+        first_index: u32,
+        capacity: u32,
+        /// The word of the group's page that says how many places are to be written.
+        extent: u32,
+    }
+
+    /// Where a triangle strip restarts. `shaders/update/restarts.wgsl` explains it.
+    struct Restarts {
+        /// In the tables, or 0 for a mesh that has none.
+        address: u32,
+        triangles: u32,
+    }
+
+    /// Something to copy from each corner of some primitives of a host mesh.
     struct Copying {
-        tree: Tree,
+        /// It says which vertex each corner is.
         piece: Piece,
-        corners: u32,
+        restarts: Restarts,
+        what: u32,
+        /// An attribute in `vertices`, with so many numbers. Its address and its stride are in bytes.
+        format: u32,
+        numbers: u32,
+        source: u32,
+        stride: u32,
+        scale: [f32; 3],
+        bias: [f32; 3],
+        destination: Destination,
     }
 
-    /// A piece to pose.
+    /// Where a copy goes in a page.
+    struct Destination {
+        address: u32,
+        primitive_words: u32,
+        /// Corners that a primitive lacks repeat its last.
+        corners: u32,
+        corner_words: u32,
+    }
+
+    /// Some primitives of a piece to pose.
     struct Posing {
-        /// The vertex of each corner, and those vertices, in the page of rigs.
+        /// The vertex of each corner, and those vertices, in the page of rigs. `rig` is `NONE` for a host mesh, whose
+        /// corners each have a vertex of their own.
         rig: u32,
         vertices: u32,
         vertex_words: u32,
         joint_sets: u32,
         corners: u32,
+        /// The piece's leaves, and the first of these primitives' positions in them.
         leaves: u32,
-        /// In the upload: `Joint`s, and (target, weight) pairs.
+        first: u32,
+        /// In the upload: `Joint`s, (target, weight) pairs, and a `Displacing`.
         joints: u32,
+        joint_count: u32,
         morphs: u32,
         morph_count: u32,
+        displacing: u32,
+    }
+
+    /// An object to displace.
+    struct Displacing {
+        world_from_local: [[f32; 4]; 4],
+        local_from_offset: [[f32; 3]; 3],
+        /// The point of the object's space that its vertices count from.
+        origin: [f32; 3],
+        parameters: [f32; 4],
+        bound: f32,
+        slot: u32,
     }
 
     struct Joint {
@@ -326,9 +390,11 @@ records! {
 }
 
 impl Record {
-    /// The words of corners and of a transform that follow a record with these flags.
+    /// The words of corners, of a transform and of attributes that follow a record with these flags.
     pub fn payload_words(flags: u32) -> u32 {
-        CORNER_WORDS * u32::from(flags & WITH_CORNERS != 0) + TRANSFORM_WORDS * u32::from(flags & WITH_TRANSFORM != 0)
+        CORNER_WORDS * u32::from(flags & WITH_CORNERS != 0)
+            + TRANSFORM_WORDS * u32::from(flags & WITH_TRANSFORM != 0)
+            + (flags >> RECORD_FLAG_BITS)
     }
 }
 

@@ -42,6 +42,22 @@ fn every_variant_validates_with_the_least_capabilities_and_translates() {
 }
 
 #[test]
+fn a_displacer_may_use_our_names_and_any_groups() {
+    let wgsl = "struct Params { time: f32 } @group(0) @binding(0) var<uniform> params: Params; const NONE = 0.5;
+        @group(1) @binding(2) var<storage> vertices: array<f32>; fn update() -> f32 { return vertices[0]; }
+        @vertex fn main() -> @builtin(position) vec4f { return vec4(NONE); }
+        fn displace(vertex: RaypickVertex) -> vec3f {
+            let all = vertex.world_from_local * vertex.parameters + vec4(vertex.uv, f32(vertex.index), update());
+            return (vertex.position + vertex.normal + all.xyz) * params.time;
+        }";
+    let build = Build { reduction: Reduction::Atomic32, count_work: false, threading: Threading::SOFTWARE };
+    let source = super::displacer::source(wgsl, 2, build);
+    let module =
+        naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
+}
+
+#[test]
 fn the_64_bit_reduction_really_needs_64_bit_atomics() {
     let (module, _) = compile(Kernel::TestPrimitives(Variant::Rays), Reduction::Atomic64, false);
     assert!(Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).is_err());

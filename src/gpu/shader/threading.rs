@@ -23,6 +23,11 @@ impl Threading {
         Self { group_size: GROUP_SIZE, relay_size: most.min(256), most_strides: 8, full_grid: 1 << 16 }
     }
 
+    /// The threads for up to so many items, if only the GPU knows their number. They stride over those that there are.
+    pub fn grid(self, most_items: u32) -> u32 {
+        most_items.min(self.full_grid.max(1024))
+    }
+
     /// The turns that each thread takes, in a pass that may have work for so many.
     pub fn strides(self, threads: u32) -> u32 {
         threads.div_ceil(self.full_grid).clamp(1, self.most_strides)

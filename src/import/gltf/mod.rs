@@ -1,11 +1,13 @@
 //! glTF 2.0 and GLB: turns the nodes of the default scene into objects.
 
 mod accessor;
+mod alpha;
 mod camera;
 mod container;
 mod draco;
 mod extensions;
 mod json;
+mod materials;
 mod meshopt;
 mod nodes;
 mod primitive;
@@ -23,13 +25,14 @@ use serde::Deserialize;
 use self::container::Container;
 use self::extensions::INSTANCING;
 use self::json::{Json, Object};
+use self::materials::Materials;
 use self::nodes::{Placement, Trs};
-use self::primitive::{Pose, Skin};
+use self::primitive::{Extras, Pose, Skin};
 use self::storage::Storage;
 use self::table::Table;
 use super::error::{Fault, Result, Within};
 use super::limits::{Budget, Grow, check_objects};
-use super::model::{Model, ModelCamera, ModelMesh, ModelObject};
+use super::model::{Model, ModelCamera, ModelMesh, ModelObject, Wanted};
 use super::progress::Meter;
 
 /// What a node of the scene places there.
@@ -68,7 +71,7 @@ struct Instancing<'a> {
     attributes: Object<'a>,
 }
 
-pub fn read(file: Vec<u8>, folder: Option<&Path>, meter: &mut Meter) -> Result<Model> {
+pub fn read(file: Vec<u8>, folder: Option<&Path>, wanted: Wanted, meter: &mut Meter) -> Result<Model> {
     let mut budget = Budget::for_unpacking();
     budget.allow_for_file(file.len());
     let container = Container::open(file.into())?;
@@ -84,6 +87,10 @@ pub fn read(file: Vec<u8>, folder: Option<&Path>, meter: &mut Meter) -> Result<M
         meshes: Table::new(&root, "meshes")?,
         skins: Table::new(&root, "skins")?,
         cameras: Table::new(&root, "cameras")?,
+        extras: Extras {
+            attributes: wanted.attributes,
+            materials: wanted.materials.then(|| Materials::new(&root)).transpose()?,
+        },
         shared: HashMap::new(),
     };
     reader.read()
@@ -97,6 +104,7 @@ struct Reader<'a, 'm> {
     meshes: Table<'a>,
     skins: Table<'a>,
     cameras: Table<'a>,
+    extras: Extras<'a>,
     /// The meshes made without a skin, by the file's mesh and the text of the node's own morph weights.
     shared: HashMap<(usize, Option<&'a str>), Option<Baked>>,
 }
@@ -123,6 +131,7 @@ impl<'a> Reader<'a, '_> {
             }
         }
         self.model.cameras.sort_by_key(|camera| camera.index);
+        self.model.notices.extend(self.extras.materials.into_iter().flat_map(|materials| materials.notices));
         Ok(self.model)
     }
 
@@ -214,7 +223,7 @@ impl<'a> Reader<'a, '_> {
         };
         let (pose, mut mesh) = (Pose { weights: &weights, skin }, ModelMesh::default());
         for (place, &primitive) in source.primitives.iter().enumerate() {
-            let appended = primitive::append(&mut mesh, primitive, &pose, &mut self.storage);
+            let appended = primitive::append(&mut mesh, primitive, &pose, &mut self.extras, &mut self.storage);
             appended.within(format_args!("{path}.primitives[{place}]"))?;
         }
         if mesh.is_empty() {

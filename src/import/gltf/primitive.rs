@@ -1,13 +1,15 @@
 //! Adds a glTF primitive to a mesh, in its pose.
 
-use glam::{DMat4, DVec3};
+use glam::{DMat3, DMat4, DVec3};
 use serde::Deserialize;
 
 use super::accessor::Accessor;
 use super::draco::Draco;
 use super::extensions::DRACO;
 use super::json::{Json, Object};
+use super::materials::Materials;
 use super::storage::Storage;
+use crate::Material;
 use crate::import::error::{Fault, Result, Within};
 use crate::import::limits::{Grow, try_collect};
 use crate::import::model::ModelMesh;
@@ -21,6 +23,7 @@ struct Primitive<'a> {
     attributes: Object<'a>,
     indices: Option<Json<'a>>,
     mode: Option<usize>,
+    material: Option<Json<'a>>,
     #[serde(default)]
     targets: Vec<Json<'a>>,
     #[serde(default)]
@@ -40,7 +43,19 @@ pub struct Skin {
     pub unbound: DMat4,
 }
 
-pub fn append(mesh: &mut ModelMesh, primitive: Json, pose: &Pose, storage: &mut Storage) -> Result<()> {
+/// What is read beside the geometry.
+pub struct Extras<'a> {
+    pub attributes: bool,
+    pub materials: Option<Materials<'a>>,
+}
+
+pub fn append<'a>(
+    mesh: &mut ModelMesh,
+    primitive: Json,
+    pose: &Pose,
+    extras: &mut Extras<'a>,
+    storage: &mut Storage<'a, '_>,
+) -> Result<()> {
     let primitive: Primitive = primitive.parse()?;
     if !primitive.attributes.contains_key("POSITION") {
         return Ok(());
@@ -50,7 +65,7 @@ pub fn append(mesh: &mut ModelMesh, primitive: Json, pose: &Pose, storage: &mut 
     let positions = source.attribute("POSITION", 3, 0)?;
     let (mut corners, mode) = source.corners(positions.count)?;
     let used = Subset::renumber(&mut [&mut corners])?;
-    let morphs = source.morphs(pose.weights, positions.count)?;
+    let morphs = source.morphs("POSITION", pose.weights, positions.count)?;
     let influences = if pose.skin.is_some() { source.influences(positions.count)? } else { Vec::new() };
 
     let count = used.vertices().len();
@@ -67,12 +82,42 @@ pub fn append(mesh: &mut ModelMesh, primitive: Json, pose: &Pose, storage: &mut 
         }
         mesh.positions.push(position.as_vec3().into());
     }
+    if extras.attributes {
+        source.append_attributes(mesh, &used, pose, &influences, positions.count)?;
+    }
     corners.iter_mut().for_each(|corner| *corner += first);
     source.storage.budget.spend(corners.len(), if matches!(mode, Mode::Triangles | Mode::Lines) { 0 } else { 8 })?;
-    mode.assemble(corners, mesh)
+    let first_triangle = mesh.triangles.len() as u32;
+    mode.assemble(corners, mesh)?;
+
+    let triangles = first_triangle..mesh.triangles.len() as u32;
+    if let Some((materials, reference)) =
+        extras.materials.as_mut().zip(source.primitive.material).filter(|_| !triangles.is_empty())
+    {
+        let (material, set) = materials.get(reference, source.storage).within(".material")?;
+        if material.mask.is_some() {
+            // A shader reads zeros for an attribute that is not there.
+            let uvs = source.optional(&format!("TEXCOORD_{set}"), 2, positions.count)?;
+            let uv = |vertex| Ok(uvs.as_ref().map_or([0.0; 2], |uvs| uvs.get(vertex)));
+            source.append_values(&mut mesh.mask_uvs, first as usize, &used, uv)?;
+        }
+        mesh.materials.try_extend((material != Material::new()).then_some((triangles, material)).into_iter())?;
+    }
+    let count = mesh.positions.len();
+    source.pad(&mut mesh.uvs, count)?;
+    source.pad(&mut mesh.normals, count)?;
+    source.pad(&mut mesh.mask_uvs, count)
 }
 
 impl Skin {
+    /// A normal goes by the inverse transpose of its vertex's blend of joints.
+    fn turn(&self, normal: DVec3, influences: &[[Accessor; 2]], vertex: usize) -> Result<DVec3> {
+        let origin = self.apply(DVec3::ZERO, influences, vertex)?;
+        let [x, y, z] = DVec3::AXES.map(|axis| self.apply(axis, influences, vertex).map(|end| end - origin));
+        let blend = DMat3::from_cols(x?, y?, z?);
+        Ok(blend.try_inverse().map_or(normal, |inverse| (inverse.transpose() * normal).normalize_or_zero()))
+    }
+
     /// Linear blend skinning. As in a shader, a negative weight counts as it is, and the sum is divided by its w.
     fn apply(&self, position: DVec3, influences: &[[Accessor; 2]], vertex: usize) -> Result<DVec3> {
         let Some([first_joints, _]) = influences.first() else { return Ok(self.unbound.transform_point3(position)) };
@@ -114,6 +159,52 @@ impl Source<'_, '_, '_, '_> {
         accessor.and_then(|accessor| covering(accessor, least_count)).within(format_args!(".attributes.{name}"))
     }
 
+    fn optional(&mut self, name: &str, width: usize, least_count: usize) -> Result<Option<Accessor>> {
+        self.primitive.attributes.contains_key(name).then(|| self.attribute(name, width, least_count)).transpose()
+    }
+
+    /// For the vertices whose positions were just appended.
+    fn append_attributes(
+        &mut self,
+        mesh: &mut ModelMesh,
+        used: &Subset,
+        pose: &Pose,
+        influences: &[[Accessor; 2]],
+        vertex_count: usize,
+    ) -> Result<()> {
+        let first = mesh.positions.len() - used.vertices().len();
+        if let Some(uvs) = self.optional("TEXCOORD_0", 2, vertex_count)? {
+            self.append_values(&mut mesh.uvs, first, used, |vertex| Ok(uvs.get(vertex)))?;
+        }
+        let Some(normals) = self.optional("NORMAL", 3, vertex_count)? else { return Ok(()) };
+        let morphs = self.morphs("NORMAL", pose.weights, vertex_count)?;
+        self.storage.budget.spend(used.vertices().len(), 4 * morphs.len() + 64 * influences.len())?;
+        self.append_values(&mut mesh.normals, first, used, |vertex| {
+            let normal =
+                morphs.iter().fold(normals.vector(vertex), |sum, (weight, turns)| sum + *weight * turns.vector(vertex));
+            Ok(pose.skin.map_or(Ok(normal), |skin| skin.turn(normal, influences, vertex))?.into())
+        })
+    }
+
+    /// Gives the vertices from `first` on their values, and the earlier ones that have none a NaN.
+    fn append_values<const N: usize>(
+        &mut self,
+        list: &mut Vec<[f32; N]>,
+        first: usize,
+        used: &Subset,
+        value: impl Fn(usize) -> Result<[f64; N]>,
+    ) -> Result<()> {
+        self.storage.budget.spend(first - list.len() + used.vertices().len(), 4 * N)?;
+        list.try_extend(std::iter::repeat_n([f32::NAN; N], first - list.len()))?;
+        used.vertices().try_for_each(|vertex| list.try_push(value(vertex)?.map(|number| number as f32)))
+    }
+
+    /// Brings a list to a length, unless it is empty.
+    fn pad<const N: usize>(&mut self, list: &mut Vec<[f32; N]>, length: usize) -> Result<()> {
+        let length = if list.is_empty() { 0 } else { length };
+        self.append_values(list, length, &Subset::Run(0..0), |_| Ok([0.0; N]))
+    }
+
     fn corners(&mut self, vertex_count: usize) -> Result<(Vec<u32>, Mode)> {
         let mode = self.primitive.mode.map_or(Ok(Mode::Triangles), Mode::from_code).within(".mode")?;
         if let Some(draco) = &self.draco
@@ -130,15 +221,15 @@ impl Source<'_, '_, '_, '_> {
         Ok((indices.indices(vertex_count).within(".indices")?, mode))
     }
 
-    /// The targets that move vertices, with their weights.
-    fn morphs(&mut self, weights: &[f64], vertex_count: usize) -> Result<Vec<(f64, Accessor)>> {
+    /// The targets that change an attribute, with their weights.
+    fn morphs(&mut self, name: &str, weights: &[f64], vertex_count: usize) -> Result<Vec<(f64, Accessor)>> {
         let mut morphs = Vec::new();
         let targets = self.primitive.targets.iter().zip(weights).enumerate();
         for (index, (target, &weight)) in targets.filter(|(_, (_, weight))| **weight != 0.0) {
             let target: Object = target.parse().within(format_args!(".targets[{index}]"))?;
-            if let Some(&reference) = target.get("POSITION") {
+            if let Some(&reference) = target.get(name) {
                 let offsets = self.storage.accessor(reference, 3).and_then(|found| covering(found, vertex_count));
-                morphs.try_push((weight, offsets.within(format_args!(".targets[{index}].POSITION"))?))?;
+                morphs.try_push((weight, offsets.within(format_args!(".targets[{index}].{name}"))?))?;
             }
         }
         Ok(morphs)

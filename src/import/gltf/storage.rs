@@ -125,6 +125,13 @@ impl<'a, 'm> Storage<'a, 'm> {
         self.cached(|storage| &mut storage.views, reference, Self::load_view).within(".bufferView")
     }
 
+    /// As for [`uri::read`].
+    pub fn file(&mut self, uri: &str, length: Option<usize>) -> Result<Bytes> {
+        let bytes = uri::read(uri, length, self.folder, self.meter)?;
+        self.budget.allow_for_file(bytes.len());
+        Ok(bytes.into())
+    }
+
     fn cached<T: Clone>(
         &mut self,
         cache: fn(&mut Self) -> &mut Cache<'a, T>,
@@ -147,9 +154,7 @@ impl<'a, 'm> Storage<'a, 'm> {
             let chunk = self.binary_chunk.clone().filter(|_| is_first);
             chunk.ok_or_else(|| Fault::malformed("the buffer has no \"uri\", and no binary chunk stands for it"))?
         } else {
-            let bytes = uri::read(&uri, length, self.folder, self.meter)?;
-            self.budget.allow_for_file(bytes.len());
-            bytes.into()
+            self.file(&uri, Some(length))?
         };
         let short = || Fault::malformed(format!("the data is cut short: it has {} of {length} bytes", bytes.len()));
         part_of(&bytes, 0, length).ok_or_else(short)

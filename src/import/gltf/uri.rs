@@ -1,4 +1,4 @@
-//! The bytes behind a buffer's URI: inline data, or a file named relative to the model. Never a network.
+//! The bytes behind a buffer's or an image's URI: inline data, or a file named relative to the model. Never a network.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -10,11 +10,11 @@ use percent_encoding::percent_decode_str;
 
 use crate::import::error::{Fault, ImportErrorKind, Result, quote};
 use crate::import::format::refuse_lfs_pointer;
-use crate::import::limits::zeroed_bytes;
+use crate::import::limits::{MAX_IMAGE_BYTES, zeroed_bytes};
 use crate::import::progress::Meter;
 
-/// Reads no more of a file than the `length` that the buffer declares.
-pub fn read(uri: &str, length: usize, folder: Option<&Path>, meter: &mut Meter) -> Result<Vec<u8>> {
+/// Reads no more of a file than the `length` that a buffer declares. An image declares none.
+pub fn read(uri: &str, length: Option<usize>, folder: Option<&Path>, meter: &mut Meter) -> Result<Vec<u8>> {
     if let Some((_, data)) = uri.split_at_checked(5).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("data:")) {
         return decode_data(data);
     }
@@ -37,10 +37,18 @@ pub fn read(uri: &str, length: usize, folder: Option<&Path>, meter: &mut Meter) 
     let mut start = Vec::new();
     file.by_ref().take(64).read_to_end(&mut start).map_err(unreadable)?;
     refuse_lfs_pointer(&start).map_err(|fault| Fault::malformed(format!("{}: {fault}", quote(&decoded))))?;
-    if size < length as u64 {
+    if length.is_none() && size > MAX_IMAGE_BYTES {
+        return Err(Fault::too_large(format!(
+            "{} is larger than the limit of {} MiB",
+            quote(&decoded),
+            MAX_IMAGE_BYTES >> 20
+        )));
+    }
+    let length = length.map_or(size, |length| length as u64);
+    if size < length {
         return Err(Fault::malformed(format!("{} is cut short: it has {size} of {length} bytes", quote(&decoded))));
     }
-    meter.read_all(start.chain(file), length as u64)
+    meter.read_all(start.chain(file), length)
 }
 
 /// Looks before it opens, since opening a named pipe would wait for a writer.

@@ -48,6 +48,10 @@ pub struct Property {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Coordinate(usize),
+    Uv(usize),
+    Normal(usize),
+    /// A face's list of a UV for each corner, as MeshLab writes it.
+    CornerUvs,
     Corners,
     Unused,
 }
@@ -59,6 +63,10 @@ impl Header {
             element.check(header.encoding, file_length).map_err(|fault| fault.at_line(element.line))?;
         }
         Ok(header)
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.elements.iter().flat_map(|element| &element.properties).any(|property| property.role == role)
     }
 
     pub fn vertex_count(&self) -> u64 {
@@ -124,6 +132,12 @@ impl Element {
             (Kind::Vertex, None, "x") => Role::Coordinate(0),
             (Kind::Vertex, None, "y") => Role::Coordinate(1),
             (Kind::Vertex, None, "z") => Role::Coordinate(2),
+            (Kind::Vertex, None, "s" | "u" | "texture_u" | "texture_s") => Role::Uv(0),
+            (Kind::Vertex, None, "t" | "v" | "texture_v" | "texture_t") => Role::Uv(1),
+            (Kind::Vertex, None, "nx" | "normal_x") => Role::Normal(0),
+            (Kind::Vertex, None, "ny" | "normal_y") => Role::Normal(1),
+            (Kind::Vertex, None, "nz" | "normal_z") => Role::Normal(2),
+            (Kind::Face, Some(_), "texcoord") => Role::CornerUvs,
             (Kind::Edge, None, "vertex1" | "vertex2" | "v0" | "v1" | "v2") => Role::Corners,
             (Kind::Face | Kind::Strips | Kind::Edge, Some(_), name) if CORNER_LISTS.contains(&name) => Role::Corners,
             _ => Role::Unused,

@@ -9,6 +9,7 @@ use glam::DVec3;
 
 use self::header::{Element, Encoding, Header, Kind, Role};
 use self::values::{Ascii, Binary, Values};
+use super::attributes::ABSENT;
 use super::draft::{Draft, DraftObject};
 use super::error::{Fault, Result, quote};
 use super::limits::Grow;
@@ -18,17 +19,23 @@ use super::text::Lines;
 /// Ends a triangle strip. It is -1 in the file.
 const RESTART: u32 = u32::MAX;
 
-pub fn read(source: impl Read, length: u64) -> Result<Model> {
+pub fn read(source: impl Read, length: u64, reads_attributes: bool) -> Result<Model> {
     let mut lines = Lines::new(source)?;
     let header = Header::read(&mut lines, length)?;
     match header.encoding {
-        Encoding::Ascii => read_body(&header, Ascii::new(lines)),
-        Encoding::Binary { big_endian } => read_body(&header, Binary { source: lines.into_rest()?, big_endian }),
+        Encoding::Ascii => read_body(&header, reads_attributes, Ascii::new(lines)),
+        Encoding::Binary { big_endian } => {
+            read_body(&header, reads_attributes, Binary { source: lines.into_rest()?, big_endian })
+        }
     }
 }
 
-fn read_body(header: &Header, values: impl Values) -> Result<Model> {
-    let mut body = Body { values, draft: Draft::default(), vertex_count: header.vertex_count(), corners: Vec::new() };
+fn read_body(header: &Header, reads_attributes: bool, values: impl Values) -> Result<Model> {
+    let has = |roles: &[Role]| reads_attributes && roles.iter().all(|&role| header.has(role));
+    let has_corner_uvs = has(&[Role::CornerUvs]);
+    let (has_uvs, has_normals) = (has(&[0, 1].map(Role::Uv)) && !has_corner_uvs, has(&[0, 1, 2].map(Role::Normal)));
+    let ((draft, corners, corner_uvs), vertex_count) = (Default::default(), header.vertex_count());
+    let mut body = Body { values, draft, vertex_count, corners, corner_uvs, has_uvs, has_normals, has_corner_uvs };
     body.draft.vertices.make_room(usize::try_from(body.vertex_count).unwrap_or(usize::MAX))?;
     body.draft.add_object("")?;
     for element in header.elements.iter().filter(|element| !element.properties.is_empty()) {
@@ -50,12 +57,18 @@ struct Body<V> {
     draft: Draft,
     vertex_count: u64,
     corners: Vec<u32>,
+    corner_uvs: Vec<f32>,
+    /// Of what was asked for.
+    has_uvs: bool,
+    has_normals: bool,
+    has_corner_uvs: bool,
 }
 
 impl<V: Values> Body<V> {
     fn record(&mut self, element: &Element) -> Result<()> {
-        let mut position = DVec3::ZERO;
+        let (mut position, mut uv, mut normal) = (DVec3::ZERO, [0.0; 2], [0.0; 3]);
         self.corners.clear();
+        self.corner_uvs.clear();
         for property in &element.properties {
             let length = match property.length {
                 Some(scalar) => list_length(self.values.take(scalar)?)?,
@@ -68,14 +81,26 @@ impl<V: Values> Body<V> {
                         let index = self.values.take(property.scalar)?;
                         self.corners.try_push(self.corner(index, element.kind)?)?;
                     }
-                    Role::Unused => self.values.skip(property.scalar)?,
+                    Role::Uv(axis) if self.has_uvs => uv[axis] = self.values.take(property.scalar)? as f32,
+                    Role::Normal(axis) if self.has_normals => normal[axis] = self.values.take(property.scalar)? as f32,
+                    Role::CornerUvs if self.has_corner_uvs => {
+                        self.corner_uvs.try_push(self.values.take(property.scalar)? as f32)?
+                    }
+                    _ => self.values.skip(property.scalar)?,
                 }
             }
         }
         self.values.end_record()?;
+        if self.has_corner_uvs {
+            self.give_corners_their_uvs()?;
+        }
         let object = &mut self.draft.objects[0];
         match element.kind {
-            Kind::Vertex => self.draft.vertices.try_push(position),
+            Kind::Vertex => {
+                self.draft.attributes.uvs.try_extend(self.has_uvs.then_some(uv).into_iter())?;
+                self.draft.attributes.normals.try_extend(self.has_normals.then_some(normal).into_iter())?;
+                self.draft.vertices.try_push(position)
+            }
             Kind::Face => object.add_face(&self.corners),
             Kind::Strips => {
                 self.corners.split(|&corner| corner == RESTART).try_for_each(|strip| add_strip(object, strip))
@@ -83,6 +108,16 @@ impl<V: Values> Body<V> {
             Kind::Edge => object.add_polyline(&self.corners),
             Kind::Other => Ok(()),
         }
+    }
+
+    fn give_corners_their_uvs(&mut self) -> Result<()> {
+        let (attributes, uvs) = (&mut self.draft.attributes, self.corner_uvs.as_chunks().0);
+        for (place, corner) in self.corners.iter_mut().enumerate().filter(|(_, corner)| **corner != RESTART) {
+            let uv = uvs.get(place).map_or(ABSENT, |_| attributes.uvs.len() as u32);
+            attributes.uvs.try_extend(uvs.get(place).copied().into_iter())?;
+            *corner = attributes.vertex_for([*corner, uv, *corner])?;
+        }
+        Ok(())
     }
 
     fn corner(&self, index: f64, kind: Kind) -> Result<u32> {

@@ -51,11 +51,15 @@ pub struct Args {
     /// Snap to a vertex, an edge or a face within --radius, which then defaults to 8
     #[arg(long, conflicts_with_all = ["ray", "rays"])]
     snap: bool,
+    /// Give each hit's texture coordinates and smooth normal, where the file has them
+    #[arg(long)]
+    attributes: bool,
     #[command(flatten)]
     session: SessionArgs,
 }
 
-pub fn run(args: Args, out: &mut Output) -> Result {
+pub fn run(mut args: Args, out: &mut Output) -> Result {
+    args.session.attributes = args.attributes;
     let mut aims = args.aims.read()?;
     args.session.run(out, |setup, picker, out, marks| {
         if aims.is_empty() {

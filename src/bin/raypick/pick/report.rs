@@ -43,6 +43,10 @@ struct HitJson<'a> {
     front_face: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     snap: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uv: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    smooth_normal: Option<[f64; 3]>,
 }
 
 pub fn print(aim: &Aim, answer: &Answer, setup: &Setup, backend: &str, out: &mut Output) -> Result {
@@ -63,16 +67,16 @@ pub fn print(aim: &Aim, answer: &Answer, setup: &Setup, backend: &str, out: &mut
 }
 
 fn to_json<'a>(hit: &Hit, setup: &'a Setup) -> HitJson<'a> {
-    let Hit { distance, position, normal, front_face, .. } = *hit;
+    let Hit { distance, position, normal, front_face, uv, smooth_normal, .. } = *hit;
     let (object, index) = (NamedObject::new(&setup.model, hit.tag), hit.primitive.index());
     let (kind, barycentrics, snap) = (kind(hit), barycentrics(hit), hit.snap.map(snap_name));
-    HitJson { object, kind, index, distance, position, normal, barycentrics, front_face, snap }
+    HitJson { object, kind, index, distance, position, normal, barycentrics, front_face, snap, uv, smooth_normal }
 }
 
 fn in_words(hit: &Hit, setup: &Setup) -> String {
     let scale = hit.distance.min(setup.extent.diagonal());
     format!(
-        "{}, {} {}{}, distance {}, at {}{}",
+        "{}, {} {}{}, distance {}, at {}{}{}{}",
         object_label(&setup.model, hit.tag),
         kind(hit),
         hit.primitive.index(),
@@ -80,6 +84,8 @@ fn in_words(hit: &Hit, setup: &Setup) -> String {
         rounded(hit.distance, scale),
         point(hit.position, scale),
         hit.snap.map(|snap| format!(", snapped to {}", snap_name(snap))).unwrap_or_default(),
+        hit.uv.map(|[u, v]| format!(", uv ({}, {})", rounded(u, 1.0), rounded(v, 1.0))).unwrap_or_default(),
+        hit.smooth_normal.map(|normal| format!(", smooth normal {}", point(normal, 1.0))).unwrap_or_default(),
     )
 }
 
