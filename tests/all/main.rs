@@ -8,6 +8,7 @@ mod cases;
 #[cfg(feature = "cli")]
 mod cli;
 mod cliffs;
+mod drawn;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]
 mod drivers;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]

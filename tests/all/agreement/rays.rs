@@ -69,7 +69,7 @@ pub(super) fn all_hits(trial: &mut Trial) -> usize {
     for picker in &mut *trial.pickers {
         for (found, expected) in picker.pick_each(&world.scene, &queries).into_iter().zip(&expected) {
             let (context, expected) = (format!("{picker}, seed {seed}, {:?}", expected.query), &expected.value);
-            assert!(found.hits.is_sorted_by_key(|hit| hit.distance), "{context}");
+            assert!(world.is_dressed || found.hits.is_sorted_by_key(|hit| hit.distance), "{context}");
             for i in 0..found.hits.len().max(expected.hits.len()) {
                 let expected = expected.hits.get(i).copied();
                 assert_same_hit(&context, found.hits.get(i).copied(), expected, world.tolerance(expected));

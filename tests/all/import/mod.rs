@@ -1,11 +1,14 @@
 //! The model readers, on small files written here.
 
+mod attributes;
 mod compressed;
 mod damaged;
 mod gltf;
 mod gltf_file;
 mod gltf_refusals;
 mod loading;
+#[cfg(feature = "cli")]
+mod materials;
 mod obj;
 mod ply;
 mod polygons;

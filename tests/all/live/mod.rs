@@ -1,6 +1,8 @@
 //! The GPU picker inside a renderer: scenes that change, geometry that stays in the host's buffers, and hover.
 
+mod attributes;
 mod buffers;
+mod counts;
 mod edits;
 mod formats;
 mod hover;

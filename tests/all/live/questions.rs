@@ -21,8 +21,8 @@ pub struct Finding {
     primitives: Vec<u32>,
     front_face: bool,
     snap: Option<SnapKind>,
-    /// The position, the local position, the normal and the barycentrics.
-    vectors: [DVec3; 4],
+    /// The position, the local position, the normal, the barycentrics, the smooth normal and the UV.
+    vectors: [DVec3; 6],
 }
 
 /// `None` is a miss.
@@ -38,8 +38,15 @@ pub fn on_ray(hit: Option<Hit>) -> Option<Finding> {
         primitives: vec![hit.primitive.index()],
         front_face: hit.front_face,
         snap: hit.snap,
-        vectors: [hit.position, hit.local_position, hit.normal, hit.primitive.barycentrics().unwrap_or_default()]
-            .map(DVec3::from),
+        vectors: [
+            hit.position,
+            hit.local_position,
+            hit.normal,
+            hit.primitive.barycentrics().unwrap_or_default(),
+            hit.smooth_normal.unwrap_or_default(),
+            hit.uv.map_or([0.0; 3], |[u, v]| [u, v, 1.0]),
+        ]
+        .map(DVec3::from),
     })
 }
 
@@ -48,7 +55,7 @@ fn beside_cursor(hit: Option<Hit>) -> Findings {
     let finding = |hit: Hit| {
         let position = if matches!(hit.primitive, Primitive::Sphere { .. }) { [0.0; 3] } else { hit.position };
         let name = name(hit.target, hit.tag, hit.part_tag);
-        Finding { name, snap: hit.snap, vectors: [position.into(); 4], ..Finding::default() }
+        Finding { name, snap: hit.snap, vectors: [position.into(); 6], ..Finding::default() }
     };
     vec![hit.map(finding)]
 }

@@ -101,7 +101,7 @@ impl Slab {
     /// An indexed mesh gets some first index, and a base vertex of either sign.
     pub fn mesh(&mut self, draft: &Draft, format: Option<IndexFormat>, is_static: bool) -> MeshPair {
         let Draft { topology, positions, indices, parts } = draft;
-        let (host, owned) = match format.filter(|_| *topology != Topology::TriangleStrip) {
+        let (host, owned) = match format {
             None => {
                 let positions: Vec<Vec3> = indices.iter().filter_map(|&i| positions.get(i as usize).copied()).collect();
                 let (offset, stride) = self.push(positions.iter().map(Vec3::to_array));

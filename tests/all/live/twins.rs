@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glam::DMat4;
-use raypick::{Layers, MeshId, Object, ObjectId, Pose, Scene, Target};
+use raypick::{Displacement, Layers, MeshId, Object, ObjectId, Pose, Scene, Target};
 
 use super::questions::{KINDS, Questions, assert_same};
 use super::renderer::Renderer;
@@ -22,6 +22,7 @@ pub struct Thing {
     pub visible: bool,
     pub cull_back_faces: bool,
     pub pose: Option<Pose>,
+    pub displacement: Option<Displacement>,
     pub instances: Option<Placements>,
 }
 
@@ -36,6 +37,7 @@ impl Thing {
             visible: true,
             cull_back_faces: rng.u32(0..6) == 0,
             pose: None,
+            displacement: None,
             instances: None,
         }
     }
@@ -43,6 +45,7 @@ impl Thing {
     fn object(&self, twin: usize) -> Object {
         let object = Object::new(self.mesh[twin]).transform(self.transform).tag(self.tag).layers(self.layers);
         let object = object.visible(self.visible).cull_back_faces(self.cull_back_faces);
+        let object = self.displacement.into_iter().fold(object, Object::displacement);
         self.pose.iter().cloned().fold(object, Object::pose)
     }
 }

@@ -28,9 +28,15 @@ pub fn difference(found: Option<Hit>, expected: Option<Hit>, tolerance: f64) -> 
         (gap(found.local_position, expected.local_position) <= 1e-3 * local_size + tolerance, "local positions differ"),
         (gap(weights(&found), weights(&expected)) <= 1e-3, "the places on the primitive differ"),
         (gap(found.normal, expected.normal) <= 1e-3, "the normals differ"),
+        (are_near(found.uv, expected.uv), "the UVs differ"),
+        (are_near(found.smooth_normal, expected.smooth_normal), "the smooth normals differ"),
         (found.front_face == expected.front_face, "the sides differ"),
     ];
     checks.into_iter().find(|check| !check.0).map(|check| check.1)
+}
+
+fn are_near<const N: usize>(a: Option<[f64; N]>, b: Option<[f64; N]>) -> bool {
+    a.is_some() == b.is_some() && a.iter().flatten().zip(b.iter().flatten()).all(|(a, b)| (a - b).abs() <= 1e-2)
 }
 
 #[track_caller]

@@ -5,7 +5,9 @@
 use std::sync::{Mutex, OnceLock};
 
 use raypick::wgpu31::{GpuPicker, wgpu};
-use raypick::{Answer, GpuOptions, Query, Reduction, Result, Snapshot, Strategy, Stress};
+use raypick::{Answer, Error, GpuOptions, Query, Reduction, Result, Snapshot, Strategy, Stress};
+
+use super::dress::{SWAY, SWAY_WGSL};
 
 /// A real GPU's workgroup sizes, and noise in every word that a shader was not given.
 pub const UNKIND: Stress =
@@ -113,7 +115,10 @@ impl Driven {
             let tickets = share.iter().map(|query| picker.request(query.clone())).collect::<Result<Vec<_>>>()?;
             for mut ticket in tickets {
                 while ticket.is_pending() {
-                    self.gpu.frame(picker, scene)?;
+                    match self.gpu.frame(picker, scene) {
+                        Err(Error::NoDisplacer(_)) => bind_sway(picker),
+                        outcome => outcome?,
+                    }
                 }
                 answers.push(ticket.try_take().unwrap()?);
             }
@@ -128,6 +133,10 @@ impl Drop for Driven {
             IDLE.lock().unwrap().extend(self.picker.take().map(|picker| (self.options.clone(), picker)));
         }
     }
+}
+
+pub fn bind_sway(picker: &mut GpuPicker) {
+    picker.bind_displacer(*SWAY, &picker.compiler().displacer(SWAY_WGSL, &[]).unwrap(), &[]).unwrap();
 }
 
 fn is_shared(gpu: &Gpu) -> bool {

@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub mod compare;
+pub mod dress;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]
 pub mod gpu;
 mod pickers;

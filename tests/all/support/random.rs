@@ -5,10 +5,11 @@ use std::ops::Range;
 use fastrand::Rng;
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, Vec3};
 use raypick::{
-    Camera, Filter, Hit, Layers, Mesh, MeshBuilder, MeshId, Object, ObjectId, Part, Plane, Pose, Ray, Scene, Target,
+    Camera, Displacement, Filter, Hit, Layers, Mesh, MeshBuilder, MeshId, Object, ObjectId, Part, Plane, Pose, Ray, Scene, Target,
     Topology, Viewport,
 };
 
+use super::dress::{self, SWAY};
 use super::shapes::Triangles;
 use super::views::{DEPTHS, Lens};
 
@@ -76,6 +77,8 @@ pub struct World {
     pub objects: Vec<ObjectId>,
     pub centre: DVec3,
     pub size: f64,
+    /// Whether it has masks, displacement and draw order, and its filters have predicates.
+    pub is_dressed: bool,
     posed: Vec<ObjectId>,
 }
 
@@ -86,7 +89,7 @@ impl World {
         let (unit, offset) = [(1.0, 0.0), (1e-4, 0.0), (1e5, 0.0), (1.0, 1e7)][seed as usize % 4];
         let size = unit * (objects as f64).cbrt() * 1.5;
         let centre = point(rng).signum() * offset;
-        let mut world = Self { scene: Scene::new(), objects: Vec::new(), centre, size, posed: Vec::new() };
+        let mut world = Self { scene: Scene::new(), objects: Vec::new(), centre, size, is_dressed: false, posed: Vec::new() };
 
         // The unit lies in the vertices or in the transforms.
         let mesh_unit = if rng.bool() { unit } else { 1.0 };
@@ -106,6 +109,46 @@ impl World {
             let id = world.scene.add_object(object).unwrap();
             world.objects.push(id);
             world.posed.extend((mesh == rigged).then_some(id));
+        }
+        world
+    }
+
+    /// The same, and as many objects again that are not simply drawn as their meshes stand.
+    pub fn dressed(seed: u64, objects: usize) -> Self {
+        let (mut world, rng) = (Self { is_dressed: true, ..Self::new(seed, objects) }, &mut Rng::with_seed(seed + 77));
+        let unit = world.size / (objects as f64).cbrt() / 1.5;
+        world.scene.set_displacer(*SWAY, dress::sway);
+        let meshes = [Triangles::ball(5), Triangles::grid(4), Triangles::cube(), Triangles::ball(4)].into_iter().enumerate();
+        let meshes = meshes.map(|(index, triangles)| {
+            let builder = if index == 3 { rig(&triangles, 1.0).morph_normals(&triangles.positions) } else { triangles.builder() };
+            let mesh = dress::with_attributes(builder, &triangles.positions, 1.0).build().unwrap();
+            world.scene.add_mesh(dress::with_materials(&mesh, rng))
+        });
+        let meshes: Vec<MeshId> = meshes.collect();
+        for tag in objects..2 * objects {
+            let (kind, linear) = (rng.usize(0..4), linear(rng));
+            let (transform, at) = (DMat4::from_mat3(linear * unit), world.point(rng));
+            let mut object = Object::new(meshes[kind]).transform(transform).translation(at).tag(tag as u64);
+            object = object.cull_back_faces(rng.u32(0..3) == 0).on_top(rng.u32(0..12) == 0);
+            object = if rng.u32(0..4) == 0 { object.mask(dress::mask(rng)) } else { object };
+            object = if kind == 3 { object.pose(pose(rng, 1.0)) } else { object };
+            let is_displaced = rng.u32(0..3) == 0 && linear.determinant().abs() > 0.01;
+            if is_displaced {
+                let (bound, in_world) = (0.4 * unit as f32, rng.bool());
+                let displacement = if in_world { Displacement::world(*SWAY, bound) } else { Displacement::local(*SWAY, 0.4) };
+                object = object.displacement(displacement.parameters([if in_world { bound } else { 0.4 }, 1.0, rng.f32(), 0.0]));
+            } else if kind == 1 {
+                // A decal, which shows through its cut-outs.
+                let decal = object.clone().mask(dress::mask(rng)).draw_order(rng.u32(1..4));
+                world.objects.push(world.scene.add_object(decal).unwrap());
+            }
+            let id = world.scene.add_object(object).unwrap();
+            world.objects.push(id);
+            world.posed.extend((is_displaced || kind == 3).then_some(id));
+        }
+        for &id in world.objects[..objects].iter().step_by(7) {
+            world.scene.set_on_top(id, rng.u32(0..3) == 0).unwrap();
+            world.scene.set_draw_order(id, rng.u32(0..3)).unwrap();
         }
         world
     }
@@ -186,6 +229,12 @@ impl World {
             return filter;
         }
         filter = filter.cull_back_faces(rng.u32(0..3) == 0);
+        if self.is_dressed {
+            filter = filter.masks(rng.u32(0..4) > 0);
+            let (centre, hole) = (self.point(rng), self.size * 0.7);
+            let test = move |hit: &Hit| centre.distance(hit.position.into()) > hole && hit.primitive.index() % 5 != 4;
+            filter = if rng.u32(0..3) == 0 { filter.accept(test) } else { filter };
+        }
         if rng.u32(0..4) == 0 {
             filter = filter.layers(Layers::from_bits(rng.u64(..) | 1 << 63));
         }
