@@ -40,6 +40,7 @@ fn on_many_worlds(check: impl Fn(&mut Trial) -> usize) {
     let (mut pickers, seeds) = (pickers(), effort("RAYPICK_SEEDS", 12));
     let plain = (0..seeds as u64).map(|seed| (seed, World::new(seed, [14, 40, 150][seed as usize % 3])));
     let dressed = (1000..1000 + seeds as u64 / 3).map(|seed| (seed, World::dressed(seed, [14, 30][seed as usize % 2])));
-    let found: usize = plain.chain(dressed).map(|(seed, world)| check(&mut Trial::new(seed, &world, &mut pickers))).sum();
+    let found: usize =
+        plain.chain(dressed).map(|(seed, world)| check(&mut Trial::new(seed, &world, &mut pickers))).sum();
     assert!(found >= 2 * seeds, "only {found} queries found anything");
 }

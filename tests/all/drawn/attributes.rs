@@ -43,13 +43,18 @@ fn the_corners_of_a_hit_are_in_the_order_of_its_barycentrics() {
     let mut scene = Scene::new();
     let positions = [[0.0, 1.0, 0.0], [0.0, 0.0, 0.0], [1.0, 1.0, 0.0], [1.0, 0.0, 0.0]];
     let strip = Mesh::builder(Topology::TriangleStrip, positions).morph_target([Vec3::Z; 4]).build().unwrap();
-    let id = add(&mut scene, strip, |object| object.translation([1e7, 0.0, 0.0]).pose(Pose::new().morph_weights([0.5])));
+    let id =
+        add(&mut scene, strip, |object| object.translation([1e7, 0.0, 0.0]).pose(Pose::new().morph_weights([0.5])));
     for picker in &mut pickers_and_reference() {
         let hit = picker.pick(&scene, Nearest::new(down(1e7 + 0.9, 0.3))).unwrap();
         let corners = scene.corners(hit.target, hit.primitive.index()).unwrap();
         assert_eq!(corners.vertices(), [1, 2, 3]);
         let weighted = corners.positions().iter().zip(hit.primitive.barycentrics().unwrap());
-        assert_near(picker, hit.position, weighted.map(|(&corner, weight)| DVec3::from(corner) * weight).sum::<DVec3>());
+        assert_near(
+            picker,
+            hit.position,
+            weighted.map(|(&corner, weight)| DVec3::from(corner) * weight).sum::<DVec3>(),
+        );
     }
     assert_invalid(scene.corners(id, 2), "primitive");
     scene.remove_object(id).unwrap();

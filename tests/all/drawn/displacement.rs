@@ -1,6 +1,9 @@
 //! Vertices that a function of the host's moves.
 
-use raypick::{BufferId, CpuPicker, Displacement, DisplacerId, Error, HostInstances, InstanceFormat, Mesh, Nearest, Object, Scene, reference};
+use raypick::{
+    BufferId, CpuPicker, Displacement, DisplacerId, Error, HostInstances, InstanceFormat, Mesh, Nearest, Object, Scene,
+    reference,
+};
 
 use crate::support::compare::object_of;
 use crate::support::dress::{self, SWAY};
@@ -17,11 +20,16 @@ fn only_the_objects_near_a_query_are_displaced() {
     let mut scene = Scene::new();
     scene.set_displacer(*SWAY, dress::sway);
     let mesh = scene.add_mesh(Triangles::grid(2).mesh());
-    let plant = |index: u32| Object::new(mesh).translation([index % 40 * 5, index / 40 * 5, 0].map(f64::from)).displacement(swaying(1.0, 1.0));
+    let plant = |index: u32| {
+        Object::new(mesh)
+            .translation([index % 40 * 5, index / 40 * 5, 0].map(f64::from))
+            .displacement(swaying(1.0, 1.0))
+    };
     let plants: Vec<_> = (0..1600).map(|index| scene.add_object(plant(index)).unwrap()).collect();
     for picker in &mut counting_pickers() {
         for index in [0, 41, 1599, 41] {
-            let (before, [x, y]) = (picker.stats().objects_posed, [index % 40, index / 40].map(|step| 5.0 * step as f64));
+            let (before, [x, y]) =
+                (picker.stats().objects_posed, [index % 40, index / 40].map(|step| 5.0 * step as f64));
             // Each has moved by a half on every axis.
             let hit = picker.pick(&scene, Nearest::new(down(x + 1.4, y + 1.3)));
             assert_eq!((object_of(hit), hit.unwrap().distance), (Some(plants[index]), 4.5), "{picker}");
@@ -37,11 +45,17 @@ fn a_vertex_that_passes_its_bound_is_reported() {
     let id = add(&mut scene, Triangles::square().mesh(), |object| object.displacement(swaying(0.8, 1.0)));
     let pickers = &mut pickers_and_reference();
     for picker in pickers.iter_mut() {
-        assert_eq!(picker.try_pick(&scene, Nearest::new(down(0.0, 0.1))).map(drop), Err(Error::Overshoot(id)), "{picker}");
+        assert_eq!(
+            picker.try_pick(&scene, Nearest::new(down(0.0, 0.1))).map(drop),
+            Err(Error::Overshoot(id)),
+            "{picker}"
+        );
     }
     assert_eq!(scene.corners(id, 0), Err(Error::Overshoot(id)));
     scene.set_displacement(id, swaying(0.9, 1.0)).unwrap();
-    pickers.iter_mut().for_each(|picker| assert!(picker.pick(&scene, Nearest::new(down(0.0, 0.1))).is_some(), "{picker}"));
+    pickers
+        .iter_mut()
+        .for_each(|picker| assert!(picker.pick(&scene, Nearest::new(down(0.0, 0.1))).is_some(), "{picker}"));
 }
 
 #[test]
@@ -68,7 +82,10 @@ fn displacements_that_do_not_fit_are_refused() {
     }
     assert_invalid(scene.set_displacement(ball, swaying(1.0, 1.0)), "displacement");
     scene.set_displacement(square, swaying(1.0, 1.0)).unwrap();
-    assert_invalid(scene.set_instances(square, HostInstances::new(BufferId::unique(), InstanceFormat::Rows3x4, 1)), "displacement");
+    assert_invalid(
+        scene.set_instances(square, HostInstances::new(BufferId::unique(), InstanceFormat::Rows3x4, 1)),
+        "displacement",
+    );
 }
 
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]
@@ -85,9 +102,15 @@ mod on_the_gpu {
 
     fn uniform(device: &wgpu::Device, binding: u32) -> (wgpu::Buffer, wgpu::BindGroupLayout, wgpu::BindGroup) {
         let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
-        let buffer = device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents: &[0; 16], usage });
-        let ty = wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
-        let entries = &[wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }];
+        let buffer =
+            device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents: &[0; 16], usage });
+        let ty = wgpu::BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Uniform,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        };
+        let entries =
+            &[wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }];
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
         let entries = &[wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() }];
         let group = device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries });
@@ -97,13 +120,20 @@ mod on_the_gpu {
     #[test]
     fn each_frame_sees_the_hosts_uniforms_and_memory_stays_flat() {
         let Some(renderer) = &mut Renderer::new(GpuOptions::new()) else { return };
-        let (mut scene, lift, (buffer, layout, group)) = (Scene::new(), DisplacerId::unique(), uniform(&renderer.gpu.device, 0));
+        let (mut scene, lift, (buffer, layout, group)) =
+            (Scene::new(), DisplacerId::unique(), uniform(&renderer.gpu.device, 0));
         let mesh = scene.add_mesh(Triangles::grid(20).mesh());
-        let tile = |x: u32| Object::new(mesh).translation([f64::from(9 * x), 0.0, 0.0]).displacement(Displacement::local(lift, 3.0));
+        let tile = |x: u32| {
+            Object::new(mesh).translation([f64::from(9 * x), 0.0, 0.0]).displacement(Displacement::local(lift, 3.0))
+        };
         let tiles: Vec<_> = (0..60).map(|x| scene.add_object(tile(x)).unwrap()).collect();
-        let refusal = |renderer: &mut Renderer| renderer.picker.pick_blocking(&scene, Nearest::new(down(0.0, 0.0))).map(drop);
+        let refusal =
+            |renderer: &mut Renderer| renderer.picker.pick_blocking(&scene, Nearest::new(down(0.0, 0.0))).map(drop);
         assert_eq!(refusal(renderer), Err(Error::NoDisplacer(tiles[0])));
-        renderer.picker.bind_displacer(lift, &renderer.picker.compiler().displacer(LIFT, &[&layout]).unwrap(), &[&group]).unwrap();
+        renderer
+            .picker
+            .bind_displacer(lift, &renderer.picker.compiler().displacer(LIFT, &[&layout]).unwrap(), &[&group])
+            .unwrap();
 
         let mut memory = Vec::new();
         for frame in 0..60_u8 {

@@ -100,7 +100,12 @@ pub fn buffer(gpu: &Gpu, contents: &[u8]) -> wgpu::Buffer {
     gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
 }
 
-fn texture(gpu: &Gpu, [width, height]: [u32; 2], format: wgpu::TextureFormat, usage: wgpu::TextureUsages) -> wgpu::TextureView {
+fn texture(
+    gpu: &Gpu,
+    [width, height]: [u32; 2],
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
@@ -124,7 +129,11 @@ impl Draw {
         let source = wgpu::ShaderSource::Wgsl(format!("{COMMON}{}", self.wgsl).into());
         let module = &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
         let layouts = self.buffers.iter().map(|one| {
-            Some(wgpu::VertexBufferLayout { array_stride: one.stride, step_mode: one.step_mode, attributes: &one.attributes })
+            Some(wgpu::VertexBufferLayout {
+                array_stride: one.stride,
+                step_mode: one.step_mode,
+                attributes: &one.attributes,
+            })
         });
         let (buffers, targets) = (&layouts.collect::<Vec<_>>(), &[Some(wgpu::TextureFormat::R32Uint.into())]);
         let is_decal = self.depth_test == DepthTest::Decal;
@@ -136,33 +145,64 @@ impl Draw {
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: wgpu::TextureFormat::Depth32Float,
                 depth_write_enabled: Some(!is_decal),
-                depth_compare: Some(if is_decal { wgpu::CompareFunction::LessEqual } else { wgpu::CompareFunction::Less }),
+                depth_compare: Some(if is_decal {
+                    wgpu::CompareFunction::LessEqual
+                } else {
+                    wgpu::CompareFunction::Less
+                }),
                 stencil: Default::default(),
-                bias: if is_decal { wgpu::DepthBiasState { constant: -16, slope_scale: -0.1, clamp: 0.0 } } else { Default::default() },
+                bias: if is_decal {
+                    wgpu::DepthBiasState { constant: -16, slope_scale: -0.1, clamp: 0.0 }
+                } else {
+                    Default::default()
+                },
             }),
             multisample: Default::default(),
-            fragment: Some(wgpu::FragmentState { module, entry_point: None, compilation_options: Default::default(), targets }),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets,
+            }),
             multiview_mask: None,
             cache: None,
         })
     }
 
     fn bind_group(&self, gpu: &Gpu, pipeline: &wgpu::RenderPipeline, view: &View) -> wgpu::BindGroup {
-        let solid = Texture { side: 1, alpha: vec![255], cutoff: 0.5, filter: Default::default(), wrap: Default::default() };
+        let solid =
+            Texture { side: 1, alpha: vec![255], cutoff: 0.5, filter: Default::default(), wrap: Default::default() };
         let Texture { side, alpha, cutoff, filter, wrap } = self.texture.as_ref().unwrap_or(&solid);
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
         let image = texture(gpu, [*side; 2], wgpu::TextureFormat::R8Unorm, usage);
         gpu.queue.write_texture(image.texture().as_image_copy(), alpha, rows_of(*side), image.texture().size());
         let (address_mode_u, address_mode_v, mag_filter, min_filter) = (*wrap, *wrap, *filter, *filter);
-        let sampler = wgpu::SamplerDescriptor { address_mode_u, address_mode_v, mag_filter, min_filter, ..Default::default() };
+        let sampler =
+            wgpu::SamplerDescriptor { address_mode_u, address_mode_v, mag_filter, min_filter, ..Default::default() };
         let sampler = gpu.device.create_sampler(&sampler);
 
-        let matrices = [view.lens.matrix().as_mat4(), view.view_from_world.as_mat4(), self.world].map(|matrix| matrix.to_cols_array());
+        let matrices = [view.lens.matrix().as_mat4(), view.view_from_world.as_mat4(), self.world]
+            .map(|matrix| matrix.to_cols_array());
         let [across, down] = SIZE.map(|pixels| 2.0 * view.scale_factor as f32 / pixels as f32);
-        let uniforms = buffer(gpu, bytemuck::cast_slice(&[matrices.as_flattened(), &[across, down, *cutoff, f32::from_bits(self.id)]].concat()));
-        let resources = [uniforms.as_entire_binding(), wgpu::BindingResource::TextureView(&image), wgpu::BindingResource::Sampler(&sampler)];
-        let entries = &Vec::from_iter(resources.into_iter().zip(0..).map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource }));
-        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &pipeline.get_bind_group_layout(0), entries })
+        let uniforms = buffer(
+            gpu,
+            bytemuck::cast_slice(
+                &[matrices.as_flattened(), &[across, down, *cutoff, f32::from_bits(self.id)]].concat(),
+            ),
+        );
+        let resources = [
+            uniforms.as_entire_binding(),
+            wgpu::BindingResource::TextureView(&image),
+            wgpu::BindingResource::Sampler(&sampler),
+        ];
+        let entries = &Vec::from_iter(
+            resources.into_iter().zip(0..).map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource }),
+        );
+        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.get_bind_group_layout(0),
+            entries,
+        })
     }
 
     fn record(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass<'_>, view: &View) {
@@ -188,7 +228,12 @@ pub fn render(gpu: &Gpu, draws: &[Draw], view: &View) -> Vec<u32> {
     for (is_on_top, load) in [(false, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT)), (true, wgpu::LoadOp::Load)] {
         let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment { view: &ids, depth_slice: None, resolve_target: None, ops })],
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: &ids,
+                depth_slice: None,
+                resolve_target: None,
+                ops,
+            })],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &depth,
                 depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store: wgpu::StoreOp::Store }),
@@ -196,10 +241,14 @@ pub fn render(gpu: &Gpu, draws: &[Draw], view: &View) -> Vec<u32> {
             }),
             ..Default::default()
         });
-        draws.iter().filter(|draw| (draw.depth_test == DepthTest::OnTop) == is_on_top).for_each(|draw| draw.record(gpu, &mut pass, view));
+        draws
+            .iter()
+            .filter(|draw| (draw.depth_test == DepthTest::OnTop) == is_on_top)
+            .for_each(|draw| draw.record(gpu, &mut pass, view));
     }
     let (size, usage) = (u64::from(4 * SIZE[0] * SIZE[1]), wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
-    let readback = gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+    let readback =
+        gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
     let destination = wgpu::TexelCopyBufferInfo { buffer: &readback, layout: rows_of(4 * SIZE[0]) };
     encoder.copy_texture_to_buffer(ids.texture().as_image_copy(), destination, ids.texture().size());
     encoder.map_buffer_on_submit(&readback, wgpu::MapMode::Read, .., Result::unwrap);
@@ -214,11 +263,18 @@ pub fn assert_agree(context: &str, picked: &[u32], drawn: &[u32], least_ids: usi
     let [width, height] = SIZE.map(|side| side as i32);
     let is_on_edge = |pixel: usize| {
         let (x, y) = (pixel as i32 % width, pixel as i32 / width);
-        let mut around = (0..9).map(|step| ((y + step / 3 - 1).clamp(0, height - 1) * width + (x + step % 3 - 1).clamp(0, width - 1)) as usize);
+        let mut around = (0..9).map(|step| {
+            ((y + step / 3 - 1).clamp(0, height - 1) * width + (x + step % 3 - 1).clamp(0, width - 1)) as usize
+        });
         around.any(|other| drawn[other] != drawn[pixel])
     };
     let differing: Vec<usize> = (0..drawn.len()).filter(|&pixel| picked[pixel] != drawn[pixel]).collect();
-    let shown = Vec::from_iter(differing.iter().take(20).map(|&pixel| (pixel as i32 % width, pixel as i32 / width, picked[pixel], drawn[pixel])));
+    let shown = Vec::from_iter(
+        differing
+            .iter()
+            .take(20)
+            .map(|&pixel| (pixel as i32 % width, pixel as i32 / width, picked[pixel], drawn[pixel])),
+    );
     println!("{context}: {} of {} pixels differ", differing.len(), drawn.len());
     assert!(differing.len() * 1000 <= drawn.len(), "{context}: {} pixels differ: {shown:?}", differing.len());
     assert!(differing.into_iter().all(is_on_edge), "{context}: a pixel differs that is on no edge: {shown:?}");

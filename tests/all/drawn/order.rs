@@ -12,14 +12,16 @@ use crate::support::{pickers_and_reference, views};
 #[test]
 fn a_decal_wins_all_over_a_tilted_wall() {
     let (mut scene, rng) = (Scene::new(), &mut Rng::with_seed(1));
-    let wall = Mat4::from_rotation_translation(Quat::from_scaled_axis(Vec3::new(0.4, 0.7, 0.2)), Vec3::new(31.3, -7.7, 12.9));
+    let wall =
+        Mat4::from_rotation_translation(Quat::from_scaled_axis(Vec3::new(0.4, 0.7, 0.2)), Vec3::new(31.3, -7.7, 12.9));
     let decal = wall * Mat4::from_translation(Vec3::new(0.7, 0.3, 0.0)) * Mat4::from_rotation_z(0.5);
     add(&mut scene, Triangles::square().map(|at| at * 4.0).mesh(), |object| object.transform(wall));
     let id = add(&mut scene, Triangles::square().mesh(), |object| object.transform(decal).draw_order(1));
     let behind = decal * Mat4::from_translation(Vec3::new(0.0, 0.0, -1e-3));
     add(&mut scene, Triangles::square().mesh(), |object| object.transform(behind).draw_order(2));
     let ray = |_| {
-        let [from, to] = [point(rng).as_vec3() * 3.0 + Vec3::Z * 5.0, point(rng).as_vec3().with_z(0.0) * 0.9].map(|at| decal.transform_point3(at));
+        let [from, to] = [point(rng).as_vec3() * 3.0 + Vec3::Z * 5.0, point(rng).as_vec3().with_z(0.0) * 0.9]
+            .map(|at| decal.transform_point3(at));
         Ray::new(from, to - from).unwrap()
     };
     let rays: Vec<Ray> = (0..200).map(ray).collect();
@@ -37,17 +39,30 @@ fn a_gizmo_wins_from_behind_and_hides_what_is_before_it() {
     let walls: Vec<_> = (1..40).map(|layer| add_square(&mut scene, -f64::from(layer))).collect();
     add(&mut scene, unindexed(Topology::Points, &[[0.0, 0.0, -0.5]]), |object| object);
     let small = Triangles::square().map(|at| at * 0.4).mesh();
-    let [near, far] = [-50.0, -60.0].map(|z| add(&mut scene, small.clone(), |object| object.translation([0.0, 0.0, z]).on_top(true)));
+    let [near, far] =
+        [-50.0, -60.0].map(|z| add(&mut scene, small.clone(), |object| object.translation([0.0, 0.0, z]).on_top(true)));
     let pickers = &mut pickers_and_reference();
     let mut check = |scene: &Scene, front| {
         for picker in pickers.iter_mut() {
             assert_eq!(object_of(picker.pick(scene, Nearest::new(down(0.1, 0.2)))), Some(front), "{picker}");
-            assert_eq!(object_of(picker.pick(scene, NearestBatch::new([down(0.1, 0.2)])).get(0)), Some(front), "{picker}");
+            assert_eq!(
+                object_of(picker.pick(scene, NearestBatch::new([down(0.1, 0.2)])).get(0)),
+                Some(front),
+                "{picker}"
+            );
             let middle = Select::rect(&camera, [98.0, 98.0], [102.0, 102.0]).unwrap().mode(SelectMode::Visible);
             assert_eq!(objects_of(&picker.pick(scene, middle)), [front], "{picker}");
             if front != walls[0] {
-                assert_eq!(object_of(picker.pick(scene, Radius::new(&camera, [100.5, 100.0], 2).unwrap())), Some(front), "{picker}");
-                assert_eq!(object_of(picker.pick(scene, Snap::new(&camera, [105.0, 105.0], 2).unwrap())), Some(front), "{picker}");
+                assert_eq!(
+                    object_of(picker.pick(scene, Radius::new(&camera, [100.5, 100.0], 2).unwrap())),
+                    Some(front),
+                    "{picker}"
+                );
+                assert_eq!(
+                    object_of(picker.pick(scene, Snap::new(&camera, [105.0, 105.0], 2).unwrap())),
+                    Some(front),
+                    "{picker}"
+                );
             }
         }
     };

@@ -31,17 +31,24 @@ fn an_obj_corner_has_its_own_uv_and_normal() {
 
     let stripped = load("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1/1/1 2/2/2 3/3/3\n");
     assert!(stripped.meshes[0].uvs.is_empty() && stripped.meshes[0].normals.is_empty());
-    let error = Loader::new().attributes(true).load_bytes("a.obj", text.replace("3/3/1", "3/9/1").as_bytes()).unwrap_err();
+    let error =
+        Loader::new().attributes(true).load_bytes("a.obj", text.replace("3/3/1", "3/9/1").as_bytes()).unwrap_err();
     assert_eq!(error.to_string(), "a.obj: line 12: UV index 9 is out of range: the file has 4 UVs");
 }
 
 #[test]
 fn a_ply_has_uvs_by_vertex_or_by_corner() {
     let file = |of_face: &str, face: &str| {
-        let properties = ["x", "y", "z", "nx", "ny", "nz", "s", "t"].map(|name| format!("property float {name}\n")).concat();
+        let properties =
+            ["x", "y", "z", "nx", "ny", "nz", "s", "t"].map(|name| format!("property float {name}\n")).concat();
         let faces = format!("element face 1\nproperty list uchar int vertex_indices\n{of_face}");
         let vertices = "0 0 0 0 1 0 0 0\n1 0 0 0 1 0 1 0\n0 1 0 0 1 0 0 1\n";
-        load("a.ply", format!("ply\nformat ascii 1.0\nelement vertex 3\n{properties}{faces}end_header\n{vertices}3 0 1 2{face}\n"))
+        load(
+            "a.ply",
+            format!(
+                "ply\nformat ascii 1.0\nelement vertex 3\n{properties}{faces}end_header\n{vertices}3 0 1 2{face}\n"
+            ),
+        )
     };
     assert_eq!(under(&file("", ""), 0.25, 0.5), (Some([0.25, 0.5]), Some([0.0, 1.0, 0.0])));
     let by_corner = file("property list uchar float texcoord\n", " 6 1 1 3 1 1 3");
@@ -53,7 +60,8 @@ fn gltf_attributes_are_posed_and_need_not_be_on_every_primitive() {
     let mut file = GltfFile::triangle();
     let uvs = file.accessor(&[0_u8, 0, 255, 0, 0, 255], U8, "VEC2", 3);
     file.json["accessors"][uvs]["normalized"] = json!(true);
-    let [normals, turns, beside] = [[0.0, 0.0, 1.0], [2.0, 0.0, 0.0], [0.0; 3]].map(|vector: [f32; 3]| file.accessor(&[vector; 3], F32, "VEC3", 3));
+    let [normals, turns, beside] = [[0.0, 0.0, 1.0], [2.0, 0.0, 0.0], [0.0; 3]]
+        .map(|vector: [f32; 3]| file.accessor(&[vector; 3], F32, "VEC3", 3));
     let left = file.accessor(&[[-1.0_f32, 0.0, 0.0], [0.0, 0.0, 0.0], [-1.0, 1.0, 0.0]], F32, "VEC3", 3);
     let full = json!({"attributes": {"POSITION": 0, "TEXCOORD_0": uvs, "NORMAL": normals}, "targets": [{"POSITION": beside, "NORMAL": turns}]});
     let bare = json!({"attributes": {"POSITION": left}});

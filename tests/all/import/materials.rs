@@ -16,7 +16,8 @@ fn image(format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     match format {
         ImageFormat::Jpeg => RgbImage::new(2, 2).write_to(&mut bytes, format),
-        _ => RgbaImage::from_fn(2, 2, |x, y| [9, 9, 9, [[0, 255], [0, 153]][y as usize][x as usize]].into()).write_to(&mut bytes, format),
+        _ => RgbaImage::from_fn(2, 2, |x, y| [9, 9, 9, [[0, 255], [0, 153]][y as usize][x as usize]].into())
+            .write_to(&mut bytes, format),
     }
     .unwrap();
     bytes.into_inner()
@@ -28,7 +29,9 @@ fn masked(image: &[u8]) -> GltfFile {
     let positions = file.accessor(&[[0.0_f32, 0.0, 0.0], [2.0, 0.0, 0.0], [0.0, 2.0, 0.0]], F32, "VEC3", 3);
     let upright = file.accessor(&[[0.0_f32, 1.0], [2.0, 1.0], [0.0, -1.0]], F32, "VEC2", 3);
     let mirrored = file.accessor(&[[1.0_f32, 1.0], [-1.0, 1.0], [1.0, -1.0]], F32, "VEC2", 3);
-    file.show(json!({"attributes": {"POSITION": positions, "TEXCOORD_0": upright, "TEXCOORD_1": mirrored}, "material": 0}));
+    file.show(
+        json!({"attributes": {"POSITION": positions, "TEXCOORD_0": upright, "TEXCOORD_1": mirrored}, "material": 0}),
+    );
     let view = file.view(image);
     file.push("images", json!({"bufferView": view}));
     file.push("samplers", json!({"magFilter": 9728}));
@@ -55,7 +58,11 @@ fn a_mask_has_its_texture_factor_cutoff_sampler_and_transform() {
     let transformed = |transform| file.with(&format!("{texture}/extensions/KHR_texture_transform"), transform);
     let cases = [
         (file.clone(), [0, 1, 0, 1]),
-        (masked(&image(ImageFormat::WebP)).with("textures/0", json!({"sampler": 0, "extensions": {"EXT_texture_webp": {"source": 0}}})), [0, 1, 0, 1]),
+        (
+            masked(&image(ImageFormat::WebP))
+                .with("textures/0", json!({"sampler": 0, "extensions": {"EXT_texture_webp": {"source": 0}}})),
+            [0, 1, 0, 1],
+        ),
         (masked(&image(ImageFormat::Jpeg)), [1; 4]),
         (file.with("materials/0/alphaMode", json!("BLEND")), [1; 4]),
         (file.with("materials/0/alphaCutoff", json!(0.7)), [0, 1, 0, 0]),
@@ -98,7 +105,11 @@ fn a_texture_that_cannot_be_had_is_a_notice_and_a_solid_surface() {
     ];
     for (file, phrase) in cases {
         let model = load(&file);
-        assert!(matches!(&model.notices[..], [one] if one.contains(phrase) && !one.contains(char::is_control)), "{:?}", model.notices);
+        assert!(
+            matches!(&model.notices[..], [one] if one.contains(phrase) && !one.contains(char::is_control)),
+            "{:?}",
+            model.notices
+        );
         assert_eq!(solid(&model), [1; 4]);
     }
 }
@@ -115,7 +126,8 @@ fn a_huge_image_is_refused_by_its_header() {
 
 #[test]
 fn a_double_sided_material_survives_culling() {
-    let from_behind = AnyHitBatch::new([Ray::new([0.2, 0.2, -1.0], [0.0, 0.0, 1.0]).unwrap()]).filter(Filter::new().cull_back_faces(true));
+    let from_behind = AnyHitBatch::new([Ray::new([0.2, 0.2, -1.0], [0.0, 0.0, 1.0]).unwrap()])
+        .filter(Filter::new().cull_back_faces(true));
     for is_double_sided in [false, true] {
         let scene = load(&masked(&[]).with("materials/0", json!({"doubleSided": is_double_sided}))).to_scene().unwrap();
         assert_eq!(CpuPicker::new().pick(&scene, from_behind.clone()).unwrap().value, [is_double_sided]);

@@ -3,18 +3,18 @@
 use fastrand::Rng;
 use glam::{DMat4, Vec3};
 use raypick::{
-    BufferId, Displacement, Error, GpuOptions, HostAttribute, HostMesh, IndexFormat, Mesh, Nearest, Object, Pose, Scene,
-    Strategy, Topology, VertexFormat,
+    BufferId, Displacement, Error, GpuOptions, HostAttribute, HostMesh, IndexFormat, Mesh, Nearest, Object, Pose,
+    Scene, Strategy, Topology, VertexFormat,
 };
 
 use super::renderer::{Renderer, with_renderer};
 use super::slab::{Draft, INDEX_FORMATS, MeshPair};
 use super::twins::{Thing, Twins};
+use crate::support::assert_invalid;
 use crate::support::dress::{self, SWAY};
 use crate::support::gpu::bind_sway;
 use crate::support::random::{self, point};
 use crate::support::shapes::{Triangles, add, down};
-use crate::support::assert_invalid;
 
 use VertexFormat::{Float16, Float32, Sint8, Sint16, Snorm8, Snorm16, Uint8, Uint16, Unorm8, Unorm16};
 
@@ -85,18 +85,23 @@ impl Layout<'_> {
     }
 
     fn mesh(&mut self, draft: &Draft, format: VertexFormat, indices: Option<IndexFormat>) -> MeshPair {
-        let unrolled = || draft.indices.iter().filter_map(|&index| draft.positions.get(index as usize).copied()).collect();
+        let unrolled =
+            || draft.indices.iter().filter_map(|&index| draft.positions.get(index as usize).copied()).collect();
         let positions: Vec<Vec3> = if indices.is_some() { draft.positions.clone() } else { unrolled() };
         let (uvs, normals) = dress::attributes(&positions, 1.0);
         let other = [Float32, Float16, Snorm16, Unorm16][self.rng.usize(0..4)];
-        let (uvs, normals) = (self.scaled(&to_arrays::<_, 2>(&uvs), other), self.scaled::<3>(&to_arrays(&normals), other));
+        let (uvs, normals) =
+            (self.scaled(&to_arrays::<_, 2>(&uvs), other), self.scaled::<3>(&to_arrays(&normals), other));
         let weigh = |at: &Vec3| [0.0, 1.0 + at.z.clamp(-0.9, 0.0), at.z.clamp(0.0, 1.0), 0.3];
-        let weights = self.stored(&positions.iter().map(weigh).collect::<Vec<_>>(), [Float32, Unorm8][positions.len() % 2]);
-        let joints = self.stored(&vec![[200.0, 0.0, 1.0, 2.0]; positions.len()], [Uint8, Uint16][positions.len() / 2 % 2]).0;
+        let weights =
+            self.stored(&positions.iter().map(weigh).collect::<Vec<_>>(), [Float32, Unorm8][positions.len() % 2]);
+        let joints =
+            self.stored(&vec![[200.0, 0.0, 1.0, 2.0]; positions.len()], [Uint8, Uint16][positions.len() / 2 % 2]).0;
         let positions = self.scaled::<3>(&to_arrays(&positions), format);
 
         let count = positions.1.len();
-        let mut host = HostMesh::with_positions(positions.0, count as u32).topology(draft.topology).skin(joints, weights.0);
+        let mut host =
+            HostMesh::with_positions(positions.0, count as u32).topology(draft.topology).skin(joints, weights.0);
         let mut owned = Mesh::builder(draft.topology, &positions.1).skin(&vec![[200, 0, 1, 2]; count], &weights.1);
         let (has_uvs, has_normals) = (self.rng.u32(0..4) > 0, self.rng.bool());
         if has_uvs {
@@ -107,11 +112,15 @@ impl Layout<'_> {
         }
         if let Some(format) = indices {
             let size = if format == IndexFormat::U16 { 2 } else { 4 };
-            let bytes = [&[7][..], &draft.indices].concat().into_iter().flat_map(|index| index.to_le_bytes().into_iter().take(size));
+            let bytes = [&[7][..], &draft.indices]
+                .concat()
+                .into_iter()
+                .flat_map(|index| index.to_le_bytes().into_iter().take(size));
             host = host.indices(self.bind(bytes.collect()), format, 1..1 + draft.indices.len() as u32);
             owned = owned.indices(&draft.indices);
         }
-        let (pair, seed) = ([Mesh::host(host.is_static(self.rng.bool())).unwrap(), owned.build().unwrap()], self.rng.u64(..));
+        let (pair, seed) =
+            ([Mesh::host(host.is_static(self.rng.bool())).unwrap(), owned.build().unwrap()], self.rng.u64(..));
         let is_masked = has_uvs && matches!(draft.topology, Topology::Triangles | Topology::TriangleStrip);
         pair.map(|mesh| if is_masked { dress::with_materials(&mesh, &mut Rng::with_seed(seed)) } else { mesh })
     }
@@ -123,7 +132,8 @@ fn to_arrays<V: Copy + Into<[f32; N]>, const N: usize>(vectors: &[V]) -> Vec<[f3
 
 /// A wavy sheet, with a strip for each row. Rows have an odd number of indices with their restart.
 fn strips(columns: u32, rows: u32) -> Draft {
-    let sheet = Triangles::sheet(columns, rows, |u, v| Vec3::new(2.0 * u - 1.0, 2.0 * v - 1.0, 0.3 * (5.0 * u + v).sin()));
+    let sheet =
+        Triangles::sheet(columns, rows, |u, v| Vec3::new(2.0 * u - 1.0, 2.0 * v - 1.0, 0.3 * (5.0 * u + v).sin()));
     let row = |row: u32| (0..=columns).flat_map(move |column| [row + 1, row].map(|row| row * (columns + 1) + column));
     let indices = (0..rows).flat_map(|number| row(number).chain([u32::MAX])).collect();
     Draft { topology: Topology::TriangleStrip, indices, ..sheet.into() }
@@ -137,7 +147,8 @@ fn check(renderer: &mut Renderer, seed: u64, each: usize, drafts: &[(Draft, Vert
         let mesh = twins.add_mesh(Layout { renderer, rng }.mesh(draft, *format, *indices));
         twins.add(Thing::new(rng, mesh));
         let pose = rng.bool().then(|| random::pose(rng, 1.0).morph_weights([]));
-        let displacement = (pose.is_none() || rng.bool()).then(|| Displacement::local(*SWAY, 0.3).parameters([0.3, 1.0, 0.2, 0.0]));
+        let displacement =
+            (pose.is_none() || rng.bool()).then(|| Displacement::local(*SWAY, 0.3).parameters([0.3, 1.0, 0.2, 0.0]));
         twins.add(Thing { pose, displacement, ..Thing::new(rng, mesh) });
     }
     twins.check_every_query(renderer, rng, each);
@@ -194,7 +205,8 @@ fn a_vertex_with_a_joint_that_the_pose_lacks_is_skipped() {
         let mut layout = Layout { renderer, rng: &mut Rng::with_seed(5) };
         let joints = [0.0, 0.0, 0.0, 0.0, 0.0, 1.0].map(|joint| [joint; 4]);
         let (joints, weights) = (layout.stored(&joints, Uint8).0, layout.stored(&[[0.5; 4]; 6], Float32).0);
-        let mesh = HostMesh::with_positions(layout.stored::<3>(&to_arrays(&square.positions), Sint8).0, 6).skin(joints, weights);
+        let mesh = HostMesh::with_positions(layout.stored::<3>(&to_arrays(&square.positions), Sint8).0, 6)
+            .skin(joints, weights);
         let pose = Pose::new().joints([DMat4::from_translation([0.0, 0.0, 1.0].into())]);
         add(&mut scene, Mesh::host(mesh).unwrap(), |object| object.pose(pose));
         assert_eq!(renderer.under(&scene, 0.5, -0.5).map(|hit| hit.distance), Some(4.0));
@@ -208,7 +220,10 @@ fn attributes_that_do_not_fit_are_refused() {
     let at = |format, offset, stride| HostAttribute::new(id, format, offset, stride);
     let mesh = HostMesh::with_positions(at(Snorm16, 0, 8), 3);
     assert_invalid(Mesh::host(HostMesh::with_positions(at(Snorm16, 1, 8), 3)), "host vertices");
-    assert_invalid(Mesh::host(HostMesh::with_positions(at(Uint8, 0, 4).dequantize([f32::NAN], [0.0]), 3)), "host vertices");
+    assert_invalid(
+        Mesh::host(HostMesh::with_positions(at(Uint8, 0, 4).dequantize([f32::NAN], [0.0]), 3)),
+        "host vertices",
+    );
     assert_invalid(Mesh::host(mesh.clone().uvs(at(Float32, 0, 4))), "host UVs");
     assert_invalid(Mesh::host(mesh.clone().skin(at(Float32, 0, 16), at(Unorm8, 0, 4))), "host joints");
     assert_invalid(Mesh::host(mesh.clone()).unwrap().with_mask(dress::mask(&mut Rng::with_seed(0))), "mask");

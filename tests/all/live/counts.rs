@@ -26,7 +26,8 @@ fn instances_hit(renderer: &mut Renderer, scene: &Scene) -> Vec<u32> {
 fn check(renderer: &mut Renderer, most: u32) {
     let (mut scene, rng) = (Scene::new(), &mut Rng::with_seed(1));
     let (instances, [arguments, list]) = stack(renderer, most);
-    let object = add(&mut scene, Triangles::square().mesh(), |object| object.instances(instances.count_from(arguments.0, 4)));
+    let object =
+        add(&mut scene, Triangles::square().mesh(), |object| object.instances(instances.count_from(arguments.0, 4)));
     for count in [9, 0, 1, 8, most, 65, 64, u32::MAX, 513, 2] {
         renderer.gpu.queue.write_buffer(&arguments.1, 4, &count.to_le_bytes());
         assert_eq!(instances_hit(renderer, &scene), Vec::from_iter(0..count.min(most)), "with a count of {count}");
@@ -39,7 +40,8 @@ fn check(renderer: &mut Renderer, most: u32) {
         let listed = instances.list(list.0, 8).is_static(count.is_none());
         scene.set_instances(object, count.map_or(listed, |_| listed.count_from(arguments.0, 4))).unwrap();
         renderer.gpu.queue.write_buffer(&arguments.1, 4, &count.unwrap_or(0).to_le_bytes());
-        let mut expected: Vec<u32> = indices[..count.unwrap_or(most) as usize].iter().copied().filter(|&index| index < most).collect();
+        let mut expected: Vec<u32> =
+            indices[..count.unwrap_or(most) as usize].iter().copied().filter(|&index| index < most).collect();
         expected.sort_unstable();
         assert_eq!(instances_hit(renderer, &scene), expected, "with a list of {count:?}");
     }
@@ -59,7 +61,8 @@ fn a_pick_tests_no_more_boxes_for_the_room_that_is_not_in_use() {
         let (mut scene, (instances, [arguments, _])) = (Scene::new(), stack(renderer, most));
         add(&mut scene, Triangles::square().mesh(), |object| object.instances(instances.count_from(arguments.0, 4)));
         renderer.gpu.queue.write_buffer(&arguments.1, 4, &100_u32.to_le_bytes());
-        let (before, across) = (renderer.picker.stats().boxes_tested, Ray::new([-5.0, 0.1, -49.9], [5.0, 0.0, -0.1]).unwrap());
+        let (before, across) =
+            (renderer.picker.stats().boxes_tested, Ray::new([-5.0, 0.1, -49.9], [5.0, 0.0, -0.1]).unwrap());
         assert_eq!(renderer.picker.pick_blocking(&scene, AllHits::new(across)).unwrap().value.hits.len(), 1);
         renderer.picker.stats().boxes_tested - before
     });

@@ -5,8 +5,8 @@ use std::ops::Range;
 use fastrand::Rng;
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, Vec3};
 use raypick::{
-    Camera, Displacement, Filter, Hit, Layers, Mesh, MeshBuilder, MeshId, Object, ObjectId, Part, Plane, Pose, Ray, Scene, Target,
-    Topology, Viewport,
+    Camera, Displacement, Filter, Hit, Layers, Mesh, MeshBuilder, MeshId, Object, ObjectId, Part, Plane, Pose, Ray,
+    Scene, Target, Topology, Viewport,
 };
 
 use super::dress::{self, SWAY};
@@ -89,7 +89,8 @@ impl World {
         let (unit, offset) = [(1.0, 0.0), (1e-4, 0.0), (1e5, 0.0), (1.0, 1e7)][seed as usize % 4];
         let size = unit * (objects as f64).cbrt() * 1.5;
         let centre = point(rng).signum() * offset;
-        let mut world = Self { scene: Scene::new(), objects: Vec::new(), centre, size, is_dressed: false, posed: Vec::new() };
+        let mut world =
+            Self { scene: Scene::new(), objects: Vec::new(), centre, size, is_dressed: false, posed: Vec::new() };
 
         // The unit lies in the vertices or in the transforms.
         let mesh_unit = if rng.bool() { unit } else { 1.0 };
@@ -118,9 +119,11 @@ impl World {
         let (mut world, rng) = (Self { is_dressed: true, ..Self::new(seed, objects) }, &mut Rng::with_seed(seed + 77));
         let unit = world.size / (objects as f64).cbrt() / 1.5;
         world.scene.set_displacer(*SWAY, dress::sway);
-        let meshes = [Triangles::ball(5), Triangles::grid(4), Triangles::cube(), Triangles::ball(4)].into_iter().enumerate();
+        let meshes =
+            [Triangles::ball(5), Triangles::grid(4), Triangles::cube(), Triangles::ball(4)].into_iter().enumerate();
         let meshes = meshes.map(|(index, triangles)| {
-            let builder = if index == 3 { rig(&triangles, 1.0).morph_normals(&triangles.positions) } else { triangles.builder() };
+            let builder =
+                if index == 3 { rig(&triangles, 1.0).morph_normals(&triangles.positions) } else { triangles.builder() };
             let mesh = dress::with_attributes(builder, &triangles.positions, 1.0).build().unwrap();
             world.scene.add_mesh(dress::with_materials(&mesh, rng))
         });
@@ -135,8 +138,14 @@ impl World {
             let is_displaced = rng.u32(0..3) == 0 && linear.determinant().abs() > 0.01;
             if is_displaced {
                 let (bound, in_world) = (0.4 * unit as f32, rng.bool());
-                let displacement = if in_world { Displacement::world(*SWAY, bound) } else { Displacement::local(*SWAY, 0.4) };
-                object = object.displacement(displacement.parameters([if in_world { bound } else { 0.4 }, 1.0, rng.f32(), 0.0]));
+                let displacement =
+                    if in_world { Displacement::world(*SWAY, bound) } else { Displacement::local(*SWAY, 0.4) };
+                object = object.displacement(displacement.parameters([
+                    if in_world { bound } else { 0.4 },
+                    1.0,
+                    rng.f32(),
+                    0.0,
+                ]));
             } else if kind == 1 {
                 // A decal, which shows through its cut-outs.
                 let decal = object.clone().mask(dress::mask(rng)).draw_order(rng.u32(1..4));
