@@ -8,6 +8,7 @@ pub mod contestants;
 mod error;
 pub mod found;
 pub mod measure;
+mod plants;
 mod report;
 pub mod scenes;
 pub mod shapes;

@@ -5,6 +5,7 @@ use fastrand::Rng;
 use glam::{Affine3A, DMat4, DVec3, Vec3};
 
 use super::error::Result;
+use super::plants::{bush, planted, tuft};
 use super::shapes::{bumpy_ball, merged_parts, point_cloud, scattered};
 use super::task::Task::{self, *};
 use super::task::name_of;
@@ -59,6 +60,18 @@ pub enum BuiltIn {
     MeshShuffled,
     /// `instances`, as static transforms in no order in the host's GPU buffer
     InstancesShuffled,
+    /// 200,000 solid cards, in 2,000 bushes
+    Cards,
+    /// `cards`, each cut out to a leaf by a mask
+    Foliage,
+    /// 50,000 plants of 64 triangles
+    Meadow,
+    /// `meadow`, displaced by wind
+    MeadowWind,
+    /// 1,000 instances in the host's GPU buffer, which may change before any pick
+    Flock,
+    /// `flock`, in a buffer for 500,000, with its count in another
+    FlockCounted,
 }
 
 impl BuiltIn {
@@ -74,6 +87,8 @@ impl BuiltIn {
             Self::Building => &[Pick, PickInside, HostTime, GpuTime, Batch, Build, Memory],
             Self::MeshHost => &[Pick, HostTime, GpuTime, Batch],
             Self::Triangle => &[Pick],
+            Self::Cards | Self::Foliage => &[Pick, HostTime, Batch],
+            Self::Meadow | Self::MeadowWind | Self::Flock | Self::FlockCounted => &[Pick, HostTime],
             Self::Terrain | Self::Slivers | Self::Pipes | Self::Fan | Self::Clusters => &[Pick, Build, Memory],
             Self::MeshShuffled | Self::InstancesShuffled => &[Pick, Batch, Build],
             Self::InstancesHost => &[Pick, HostTime, GpuTime, MoveAll],
@@ -128,6 +143,20 @@ impl BuiltIn {
                 (ball, Residence::StaticHostMesh)
             }
             Self::InstancesShuffled => (instances(100_000)?, Residence::StaticHostInstances),
+            Self::Cards | Self::Foliage => {
+                let bush = bush(100, self == Self::Foliage, rng);
+                (of_triangles(vec![bush], planted(2000, 90.0, rng), 25.0, CUBE_ZOOM)?, Residence::Uploaded)
+            }
+            Self::Meadow | Self::MeadowWind => {
+                let meadow = of_triangles(vec![tuft(rng)], planted(50_000, 150.0, rng), 40.0, CUBE_ZOOM)?;
+                (Workload { is_windy: self == Self::MeadowWind, ..meadow }, Residence::Uploaded)
+            }
+            Self::Flock | Self::FlockCounted => {
+                let mut flock = instances(1000)?;
+                flock.meshes.truncate(1);
+                flock.objects.iter_mut().for_each(|object| object.mesh = 0);
+                (flock, Residence::HostInstances { room: if self == Self::Flock { 1 } else { 500 } })
+            }
         };
         Ok(Workload { name: name_of(self), tasks: self.tasks(), residence, ..workload })
     }
@@ -173,8 +202,8 @@ pub fn from_model(name: String, model: &Model) -> Result<Workload> {
         }
         _ => &[Radius, Snap, Select, Build, Memory],
     };
-    let (camera, reach) = (camera_on(radius, CUBE_ZOOM)?, radius as f32 / 350.0);
-    Ok(Workload { name, topology, meshes, objects, camera, tasks, reach, slack: 0.0, residence: Residence::Uploaded })
+    let reach = radius as f32 / 350.0;
+    Ok(Workload { name, topology, tasks, reach, ..of_triangles(meshes, objects, radius, CUBE_ZOOM)? })
 }
 
 fn indices(mesh: &ModelMesh, topology: Topology) -> &[u32] {
@@ -230,6 +259,7 @@ fn of_triangles(meshes: Vec<Geometry>, objects: Vec<Placement>, radius: f64, zoo
         reach: 0.5,
         slack: 0.0,
         residence: Residence::Uploaded,
+        is_windy: false,
     })
 }
 

@@ -24,6 +24,8 @@ pub struct Workload {
     /// How far off an f32 caster's distance may be because the triangles are needles.
     pub slack: f32,
     pub residence: Residence,
+    /// Whether the wind displaces every object, anew before each pick.
+    pub is_windy: bool,
 }
 
 /// Where a GPU picker finds the scene. The other contestants always have their own copy.
@@ -32,6 +34,11 @@ pub enum Residence {
     Uploaded,
     StaticHostMesh,
     StaticHostInstances,
+    /// They are not declared static, and their buffer has room for this many times their number. Above 1, their count is
+    /// read from a buffer.
+    HostInstances {
+        room: u32,
+    },
     /// A compute pass moves every vertex before each pick.
     DeformingHostMesh,
     /// A compute pass moves every object before each pick.
@@ -54,9 +61,14 @@ impl Workload {
         }
     }
 
-    /// Whether it holds triangles and no parts, which is all that the other ray casters know.
+    /// Whether it holds solid triangles, with no parts and no wind, which is all that most other ray casters know.
     pub fn is_plain(&self) -> bool {
-        self.topology == Topology::Triangles && self.meshes.iter().all(|mesh| mesh.part_size.is_none())
+        self.is_plain_but_for_cutouts() && self.meshes.iter().all(|mesh| mesh.cutout.is_none())
+    }
+
+    pub fn is_plain_but_for_cutouts(&self) -> bool {
+        let has_parts = self.meshes.iter().any(|mesh| mesh.part_size.is_some());
+        self.topology == Topology::Triangles && !has_parts && !self.is_windy
     }
 
     /// The task that is run to get this one's figure. In an animated scene, a pick includes the change before it.
@@ -76,11 +88,20 @@ pub struct Geometry {
     pub indices: Arc<[u32]>,
     /// The primitives in each part, if it is divided.
     pub part_size: Option<u32>,
+    pub cutout: Option<Arc<Cutout>>,
+}
+
+/// A square mask, read at its nearest texel, and the vertices' coordinates in it.
+pub struct Cutout {
+    pub uvs: Vec<[f32; 2]>,
+    pub side: u32,
+    pub alpha: Arc<[u8]>,
 }
 
 impl Geometry {
     pub fn new(positions: impl IntoIterator<Item = [f32; 3]>, indices: impl IntoIterator<Item = u32>) -> Self {
-        Self { positions: positions.into_iter().collect(), indices: indices.into_iter().collect(), part_size: None }
+        let (positions, indices) = (positions.into_iter().collect(), indices.into_iter().collect());
+        Self { positions, indices, part_size: None, cutout: None }
     }
 
     /// The least and the greatest corner of the box around its finite vertices.

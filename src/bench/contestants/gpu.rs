@@ -9,6 +9,7 @@ use super::hosted::Hosted;
 use super::loaded::LoadedScene;
 use crate::bench::change::Change;
 use crate::bench::error::Result;
+use crate::bench::plants::WIND_WGSL;
 use crate::bench::workload::{Residence, Workload};
 use crate::wgpu31::{GpuPicker, wgpu};
 use crate::{GpuOptions, Mesh, Nearest, Object, Query, Ray};
@@ -53,6 +54,9 @@ impl Gpu {
                 self.hosted = Some(Hosted::new(&self.adapter, workload, &mut self.loaded.scene, &mut self.picker)?);
             }
             None => {}
+        }
+        if let Some(wind) = self.loaded.wind {
+            self.picker.bind_displacer(wind, &self.picker.compiler().displacer(WIND_WGSL, &[])?, &[])?;
         }
         self.finish_upload()
     }

@@ -26,25 +26,27 @@ impl Hosted {
             picker.bind_buffer(id, &buffer).map(|()| (id, buffer))
         };
 
-        let (pass, threads) =
-            if matches!(workload.residence, Residence::StaticHostInstances | Residence::MovingHostInstances) {
-                let rows: Vec<_> = workload.objects.iter().flat_map(rows).collect();
-                let (id, transforms) = share("transforms", bytemuck::cast_slice(&rows))?;
-                add_instances(scene, workload, id)?;
-                (Kernel::new(&adapter.device, shader, "shift", &[&frame, &transforms]), workload.objects.len())
-            } else {
-                let geometry = &workload.meshes[0];
-                let (vertices, at_rest) = (geometry.positions.len(), bytemuck::cast_slice(&geometry.positions));
-                let (positions_id, positions) = share("positions", at_rest)?;
-                let (indices_id, _) = share("indices", bytemuck::cast_slice(&geometry.indices))?;
-                let mesh = HostMesh::new(positions_id, 0, 12, vertices as u32)
-                    .indices(indices_id, IndexFormat::U32, 0..geometry.indices.len() as u32)
-                    .is_static(workload.residence == Residence::StaticHostMesh);
-                let mesh = scene.add_mesh(Mesh::host(mesh)?);
-                scene.add_object(Object::new(mesh))?;
-                let at_rest = adapter.buffer("positions at rest", BufferUsages::STORAGE, at_rest);
-                (Kernel::new(&adapter.device, shader, "ripple", &[&frame, &positions, &at_rest]), vertices)
-            };
+        let room = if let Residence::HostInstances { room } = workload.residence { room } else { 1 };
+        let (pass, threads) = if !matches!(workload.residence, Residence::StaticHostMesh | Residence::DeformingHostMesh)
+        {
+            let rows: Vec<_> = workload.objects.iter().flat_map(rows).collect();
+            let (id, transforms) = share("transforms", bytemuck::cast_slice(&rows.repeat(room as usize)))?;
+            let (count, _) = share("count", &(workload.objects.len() as u32).to_le_bytes())?;
+            add_instances(scene, workload, [id, count], room)?;
+            (Kernel::new(&adapter.device, shader, "shift", &[&frame, &transforms]), workload.objects.len())
+        } else {
+            let geometry = &workload.meshes[0];
+            let (vertices, at_rest) = (geometry.positions.len(), bytemuck::cast_slice(&geometry.positions));
+            let (positions_id, positions) = share("positions", at_rest)?;
+            let (indices_id, _) = share("indices", bytemuck::cast_slice(&geometry.indices))?;
+            let mesh = HostMesh::new(positions_id, 0, 12, vertices as u32)
+                .indices(indices_id, IndexFormat::U32, 0..geometry.indices.len() as u32)
+                .is_static(workload.residence == Residence::StaticHostMesh);
+            let mesh = scene.add_mesh(Mesh::host(mesh)?);
+            scene.add_object(Object::new(mesh))?;
+            let at_rest = adapter.buffer("positions at rest", BufferUsages::STORAGE, at_rest);
+            (Kernel::new(&adapter.device, shader, "ripple", &[&frame, &positions, &at_rest]), vertices)
+        };
         Ok(Self { frame, reach: workload.reach, pass, threads: threads as u32 })
     }
 
@@ -61,14 +63,16 @@ fn rows(object: &Placement) -> [[f32; 4]; 3] {
     [0, 1, 2].map(|row| Mat4::from(object.world_from_local).row(row).to_array())
 }
 
-/// One object for each run of placements that share a mesh, tagged with the index of the first.
-fn add_instances(scene: &mut Scene, workload: &Workload, transforms: BufferId) -> Result<()> {
+/// One object for each run of placements that share a mesh, tagged with the index of the first. With spare room, there
+/// is only one run.
+fn add_instances(scene: &mut Scene, workload: &Workload, [transforms, count]: [BufferId; 2], room: u32) -> Result<()> {
     let mut first = 0;
     for run in workload.objects.chunk_by(|a, b| a.mesh == b.mesh) {
         let mesh = scene.add_mesh(loaded::mesh(&workload.meshes[run[0].mesh], workload.topology)?);
-        let instances = HostInstances::new(transforms, InstanceFormat::Rows3x4, run.len() as u32)
+        let instances = HostInstances::new(transforms, InstanceFormat::Rows3x4, run.len() as u32 * room)
             .offset(first * 48)
             .is_static(workload.residence == Residence::StaticHostInstances);
+        let instances = if room > 1 { instances.count_from(count, 0) } else { instances };
         scene.add_object(Object::new(mesh).instances(instances).tag(first))?;
         first += run.len() as u64;
     }

@@ -4,14 +4,18 @@ use glam::Mat4;
 use rayon::prelude::*;
 
 use crate::bench::change::Edit;
+use crate::bench::plants::{WIND_BOUND, wind};
 use crate::bench::workload::{Geometry, Workload};
-use crate::{Mesh, MeshId, Object, ObjectId, Part, Result, Scene, Topology};
+use crate::{
+    Displacement, DisplacerId, Mask, Material, Mesh, MeshId, Object, ObjectId, Part, Result, Sampling, Scene, Topology,
+};
 
 #[derive(Default)]
 pub struct LoadedScene {
     pub scene: Scene,
     meshes: Vec<MeshId>,
     objects: Vec<ObjectId>,
+    pub wind: Option<DisplacerId>,
 }
 
 impl LoadedScene {
@@ -19,11 +23,20 @@ impl LoadedScene {
         let mut scene = Scene::new();
         let meshes = workload.meshes.par_iter().map(|geometry| mesh(geometry, workload.topology));
         let meshes: Vec<_> = meshes.collect::<Result<Vec<_>>>()?.into_iter().map(|mesh| scene.add_mesh(mesh)).collect();
+        let wind = workload.is_windy.then(DisplacerId::unique);
         let objects = workload.objects.iter().zip(0..).map(|(object, index)| {
-            scene.add_object(Object::new(meshes[object.mesh]).transform(Mat4::from(object.world_from_local)).tag(index))
+            let object = Object::new(meshes[object.mesh]).transform(Mat4::from(object.world_from_local)).tag(index);
+            let displacement = wind.map(|wind| Displacement::world(wind, WIND_BOUND));
+            scene.add_object(displacement.into_iter().fold(object, Object::displacement))
         });
         let objects = objects.collect::<Result<_>>()?;
-        Ok(Self { scene, meshes, objects })
+        Ok(Self { scene, meshes, objects, wind })
+    }
+
+    /// Gives the CPU picker the wind of a new frame, so that it can keep nothing that it has displaced.
+    #[inline]
+    pub fn blow(&mut self) {
+        self.wind.into_iter().for_each(|id| self.scene.set_displacer(id, wind));
     }
 
     pub fn apply(&mut self, edit: &Edit) -> Result<()> {
@@ -41,5 +54,9 @@ pub fn mesh(geometry: &Geometry, topology: Topology) -> Result<Mesh> {
         let count = geometry.triangles().len() as u32 / size;
         (0..count).map(move |part| Part::new(part * size..(part + 1) * size, part.into()))
     });
-    Mesh::builder(topology, &geometry.positions[..]).indices(&geometry.indices[..]).parts(parts).build()
+    let builder = Mesh::builder(topology, &geometry.positions[..]).indices(&geometry.indices[..]).parts(parts);
+    let Some(cutout) = &geometry.cutout else { return builder.build() };
+    let mask = Mask::new(cutout.side, cutout.side, cutout.alpha.clone())?.sampling(Sampling::Nearest);
+    let all = 0..geometry.triangles().len() as u32;
+    builder.uvs(cutout.uvs.iter().copied()).build()?.with_materials([(all, Material::new().mask(mask))])
 }

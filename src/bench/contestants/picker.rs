@@ -25,7 +25,10 @@ impl Picker {
     #[inline]
     fn query<Q: Query>(&mut self, query: Q) -> Result<Q::Output> {
         match self {
-            Self::Cpu(picker, loaded) => Ok(picker.pick(&loaded.scene, query)?.value),
+            Self::Cpu(picker, loaded) => {
+                loaded.blow();
+                Ok(picker.pick(&loaded.scene, query)?.value)
+            }
             Self::Gpu(gpu) => gpu.query(query),
         }
     }

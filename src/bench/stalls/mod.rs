@@ -14,7 +14,8 @@ use super::error::Result;
 use super::task::name_of;
 use super::text::{aligned, seconds, three_digits};
 use super::timings::median;
-use crate::{GpuOptions, Nearest, Ray};
+use crate::wgpu31::GpuPicker;
+use crate::{GpuOptions, Nearest, Ray, Shaders};
 
 /// A scene that is edited is asked this many times a round.
 const EDITS_A_ROUND: usize = 60;
@@ -39,8 +40,27 @@ pub struct Row {
     software: Option<bool>,
 }
 
+impl Row {
+    fn new(stall: Stall, adapter: Option<&Adapter>, frames: &[f64]) -> Self {
+        Self {
+            scene: name_of(stall),
+            task: "worst-frame",
+            contestant: if adapter.is_some() { "gpu" } else { "cpu" },
+            value: frames.iter().copied().fold(0.0, f64::max),
+            unit: "s",
+            median_frame: median(frames).unwrap_or_default(),
+            frames: 1,
+            picks: None,
+            software: adapter.map(|adapter| adapter.is_software),
+        }
+    }
+}
+
 /// The rows of one scene. Each picker's answers must be the other's.
 pub fn measure(stall: Stall, adapter: Option<&Adapter>, on_cpu: bool, rounds: usize) -> Result<Vec<Row>> {
+    if let Stall::StartUp | Stall::StartUpRays = stall {
+        return adapter.into_iter().map(|adapter| start_up(stall, adapter, rounds)).collect();
+    }
     let (mut rows, mut outcomes) = (Vec::new(), Vec::new());
     for adapter in on_cpu.then_some(None).into_iter().chain(adapter.map(Some)) {
         // Each has a scene of its own, and the same edits.
@@ -52,24 +72,25 @@ pub fn measure(stall: Stall, adapter: Option<&Adapter>, on_cpu: bool, rounds: us
             Some(adapter) => Host::gpu(adapter, &setting, GpuOptions::new())?,
         };
         let (frames, most_frames, outcome) = run(&mut host, &mut setting, rounds)?;
-        let (value, pick) = (frames.iter().copied().fold(0.0, f64::max), adapter.map(plain_pick).transpose()?);
+        let (row, pick) = (Row::new(stall, adapter, &frames), adapter.map(plain_pick).transpose()?);
         outcomes.push(outcome);
-        rows.push(Row {
-            scene: name_of(stall),
-            task: "worst-frame",
-            contestant: if adapter.is_some() { "gpu" } else { "cpu" },
-            value,
-            unit: "s",
-            median_frame: median(&frames).unwrap_or_default(),
-            frames: most_frames,
-            picks: pick.map(|pick| value / pick),
-            software: adapter.map(|adapter| adapter.is_software),
-        });
+        rows.push(Row { frames: most_frames, picks: pick.map(|pick| row.value / pick), ..row });
     }
     match &outcomes[..] {
         [cpu, gpu] if cpu != gpu => Err(format!("{}: the pickers' answers differ", name_of(stall)).into()),
         _ => Ok(rows),
     }
+}
+
+/// Each round makes a picker and compiles its shaders. The first finds the driver's cache as it was, and fills it.
+fn start_up(stall: Stall, adapter: &Adapter, rounds: usize) -> Result<Row> {
+    let round = |_| {
+        let (started, options) = (ThreadTime::now(), GpuOptions::new().lazy_pipelines(true));
+        let picker = GpuPicker::with_options(&adapter.device, &adapter.queue, options)?;
+        picker.compiler().compile(if stall == Stall::StartUp { Shaders::ALL } else { Shaders::RAYS })?;
+        Ok(started.elapsed().as_secs_f64())
+    };
+    Ok(Row::new(stall, Some(adapter), &(0..rounds).map(round).collect::<Result<Vec<_>>>()?))
 }
 
 /// What the last answer names, whatever the ids of its scene.

@@ -56,6 +56,10 @@ pub enum Stall {
     Edit100x,
     /// Picks until 50,000 small meshes have arrived, under an upload budget of 1 MiB
     Loading,
+    /// Compiling the shaders for rays
+    StartUpRays,
+    /// Compiling every shader, as `GpuPicker::new` does
+    StartUp,
 }
 
 #[derive(Clone, Debug)]
@@ -85,6 +89,7 @@ impl Stall {
         let count = |usual: f64| (usual * size) as usize;
         let (mut edit, mut host_buffer, mut upload_budget) = (None, None, None);
         let question = match self {
+            Self::StartUp | Self::StartUpRays => None,
             Self::Casing | Self::CasingFar | Self::CurvedCasing | Self::CasingEdge | Self::CasingHole => {
                 Some(Question::Snap(self.machine(&mut scene, count(1e4), rng)?))
             }

@@ -4,6 +4,7 @@ mod backends;
 mod camera;
 mod image;
 mod manners;
+mod materials;
 mod pick;
 mod rays_file;
 mod select;

@@ -60,6 +60,17 @@ pub struct IntersectArguments {
     pub context_and_callbacks: [*mut c_void; 3],
 }
 
+/// `RTCFilterFunctionNArguments`. `hits` holds `count` of each number: a normal's three, then u, v and the primitive.
+#[repr(C)]
+pub struct FilterArguments {
+    pub valid: *mut i32,
+    pub user: *mut c_void,
+    pub context_and_rays: [*mut c_void; 2],
+    pub hits: *const u32,
+    pub count: u32,
+}
+
+pub type FilterFunction = unsafe extern "C" fn(arguments: *const FilterArguments);
 pub type MemoryMonitor = unsafe extern "C" fn(user: *mut c_void, bytes: isize, post: bool) -> bool;
 
 #[link(name = "embree4")]
@@ -94,6 +105,8 @@ unsafe extern "C" {
     pub fn rtcSetGeometryInstancedScene(geometry: Handle, scene: Handle);
     pub fn rtcSetGeometryInstancedScenes(geometry: Handle, scenes: *const Handle, count: usize);
     pub fn rtcSetGeometryTransform(geometry: Handle, time_step: u32, format: u32, matrix: *const f32);
+    pub fn rtcSetGeometryUserData(geometry: Handle, user: *const c_void);
+    pub fn rtcSetGeometryIntersectFilterFunction(geometry: Handle, filter: FilterFunction);
     pub fn rtcCommitGeometry(geometry: Handle);
 
     pub fn rtcIntersect1(scene: Handle, ray: *mut RayHit<1>, arguments: *mut IntersectArguments);

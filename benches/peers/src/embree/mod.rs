@@ -1,6 +1,7 @@
 //! Embree, through its C interface. It reads the workload's own vertices and indices, with no copy.
 
 mod ffi;
+mod filter;
 
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
@@ -20,13 +21,16 @@ use raypick::bench::workload::{Geometry, Workload};
 
 /// Under the name `embree`, `build` and `memory` are for the default quality only.
 pub fn entries() -> Vec<Entry> {
-    let entry = |name, tasks: &'static [Task], setting| Entry::new("embree", name, tasks, move || Embree::new(setting));
+    let entry = |name, tasks: &'static [Task], setting| Entry {
+        suits: Workload::is_plain_but_for_cutouts,
+        ..Entry::new("embree", name, tasks, move || Embree::new(setting))
+    };
     let default = Setting { quality: QUALITY_MEDIUM, flags: 0, as_array: false, packets: false };
     let array = Setting { as_array: true, ..default };
     vec![
         entry("default quality", &[Pick, PickInside, PickCold, Batch, Build, Memory], default),
         Entry {
-            suits: |workload| workload.is_plain() && !is_bare_mesh(workload),
+            suits: |workload| workload.is_plain_but_for_cutouts() && !is_bare_mesh(workload),
             ..entry("default quality, instance array", &[Pick, PickInside, PickCold, Build, Memory], array)
         },
         entry(
@@ -112,13 +116,17 @@ impl Embree {
     }
 
     fn triangles(&self, mesh: &Geometry, quality: u32) -> Handle {
-        // SAFETY: `self.meshes` keeps the buffers, and `Vertices` has the padding that Embree reads past their end.
+        // SAFETY: `self.meshes` keeps the mesh in place, and `Vertices` has the padding that Embree reads past their end.
         unsafe {
             let geometry = rtcNewGeometry(self.device, GEOMETRY_TRIANGLE);
             let refits = quality == QUALITY_LOW && self.setting.flags == SCENE_DYNAMIC;
             rtcSetGeometryBuildQuality(geometry, if refits { QUALITY_REFIT } else { quality });
             share(geometry, BUFFER_VERTEX, FORMAT_FLOAT3, &mesh.positions);
             share(geometry, BUFFER_INDEX, FORMAT_UINT3, mesh.triangles());
+            if mesh.cutout.is_some() {
+                rtcSetGeometryUserData(geometry, std::ptr::from_ref(mesh).cast());
+                rtcSetGeometryIntersectFilterFunction(geometry, filter::drop_clear_hits);
+            }
             geometry
         }
     }
