@@ -1,4 +1,4 @@
-// The words that threads race for: each ray's best hit, the counters, the reach of cones and the marks of regions.
+// The words that threads race for: each ray's best hit, the counters, the reach of cones and the notes of regions.
 //
 // Nothing else is atomic, because on Direct3D and GL even an atomic load or store is a read-modify-write. For the same
 // reason the resolve pass, which runs once the races are over, sees plain words wherever it can.
@@ -8,7 +8,7 @@
 struct Atomics {
     best: array<Best, MOST_PROBES>,
     header: Header,
-    // The state of each probe, then the marks.
+    // The state of each probe, then the notes.
     words: array<Word>,
 }
 

@@ -37,7 +37,7 @@ impl BufferSet {
         let wanted = [
             ("raypick upload", bytes(plan.commands.upload.len() as u32), Usage::STORAGE | Usage::UNIFORM),
             ("raypick work", bytes(words.work_words.max(plan.transfers.sort_words)), Usage::STORAGE | Usage::COPY_SRC),
-            ("raypick atomics", bytes(words.marks().end), Usage::STORAGE | Usage::COPY_SRC),
+            ("raypick atomics", bytes(words.notes().end), Usage::STORAGE | Usage::COPY_SRC),
             ("raypick readback", bytes(words.readback_words()) + TIMESTAMP_BYTES, Usage::MAP_READ),
         ];
         // One large selection must not keep its memory for good.
@@ -101,9 +101,9 @@ impl BufferSet {
     }
 
     pub fn begin_pass<'e>(&self, encoder: &'e mut wgpu::CommandEncoder, plan: &Plan) -> wgpu::ComputePass<'e> {
-        let marks = plan.completion.encode.layout.marks();
-        if !marks.is_empty() {
-            encoder.clear_buffer(&self.atomics, bytes(marks.start), Some(bytes(marks.len() as u32)));
+        let notes = plan.completion.encode.layout.notes();
+        if !notes.is_empty() {
+            encoder.clear_buffer(&self.atomics, bytes(notes.start), Some(bytes(notes.len() as u32)));
         }
         let timestamp_writes = self.timer.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
             query_set,

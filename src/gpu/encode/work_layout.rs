@@ -1,11 +1,11 @@
 //! Sizes the queues of an encode, and lays out the two buffers that its passes write.
 //!
 //! ```text
-//! atomics   best hits | header | probe states | marks
+//! atomics   best hits | header | probe states | notes
 //! work      records | horizons | queues of items | candidates
 //! ```
 //!
-//! The best hits in use, the header, the states and the records are read back, in that order. A *mark* is what a region
+//! The best hits in use, the header, the states and the records are read back, in that order. A *note* is what a region
 //! knows of an instance, and a *horizon* is the distance of the nearest sure hit that a batch's ray has so far.
 //! Before the queries start, sorts use the work buffer for their keys.
 
@@ -79,7 +79,7 @@ impl QueueSizes {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FixedSizes {
     pub probes: u32,
-    pub mark_words: u32,
+    pub note_words: u32,
     /// The rays of all batches.
     pub rays: u32,
     /// The longest record.
@@ -104,7 +104,7 @@ impl WorkLayout {
 
         let needs = needs.max(QueueSizes([Record::WORDS; QUEUES]));
         let atomic_words =
-            u64::from(BEST_WORDS + Header::WORDS + fixed.probes * STATE_WORDS) + u64::from(fixed.mark_words);
+            u64::from(BEST_WORDS + Header::WORDS + fixed.probes * STATE_WORDS) + u64::from(fixed.note_words);
         let spare = u64::from(most_words).checked_sub(atomic_words + u64::from(fixed.rays) + words_of(needs))?;
         let extra = QueueSizes(std::array::from_fn(|queue| hoped.0[queue].saturating_sub(needs.0[queue])));
         let extra = extra.scaled((spare as f64 / words_of(extra).max(1) as f64).min(1.0));
@@ -137,8 +137,8 @@ impl WorkLayout {
     }
 
     /// The words of the atomics that are cleared. They end the buffer.
-    pub fn marks(&self) -> Range<u32> {
-        self.results().end..self.results().end + self.fixed.mark_words
+    pub fn notes(&self) -> Range<u32> {
+        self.results().end..self.results().end + self.fixed.note_words
     }
 
     /// The words of the records. They start the work buffer, and the horizons follow them.
@@ -163,18 +163,18 @@ mod tests {
 
         #[test]
         fn queues_get_their_needs_and_neither_overlap_nor_outgrow_a_binding(
-            (probes, mark_words, rays, record_words) in (0..1024_u32, 0..3000_u32, 0..3000_u32, 6..28_u32),
+            (probes, note_words, rays, record_words) in (0..1024_u32, 0..3000_u32, 0..3000_u32, 6..28_u32),
             needs in prop::array::uniform12(0..600_u32),
             hoped in prop::array::uniform12(prop_oneof![0..2000_u32, any::<u32>()]),
             most_words in 1_u32 << 14..1 << 17,
         ) {
-            let fixed = FixedSizes { probes, mark_words, rays, record_words };
+            let fixed = FixedSizes { probes, note_words, rays, record_words };
             let Some(layout) = WorkLayout::new(fixed, QueueSizes(needs), QueueSizes(hoped), most_words) else {
                 prop_assert!(WorkLayout::new(fixed, QueueSizes(needs), QueueSizes::default(), most_words).is_none());
                 return Ok(());
             };
             prop_assert_eq!(layout.capacities().max(QueueSizes(needs)), layout.capacities());
-            prop_assert!(layout.marks().end + layout.work_words <= most_words);
+            prop_assert!(layout.notes().end + layout.work_words <= most_words);
             let queues = layout.queues.map(|queue| (queue.address, queue.capacity * queue.entry_words));
             let mut ranges = [&queues[..], &[(layout.record_words(), rays), (layout.work_words, 0)]].concat();
             ranges.sort_unstable();

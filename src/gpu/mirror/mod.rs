@@ -312,7 +312,7 @@ impl Mirror {
     }
 
     /// The words of two bits for every place where an instance can stand.
-    pub fn mark_words(&self) -> u32 {
+    pub fn note_words(&self) -> u32 {
         let (page, used) = self.store.memory.last_page(Pool::Instances).unwrap_or_default();
         (page * self.page_instances() + used / Instance::WORDS) / 16 + 1
     }

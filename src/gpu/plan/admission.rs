@@ -59,7 +59,7 @@ impl Backlog {
             let touched = unposed.touched();
             let fixed = FixedSizes {
                 probes: probes.probes.len() as u32,
-                mark_words: probes.regions * mirror.mark_words(),
+                note_words: probes.regions * mirror.note_words(),
                 rays: probes.batches.iter().map(|batch| batch.1).sum(),
                 record_words: mirror.record_words(),
             };

@@ -60,7 +60,7 @@ impl Passes<'_> {
             anchor: self.mirror.anchor,
             serial: self.mirror.serial,
             probes: self.commands.push(&list.probes),
-            marks: probes * STATE_WORDS,
+            notes: probes * STATE_WORDS,
             page_instances: self.mirror.page_instances(),
             ..Params::default()
         };

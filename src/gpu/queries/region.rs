@@ -100,9 +100,9 @@ impl GpuQuery<Selection> for RegionSweep {
         let probe =
             volume(probes, &region.frustum, centre, inside | if region.with_primitives { WITH_PRIMITIVES } else { 0 });
         let outline = region.outline.as_ref().map_or(0, |outline| write_outline(probes.commands, outline, centre));
-        let marks = probes.list.regions * probes.mirror.mark_words();
+        let notes = probes.list.regions * probes.mirror.note_words();
         probes.list.regions += 1;
-        probes.push(ProbeKind::Region, Variant::General, Probe { radius: ENDLESS, outline, marks, ..probe });
+        probes.push(ProbeKind::Region, Variant::General, Probe { radius: ENDLESS, outline, notes, ..probe });
         true
     }
 

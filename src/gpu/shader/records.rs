@@ -67,8 +67,8 @@ records! {
         horizons: u32,
         /// For the flat kernel.
         threads_a_probe: u32,
-        /// Where the marks start among the atomic words, and how many instances a page has marks for.
-        marks: u32,
+        /// Where the notes start among the atomic words, and how many instances a page has notes for.
+        notes: u32,
         page_instances: u32,
     }
 
@@ -160,9 +160,9 @@ records! {
         cover_side: u32,
         /// 0 if a cone keeps culled triangles. Otherwise the sign that turns the cross product of `clip_x` and `clip_y` ahead.
         handedness: f32,
-        /// A region's lasso, and where its marks start among those of all regions.
+        /// A region's lasso, and where its notes start among those of all regions.
         outline: u32,
-        marks: u32,
+        notes: u32,
     }
 
     struct BatchRay {
