@@ -1,6 +1,6 @@
 //! From a pixel to a ray and back, through the host's own matrices.
 
-use glam::{DMat3, DMat4, DVec2, DVec3, DVec4};
+use glam::{DMat2, DMat3, DMat4, DVec2, DVec3, DVec4};
 
 use crate::error::{Result, ensure};
 use crate::math::{FARTHEST, Matrix, Ray, Scalar, is_in_reach, matrix, plane_at, vec2, vec3};
@@ -183,6 +183,26 @@ impl Camera {
         let forward = self.w.truncate().normalize_or_zero();
         let down = self.y.truncate();
         plane_at(self.w, point) / (down - forward * down.dot(forward)).length()
+    }
+
+    /// The unit vectors along which a quad that faces the camera runs to the right and down, and ahead.
+    pub(crate) fn axes(&self) -> [DVec3; 3] {
+        let ahead = self.w.truncate().try_normalize().unwrap_or_else(|| self.direction_through(DVec2::ZERO));
+        let down = self.y.truncate().reject_from_normalized(ahead).normalize();
+        [self.x.truncate().reject_from_normalized(ahead).reject_from_normalized(down).normalize(), down, ahead]
+    }
+
+    /// Takes world lengths along the first two of those to physical pixels, where w is 1.
+    pub(crate) fn pixels_from_world(&self) -> DMat2 {
+        let [right, down, _] =
+            self.axes().map(|axis| DVec2::new(self.x.truncate().dot(axis), self.y.truncate().dot(axis)));
+        DMat2::from_cols(right, down)
+    }
+
+    /// The point where all rays meet, counted from the eye. `None` if they are parallel.
+    pub(crate) fn centre_of_projection(&self) -> Option<DVec3> {
+        let normals = DMat3::from_cols(self.x.truncate(), self.y.truncate(), self.w.truncate()).transpose();
+        Some(normals.try_inverse()? * -DVec3::new(self.x.w, self.y.w, self.w.w))
     }
 
     /// The direction of the ray through a physical pixel.

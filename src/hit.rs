@@ -27,7 +27,7 @@ pub struct Hit {
     pub local_position: [f64; 3],
     /// The unit geometric normal of the front side, in world space. For a line or a point it faces the camera.
     pub normal: [f64; 3],
-    /// The mesh's texture coordinates there, if it has them. They are not wrapped.
+    /// The mesh's texture coordinates there, if it has them, or a sprite's at the cursor. They are not wrapped.
     pub uv: Option<[f64; 2]>,
     /// The mesh's own normals, if it has them: posed, in world space, interpolated, and of unit length.
     pub smooth_normal: Option<[f64; 3]>,
@@ -126,7 +126,7 @@ pub struct Selected {
     pub tag: u64,
     /// The part's tag, if the target is a part.
     pub part_tag: Option<u64>,
-    /// The indices of its primitives that touch the region, ascending. Empty unless they were asked for.
+    /// The indices of its primitives that touch the region or are seen in it, ascending. Empty unless they were asked for.
     pub primitives: Vec<u32>,
 }
 

@@ -50,6 +50,7 @@
 //! | [`AllHits`] | Every surface along a ray, or the first of each target. |
 //! | [`Radius`] | The point, line or surface within some pixels of the cursor. |
 //! | [`Snap`] | The visible vertex, edge or face within some pixels of the cursor. |
+//! | [`Drawn`] | The frontmost surface, point, line or sprite at the cursor, each at its drawn size. |
 //! | [`Select`] | The targets in a rectangle or a lasso. |
 //! | [`NearestBatch`], [`AnyHitBatch`] | A hit, or whether there is one, for each of many rays. |
 //!
@@ -112,11 +113,13 @@ pub use hover::{Hover, HoverEvent};
 pub use id::{BufferId, DisplacerId, MeshId, ObjectId, Target};
 pub use layers::Layers;
 pub use math::{Matrix, Plane, Ray, Scalar};
-pub use query::{AllHits, Answer, AnyHitBatch, Filter, Nearest, NearestBatch, Query, Radius, Select, SelectMode, Snap};
+pub use query::{
+    AllHits, Answer, AnyHitBatch, Drawn, Filter, Nearest, NearestBatch, Prefer, Query, Radius, Select, SelectMode, Snap,
+};
 pub use scene::{
-    Displacement, HostAttribute, HostInstances, HostMesh, IndexFormat, Indices, InstanceFormat, Mask, Material, Mesh,
-    MeshBuilder, Object, ObjectRef, Part, Pose, Positions, PrimitiveCorners, Sampling, Scene, Snapshot, Topology,
-    Vertex, VertexFormat, Wrap,
+    Displacement, HostAttribute, HostInstances, HostMarks, HostMesh, IndexFormat, Indices, InstanceFormat, Marks, Mask,
+    Material, Mesh, MeshBuilder, Object, ObjectRef, Part, Pose, Positions, PrimitiveCorners, Sampling, Scene, Size,
+    Snapshot, Sprite, Topology, Vertex, VertexFormat, Wrap,
 };
 pub use stats::Stats;
 

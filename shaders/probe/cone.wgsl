@@ -4,12 +4,13 @@
 // own far side. That is only a guess, since what it holds may be hidden: the CPU checks it, and asks again if need be.
 // Points, lines and surfaces rank apart, so each class has a reach of its own.
 
-#include probe/volume
+#include probe/marks
 #include shared/queue
 
-// Points rank first, then lines, then surfaces. In a snap all vertices rank alike.
+// Points rank first, then lines, then surfaces. In a snap all vertices rank alike, and so do gathered marks.
 fn class_of(visit: Visit) -> u32 {
-    return select(min(visit.piece.kind - 1u, SURFACES), SURFACES, (visit.probe.flags & SNAP) != 0u);
+    let own = select(min(visit.piece.kind - 1u, SURFACES), 0u, gathers_marks(visit.probe));
+    return select(own, SURFACES, (visit.probe.flags & SNAP) != 0u);
 }
 
 // Surfaces are needed as far out as the things that they may hide. Once all instances are culled, it only shrinks.

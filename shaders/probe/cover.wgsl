@@ -9,12 +9,17 @@ fn covered_depth(probe: Probe, centre: vec2f, half: vec2f) -> f32 {
     let ends = (vec4(centre - padded, centre + padded) / probe.radius + 1.0) * f32(probe.cover_side / 2u);
     var cells = vec4u(clamp(ends, vec4(0.0), vec4(f32(probe.cover_side - 1u))));
     let span = max(cells.z - cells.x, cells.w - cells.y);
-    let shift = select(firstLeadingBit(span - 1u) + 1u, 0u, span <= 1u);
+    // On this level it spans at most three cells a side.
+    let shift = select(firstLeadingBit(span - 1u), 0u, span <= 2u);
     cells >>= vec4(shift);
     let side = probe.cover_side >> shift;
-    let at = probe.cover + (side * side - 1u) / 3u + cells.yyww * side + cells.xzxz;
-    let depths = bitcast<vec4f>(vec4(upload[at.x], upload[at.y], upload[at.z], upload[at.w]));
-    return max(largest(depths.xyz), depths.w);
+    let columns = probe.cover + (side * side - 1u) / 3u + vec3(cells.x, min(cells.x + 1u, cells.z), cells.z);
+    let rows = vec3(cells.y, min(cells.y + 1u, cells.w), cells.w) * side;
+    return largest(max(three_depths(columns + rows.x), max(three_depths(columns + rows.y), three_depths(columns + rows.z))));
+}
+
+fn three_depths(at: vec3u) -> vec3f {
+    return bitcast<vec3f>(vec3(upload[at.x], upload[at.y], upload[at.z]));
 }
 
 // A bound on the least depth of what a box holds within the cone's radius, as `Culler::narrow_to` finds it, for the one

@@ -16,9 +16,12 @@ struct Verdict {
     is_uncut: bool,
     // Whether some of it may lie behind a cone's cover.
     is_shaded: bool,
+    // The most pixels from the centre on each axis, and bounds on the height above the near plane.
+    corner: vec2f,
+    depth: vec2f,
 }
 
-const EITHER = Verdict(TOUCHES | SPILLS, vec2(0.0, ENDLESS), false, false);
+const EITHER = Verdict(TOUCHES | SPILLS, vec2(0.0, ENDLESS), false, false, vec2(ENDLESS), vec2(0.0, ENDLESS));
 
 // The row that is 0 where `row / w` is `pixel`.
 fn beside(row: Row, w: Row, pixel: f32) -> Row {
@@ -63,7 +66,13 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
         let depths = min(depth, span_over(lens.far, box));
         within = min(depths, min(min(left, right), min(top, bottom)));
         verdict.is_uncut = true;
-        if within.y < 0.0 { verdict = Verdict(SPILLS, vec2(ENDLESS), true, false); } else { rectangle = on_screen(lens, box); }
+        verdict.depth = depth;
+        if within.y < 0.0 {
+            verdict.possible = SPILLS;
+            verdict.pixels = vec2(ENDLESS);
+        } else {
+            rectangle = on_screen(lens, box);
+        }
     }
     if rectangle.z >= 0.0 {
         let centre = rectangle.xy;
@@ -71,7 +80,8 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
         var possible = TOUCHES;
         if GENERAL && probe.outline != 0u { possible = lasso_evidence(load_outline(probe.outline), centre, half); }
         verdict.possible = possible | select(SPILLS, 0u, within.x > 0.0);
-        verdict.pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(abs(centre) + half));
+        verdict.corner = abs(centre) + half;
+        verdict.pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(verdict.corner));
         if probe.cover != 0u {
             let covered = covered_depth(probe, centre, half);
             verdict.is_shaded = depth.y > covered;

@@ -5,6 +5,7 @@
 //   probe    first key                     second key
 //   ray      its least distance, or 0      its greatest, if it was nominated
 //   cone     its pixels from the cursor    its class
+//   marks    its least height, or 0        0
 //   region   -                             its instance
 
 #include probe/back_face
@@ -39,7 +40,10 @@ fn test_primitive(visit: Visit, item: Item, place: u32) {
     } else {
         if GENERAL && abs(visit.probe.handedness) > 0.0 && is_back_face(visit, primitive) { return; }
         var own = item;
-        own.pixels = visit_box(visit, item, position, box_of(primitive));
+        var mark = visit;
+        mark.extent = extent_at(visit.piece, position);
+        if mark.extent < 0.0 { return; }
+        own.pixels = visit_box(mark, item, position, box_of(primitive));
         if !is_still_wanted(visit, own) { return; }
         if is_region(visit.probe) && own.pixels > 0.0 && is_surely_sound(primitive, visit.piece.kind) {
             report(Record(item.probe, u32(own.pixels), 0u, visit.instance.slot, visit.instance.index, visit.piece.first + position));

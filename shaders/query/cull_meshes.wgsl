@@ -5,12 +5,20 @@
 #include query/main cull_meshes
 #endif
 
+// The visit for the boxes of a node.
+fn in_node(visit: Visit, node: u32) -> Visit {
+    var own = visit;
+    if VOLUMES && visit.piece.extents != NONE { own.extent = bitcast<f32>(boxes[lane_address(visit.tree, node, 0u) + NODE_MARGIN]); }
+    return own;
+}
+
 fn cull_meshes(thread: u32) {
     let item = item_at(params.input, thread / WIDTH);
     if page_of(item.instance) != params.instance_page { return; }
-    let visit = visit_of(probe_at(item.probe), load_instance(address_of(item.instance)), item.tree);
+    var visit = visit_of(probe_at(item.probe), load_instance(address_of(item.instance)), item.tree);
 
     if visit.tree.page != params.page { return; }
+    visit = in_node(visit, item.link);
     var at = lane_address(visit.tree, item.link, thread % WIDTH);
     var child = item;
     child.link = load_mesh_link(at);
@@ -22,6 +30,7 @@ fn cull_meshes(thread: u32) {
         child.pixels = visit_box(visit, child, NONE, load_mesh_box(at));
         at = lane_address(visit.tree, child.link, 0u);
         end = at + WIDTH;
+        visit = in_node(visit, child.link);
     }
     if !is_still_wanted(visit, child) { return; }
 

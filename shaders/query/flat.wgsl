@@ -12,6 +12,7 @@ fn test_share(thread: u32) {
 
     let visit = visit_of(probe_at(item.probe), load_instance(address), run.address);
     if piece_count(visit.instance) == 0u || !sees_layers(visit.probe.layers, visit.instance) || !has_piece(visit) { return; }
+    if !is_wanted_piece(visit) { return; }
     let first = run.offset % shares * FLAT_SHARE;
     for (var position = first; position < first + FLAT_SHARE; position++) { test_primitive(visit, item, position); }
 }

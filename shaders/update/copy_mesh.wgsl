@@ -70,6 +70,8 @@ fn update(thread: u32) {
     } else if copying.what == COPY_INDEX {
         // Without indices, a piece counts its vertices from its own first.
         page[at] = vertex + select(0u, copying.piece.first * copying.piece.index_step, copying.piece.format == HOST_UNINDEXED);
+    } else if copying.what == COPY_BIAS {
+        for (var number = 0u; number < copying.numbers; number++) { page[at + number] = bitcast<u32>(copying.bias[min(number, 2u)]); }
     } else {
         page[at] = swap;
     }

@@ -1,6 +1,6 @@
 // Finds the box of each instance that only the GPU can bound. A run is a group's tree, and its first leaf.
 
-#include shared/instance
+#include shared/marks
 #include shared/runs
 #include update/complete_tree
 #include update/main
@@ -8,11 +8,14 @@
 fn fit_instance(tree: Tree, anchor: Anchor, leaf: u32) {
     let instance = load_instance(tree.data + leaf * INSTANCE_WORDS);
 
-    var local = EMPTY;
+    var whole = NOTHING;
     let pieces = piece_count(instance);
     for (var piece = 0u; piece < pieces; piece++) {
-        local = join(local, bounds_of(load_tree(piece_address(instance, piece))));
+        let own = load_tree(piece_address(instance, piece));
+        whole = joined(whole, bounds_of(own), own.margin);
     }
+    let local = whole.box;
+    let margin = margin_of(instance, whole.margin);
 
     let space = space_of(instance, anchor.cell, anchor.offset);
     var box = EVERYTHING;
@@ -24,9 +27,10 @@ fn fit_instance(tree: Tree, anchor: Anchor, leaf: u32) {
         let centre = space.linear * centre_of(local) + space.offset;
         let flushed = TINY * max(largest_entry(space.linear), max(largest(magnitude_of(local)), 1.0));
         let half = stretch * half_of(local) + ROUNDING * (stretch * magnitude_of(local) + space.size) + flushed;
-        box = Aabb(centre - half, centre + half);
+        let grown = half + margin.y * (1.0 + ROUNDING);
+        box = Aabb(centre - grown, centre + grown);
     }
-    set_box(tree, 0u, leaf, box);
+    set_box(tree, 0u, leaf, Fitted(box, select(0.0, max(margin.x, LEAST_MARGIN), (instance.flags & THIN) != 0u)));
 }
 
 fn update(thread: u32) {

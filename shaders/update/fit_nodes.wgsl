@@ -5,7 +5,7 @@
 #include update/main
 
 fn fit_nodes(tree_at: u32, tree: Tree, level: u32, top: u32) {
-    var whole = EMPTY;
+    var whole = NOTHING;
     for (var middle = top * WIDTH; middle < (top + 1u) * WIDTH && has_lane(tree, level + 1u, middle); middle++) {
         whole = finish_node(tree, level, middle);
         if level + 1u < tree.height { set_box(tree, level + 1u, middle, whole); }
@@ -16,8 +16,9 @@ fn fit_nodes(tree_at: u32, tree: Tree, level: u32, top: u32) {
         set_box(tree, level + 2u, top, whole);
     } else {
         var fitted = tree;
-        fitted.low = whole.low;
-        fitted.high = whole.high;
+        fitted.low = whole.box.low;
+        fitted.high = whole.box.high;
+        fitted.margin = whole.margin;
         store_tree(tree_at, fitted);
     }
 }

@@ -1,6 +1,6 @@
 // Finds the box of each leaf of a host mesh or a posed one. A run is a piece, and its first leaf.
 
-#include shared/instance
+#include shared/marks
 #include shared/primitive
 #include shared/runs
 #include update/complete_tree
@@ -12,10 +12,12 @@ fn update(thread: u32) {
     let piece = load_piece(run.address + TREE_WORDS);
     let leaf = run.first + run.offset;
 
-    var box = EMPTY;
+    var whole = NOTHING;
     for (var lane = 0u; lane < WIDTH; lane++) {
-        let primitive = load_primitive(tree, piece, index_at(tree, leaf * WIDTH + lane, piece.count));
-        if primitive.sound { box = join(box, box_of(primitive)); }
+        let position = index_at(tree, leaf * WIDTH + lane, piece.count);
+        let primitive = load_primitive(tree, piece, position);
+        let extent = extent_at(piece, position);
+        if primitive.sound && extent >= 0.0 { whole = joined(whole, box_of(primitive), extent); }
     }
-    set_box(tree, 0u, leaf, box);
+    set_box(tree, 0u, leaf, whole);
 }

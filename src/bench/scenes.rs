@@ -10,7 +10,7 @@ use super::shapes::{bumpy_ball, merged_parts, point_cloud, scattered};
 use super::task::Task::{self, *};
 use super::task::name_of;
 use super::uneven::{BUILDING_RADIUS, building, fan, pipes, terrain};
-use super::workload::{Geometry, Placement, Residence, Workload, camera_on};
+use super::workload::{Dots, Geometry, Placement, Residence, Workload, camera_on};
 use crate::Topology;
 use crate::import::{Model, ModelMesh};
 
@@ -60,6 +60,10 @@ pub enum BuiltIn {
     MeshShuffled,
     /// `instances`, as static transforms in no order in the host's GPU buffer
     InstancesShuffled,
+    /// `points`, drawn 3 pixels wide
+    Cloud,
+    /// 100,000 labels of 32 by 8 pixels, on the surface of a ball
+    Labels,
     /// 200,000 solid cards, in 2,000 bushes
     Cards,
     /// `cards`, each cut out to a leaf by a mask
@@ -87,6 +91,7 @@ impl BuiltIn {
             Self::Building => &[Pick, PickInside, HostTime, GpuTime, Batch, Build, Memory],
             Self::MeshHost => &[Pick, HostTime, GpuTime, Batch],
             Self::Triangle => &[Pick],
+            Self::Cloud | Self::Labels => &[Drawn],
             Self::Cards | Self::Foliage => &[Pick, HostTime, Batch],
             Self::Meadow | Self::MeadowWind | Self::Flock | Self::FlockCounted => &[Pick, HostTime],
             Self::Terrain | Self::Slivers | Self::Pipes | Self::Fan | Self::Clusters => &[Pick, Build, Memory],
@@ -109,9 +114,13 @@ impl BuiltIn {
             Self::InstancesHost => (instances(100_000)?, Residence::MovingHostInstances),
             Self::Mesh10x => (ball(10_000_000)?, Residence::Uploaded),
             Self::Instances10x => (instances(1_000_000)?, Residence::Uploaded),
-            Self::Points => {
-                let cloud = single(point_cloud(10_000_000, rng), 1.0, BALL_ZOOM)?;
-                (Workload { topology: Topology::Points, ..cloud }, Residence::Uploaded)
+            Self::Points | Self::Cloud | Self::Labels => {
+                let (count, dots) = match self {
+                    Self::Labels => (100_000, Some(Dots::Labels { width: 32.0, height: 8.0 })),
+                    _ => (10_000_000, (self == Self::Cloud).then_some(Dots::Discs { diameter: 3.0 })),
+                };
+                let cloud = single(point_cloud(count, rng), 1.0, BALL_ZOOM)?;
+                (Workload { topology: Topology::Points, dots, ..cloud }, Residence::Uploaded)
             }
             Self::Parts => {
                 let side = side_for(2_000_000);
@@ -260,6 +269,7 @@ fn of_triangles(meshes: Vec<Geometry>, objects: Vec<Placement>, radius: f64, zoo
         slack: 0.0,
         residence: Residence::Uploaded,
         is_windy: false,
+        dots: None,
     })
 }
 

@@ -84,3 +84,11 @@ impl Grid {
 pub fn quarter(camera: &Camera) -> crate::Result<Select> {
     Select::rect(camera, [0.0, 0.0], [PIXELS / 2.0, PIXELS / 2.0])
 }
+
+/// The camera, moved round the origin by an angle that differs from shot to shot.
+pub fn turned(camera: &Camera, shot: &Shot) -> Camera {
+    let turn = glam::DMat3::from_rotation_y(100.0 * shot.ray.direction.x);
+    let [x, y, w, near, far] =
+        [camera.x, camera.y, camera.w, camera.near, camera.far].map(|plane| (turn * plane.truncate()).extend(plane.w));
+    Camera { eye: turn * camera.eye, x, y, w, near, far, ..*camera }
+}

@@ -21,6 +21,8 @@ pub enum Task {
     Radius,
     /// A snap within 5 pixels
     Snap,
+    /// What is drawn at the cursor, with the camera turned anew
+    Drawn,
     /// Everything that touches a quarter of the screen
     Select,
     /// From vertices and transforms to being ready to pick

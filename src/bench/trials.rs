@@ -67,7 +67,7 @@ impl<'a> Trials<'a> {
     /// Fills each runner's timings.
     pub fn run(&mut self, trial: Task, runners: &mut [&mut Runner]) -> Result<()> {
         match trial {
-            Task::Pick | Task::HostTime | Task::GpuTime | Task::Snap => {
+            Task::Pick | Task::HostTime | Task::GpuTime | Task::Snap | Task::Drawn => {
                 self.singles(trial, &self.shots.clone(), runners)
             }
             Task::PickInside => {
@@ -273,6 +273,7 @@ fn ask(task: Task, contestant: &mut dyn Contestant, camera: &Camera, shot: &Shot
     match task {
         Task::Radius => contestant.radius(camera, shot),
         Task::Snap => contestant.snap(camera, shot),
+        Task::Drawn => contestant.drawn(&shots::turned(camera, shot), shot),
         _ => contestant.pick(shot),
     }
 }

@@ -26,6 +26,21 @@ pub struct Workload {
     pub residence: Residence,
     /// Whether the wind displaces every object, anew before each pick.
     pub is_windy: bool,
+    /// How its points are drawn, if they have a size.
+    pub dots: Option<Dots>,
+}
+
+/// In pixels.
+#[derive(Clone, Copy)]
+pub enum Dots {
+    Discs {
+        diameter: f32,
+    },
+    /// Each is a sprite of its own.
+    Labels {
+        width: f32,
+        height: f32,
+    },
 }
 
 /// Where a GPU picker finds the scene. The other contestants always have their own copy.

@@ -82,6 +82,8 @@ impl Forest {
         for group in &mut self.groups {
             group.changed_leaves.clear();
             group.changed_lanes.clear();
+            group.changed_margins.clear();
+            group.is_new = false;
         }
     }
 
@@ -149,6 +151,15 @@ impl Forest {
             group.lanes().for_each(|(item, lane)| self.places[item as usize] = (self.groups.len() as u32, lane));
             self.groups.push(group);
             self.groups_built += 1;
+        }
+    }
+
+    /// Brings the margins up to date with the last commit. It must follow every commit once any item has had a margin.
+    pub fn follow_margins(&mut self, margin_of: impl Fn(u32) -> f32) {
+        for index in 0..self.groups.len() {
+            let Group { changed_leaves, items, .. } = &self.groups[index];
+            let lanes = changed_leaves.iter().filter_map(|&leaf| Some(self.place(items[leaf as usize])?.1)).collect();
+            self.groups[index].follow_margins(lanes, &margin_of);
         }
     }
 

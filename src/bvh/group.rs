@@ -29,6 +29,10 @@ pub(crate) struct Group {
     /// What the last commit changed: the leaves whose items were set, and the lanes with another box or link.
     pub changed_leaves: Vec<u32>,
     pub changed_lanes: Vec<Lane>,
+    /// The nodes that it gave another margin.
+    pub changed_margins: Vec<u32>,
+    /// Whether it was built in the last commit.
+    pub(super) is_new: bool,
     /// The items that have been put in another lane, for the forest to take note of.
     pub(super) moved: Vec<(u32, Lane)>,
     pub(super) vacant_leaves: Vec<u32>,
@@ -91,6 +95,8 @@ impl Group {
             capacity,
             changed_leaves,
             changed_lanes,
+            changed_margins: Vec::new(),
+            is_new: true,
             moved,
             vacant_leaves,
             vacant_nodes,
@@ -209,6 +215,7 @@ impl Group {
         if node == self.nodes.len() {
             // A copy of the tree has yet to learn of its empty lanes too.
             self.changed_lanes.extend((node * WIDTH) as Lane..((node + 1) * WIDTH) as Lane);
+            self.changed_margins.push(node as u32);
             self.tree.nodes.push(Node::over(0..0));
             self.nodes.push(NodeState { home: old_home, parent: VACANT, height: 1 });
         }
@@ -261,6 +268,25 @@ impl Group {
                         (parent, bounds) => self.write(parent, bounds),
                     }
                 }
+            }
+        }
+    }
+
+    /// Brings the margins up to date after a commit. `lanes` are those of the items that it set.
+    pub(super) fn follow_margins(&mut self, lanes: Vec<Lane>, margin_of: &impl Fn(u32) -> f32) {
+        let leaf_margin = |leaf: usize| margin_of(self.items[leaf]);
+        if self.is_new {
+            return self.tree.set_margins(leaf_margin);
+        }
+        let mut nodes: Vec<u32> = lanes.iter().chain(&self.changed_lanes).map(|lane| lane / WIDTH as u32).collect();
+        nodes.sort_unstable();
+        nodes.dedup();
+        while let Some(node) = nodes.pop() {
+            let (margin, parent) =
+                (self.tree.margin_under(node as usize, leaf_margin), self.nodes[node as usize].parent);
+            if std::mem::replace(&mut self.tree.nodes[node as usize].margin, margin) != margin {
+                self.changed_margins.push(node);
+                nodes.extend((parent != VACANT).then_some(parent / WIDTH as u32));
             }
         }
     }

@@ -46,16 +46,18 @@ impl Link {
 pub(crate) struct Node {
     pub boxes: Boxes,
     pub links: [Link; WIDTH],
+    /// The greatest margin of the leaves under it: how far what they hold reaches out of their boxes, in the owner's units.
+    pub margin: f32,
     /// The first leaf under it, and the one after its last.
     pub leaves: [u32; 2],
-    padding: [u32; 6],
+    padding: [u32; 5],
 }
 
 impl Node {
     /// A node with no children yet.
     pub(super) fn over(leaves: Range<usize>) -> Self {
         let leaves = [leaves.start as u32, leaves.end as u32];
-        Self { boxes: Boxes::EMPTY, links: [Link::UNUSED; WIDTH], leaves, padding: [0; 6] }
+        Self { boxes: Boxes::EMPTY, links: [Link::UNUSED; WIDTH], margin: 0.0, leaves, padding: [0; 5] }
     }
 
     /// The lane and the link of each child.
@@ -153,6 +155,20 @@ impl Tree {
                 self.nodes[index].boxes.set(lane, bounds);
             }
         }
+    }
+
+    /// Finds every margin anew from those of the leaves.
+    pub fn set_margins(&mut self, leaf_margin: impl Fn(usize) -> f32) {
+        (0..self.nodes.len()).rev().for_each(|node| self.nodes[node].margin = self.margin_under(node, &leaf_margin));
+    }
+
+    /// The greatest margin of a node's children.
+    pub(super) fn margin_under(&self, node: usize, leaf_margin: impl Fn(usize) -> f32) -> f32 {
+        let margins = self.nodes[node].children().map(|(_, link)| match self.follow(link) {
+            Subtree::Node(node) => node.margin,
+            Subtree::Leaf(leaf) => leaf_margin(leaf),
+        });
+        margins.fold(0.0, f32::max)
     }
 
     pub fn memory(&self) -> usize {

@@ -2,13 +2,16 @@
 
 use super::cast::{cast, cast_for_front};
 use super::frontier::{Content, Frontier, Owner, Waiting};
+use super::marks::{front_at, sized_points_in};
 use super::view::View;
 use crate::bvh::{Boxes, Group, Subtree, WIDTH};
 use crate::cull::{Culler, lanes};
 use crate::hit::Hit;
 use crate::math::Aabb;
 use crate::pace::Pace;
-use crate::rules::{Candidate, Choice, Cone, Cover, Gathered, Hiding, Placed, RayRule, Surfaces};
+use crate::rules::{
+    Candidate, Choice, Cone, Cover, Gathered, Hiding, PixelRule, Placed, RayRule, Surfaces, WhichMarks,
+};
 use crate::scene::{Kind, Shape, bounds_of};
 use crate::stats::Stats;
 
@@ -18,13 +21,22 @@ const COVER_STEPS_A_PRIMITIVE: usize = 24;
 const MOST_COVER_SIDE: u32 = 256;
 
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {
+    let mut sized_points = Vec::new();
+    if view.scene.sized > 0 {
+        let rule = PixelRule::new(&cone.frustum, cone.cursor);
+        if let Some(hit) = cone.drawn_point(&rule, &front_at(view, &rule, WhichMarks::SizedPoints, stats)) {
+            return Some(hit);
+        }
+        sized_points = sized_points_in(view, cone, stats);
+    }
     let rule = cone.under_cursor();
     let under_cursor = cast_for_front(view, &rule, stats);
     if !under_cursor.is_empty() && !cone.is_snap() && view.scene.thin_meshes == 0 {
         return under_cursor.hit(&rule);
     }
     let likely_reach = under_cursor.first(&rule).and_then(|(surface, _)| cone.reach_on(surface));
-    let mut search = |keeps_back_faces| Gather::new(view, cone, stats, likely_reach, keeps_back_faces).search();
+    let mut search =
+        |keeps_back_faces| Gather::new(view, cone, stats, likely_reach, keeps_back_faces).search(&sized_points);
     search(false).or_else(|| search(true)).flatten()
 }
 
@@ -76,7 +88,7 @@ impl<'g, 'a> Gather<'g, 'a> {
     }
 
     /// `None` if it left out back faces, and then needed them.
-    fn search(mut self) -> Option<Option<Hit>> {
+    fn search(mut self, sized_points: &[Candidate<'a>]) -> Option<Option<Hit>> {
         let (view, cone) = (self.view, self.cone);
         let mut least_reach = self.likely_reach.map_or(0.0, |reach| reach.min(cone.full_reach() / 4.0));
         let first = cone.class(if view.scene.thin_meshes > 0 { Kind::Point } else { Kind::Triangle });
@@ -92,6 +104,7 @@ impl<'g, 'a> Gather<'g, 'a> {
             let gathered = Gathered {
                 candidates: &self.candidates,
                 reach,
+                sized_points,
                 lacks_back_faces: self.lacks_back_faces,
                 has_levels: view.scene.on_top > 0,
             };

@@ -6,6 +6,7 @@ mod frontier;
 mod gather;
 mod lanes;
 mod local_ray;
+mod marks;
 mod packet;
 mod search;
 mod slabs;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cast::{cast, first_hit};
 use super::gather::pick_around;
+use super::marks::{paint, pick_drawn};
 use super::packet::each_first_met;
 use super::search::Met;
 use super::sweep::sweep;
@@ -12,8 +13,8 @@ use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::math::Ray;
 use crate::pace::Pace;
 use crate::parallel;
-use crate::query::{AllHits, AnyHitBatch, Around, Nearest, NearestBatch, Select, SelectMode, Solver};
-use crate::rules::{AllSoFar, AnySoFar, Cone, RayRule, Region, VisibleSet};
+use crate::query::{AllHits, AnyHitBatch, Around, Drawn, Nearest, NearestBatch, Select, SelectMode, Solver};
+use crate::rules::{AllSoFar, AnySoFar, Cone, Picture, PixelRule, Pixels, RayRule, Region, VisibleSet};
 use crate::scene::Snapshot;
 use crate::stats::Stats;
 
@@ -43,6 +44,10 @@ impl Solver for CpuSolver<'_> {
         pick_around(self.view, &Cone::new(query)?, self.stats)
     }
 
+    fn drawn(self, query: &Drawn) -> Option<Hit> {
+        pick_drawn(self.view, &Cone::new(&query.around)?, query.prefer, self.stats)
+    }
+
     fn select(self, query: &Select) -> Selection {
         let (region, view) = (Region::new(query), self.view);
         if region.is_empty() {
@@ -51,18 +56,20 @@ impl Solver for CpuSolver<'_> {
         if region.mode != SelectMode::Visible {
             return sweep(view, &region, self.stats);
         }
-        let sets = self.in_tasks(region.pixel_count(), |pixels, stats| {
-            let (mut visible, filter) = (VisibleSet::default(), &region.frustum.filter);
-            let rays: Vec<Ray> = pixels.filter_map(|pixel| region.pixel_ray(pixel)).collect();
-            for met in each_first_met(view, &rays, filter, stats).into_iter().flatten() {
-                let met = met.candidate(view.scene);
-                if let Some((candidate, target)) = met.and_then(|met| Some((met, met.accept(filter)?))) {
-                    visible.add(&candidate.placed, target);
-                }
+        let (pixels, frustum) = (Pixels::of_region(&region), &region.frustum);
+        let sets = self.in_tasks(pixels.count(), |indices, stats| {
+            let mut visible = VisibleSet::new(region.with_primitives);
+            if region.with_marks && view.scene.thin_meshes > 0 {
+                let rules = indices.filter_map(|index| pixels.get(index)).map(|pixel| PixelRule::new(frustum, pixel));
+                rules.for_each(|rule| paint(view, &rule, &mut visible, stats));
+            } else {
+                let rays: Vec<Ray> = indices.filter_map(|index| pixels.ray(index)).collect();
+                let met = each_first_met(view, &rays, &frustum.filter, stats).into_iter().flatten();
+                met.filter_map(|met| met.candidate(view.scene)).for_each(|candidate| visible.add(&candidate));
             }
             visible
         });
-        sets.into_iter().fold(VisibleSet::default(), VisibleSet::merge).finish()
+        sets.into_iter().fold(VisibleSet::new(region.with_primitives), VisibleSet::merge).finish()
     }
 
     fn nearest_batch(self, query: &NearestBatch) -> BatchHits {

@@ -2,17 +2,24 @@
 
 use super::view::View;
 use crate::bvh::{Group, Link, Subtree, WIDTH};
-use crate::cull::Culler;
+use crate::cull::{Culler, MarkCuller};
 use crate::hit::Selection;
+use crate::math::Transform;
 use crate::pace::Pace;
-use crate::rules::{Evidence, Region, SelectionBuilder};
+use crate::rules::{BoxVerdict, Evidence, Region, SelectionBuilder};
+use crate::scene::Margin;
 use crate::stats::Stats;
 
 pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selection {
-    let (mut objects, mut culler) = (Objects { region, stats, reached: Vec::new() }, Culler::default());
+    let (mut objects, mut cullers) =
+        (Objects { region, stats, reached: Vec::new() }, <(Culler, MarkCuller)>::default());
     for group in view.groups {
-        culler.aim_at_objects(&region.frustum, group.anchor, group.bounds);
-        objects.sweep(group, &culler, group.tree.root(), false);
+        cullers.0.aim_at_objects(&region.frustum, group.anchor, group.bounds);
+        if region.with_marks {
+            let transform = Transform { translation: group.anchor, ..Transform::IDENTITY };
+            cullers.1.aim(&region.frustum, (&transform, group.bounds), None, 0.0);
+        }
+        objects.sweep(group, &cullers, group.tree.root(), false);
     }
     // In the order of their slots, objects are read from memory in a row, and the selection needs no sorting.
     let (mut reached, mut posing) = (objects.reached, Stats::default());
@@ -44,15 +51,21 @@ struct Objects<'s> {
 
 impl Objects<'_> {
     /// `is_inside` says that the link's box lies wholly in the region.
-    fn sweep(&mut self, group: &Group, culler: &Culler, link: Link, is_inside: bool) {
+    fn sweep(&mut self, group: &Group, cullers: &(Culler, MarkCuller), link: Link, is_inside: bool) {
         match group.tree.follow(link) {
             Subtree::Leaf(leaf) => self.reached.push(group.items[leaf] << 1 | u32::from(is_inside)),
             Subtree::Node(node) => {
                 self.stats.boxes_tested += WIDTH as u64;
-                for verdict in self.region.judge_boxes(culler, &node.boxes, Evidence::TOUCHES) {
+                let (region, margin) = (self.region, Margin { pixels: node.margin, world: 0.0 });
+                let descend = |verdict: BoxVerdict| {
                     if verdict.possible.has(Evidence::TOUCHES) {
-                        self.sweep(group, culler, node.links[verdict.lane], verdict.certain);
+                        self.sweep(group, cullers, node.links[verdict.lane], verdict.certain);
                     }
+                };
+                if region.with_marks && node.margin > 0.0 {
+                    region.judge_mark_boxes(&cullers.1, &node.boxes, margin).for_each(descend);
+                } else {
+                    region.judge_boxes(&cullers.0, &node.boxes, Evidence::TOUCHES).for_each(descend);
                 }
             }
         }

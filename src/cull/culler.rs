@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3, DVec4, Vec3, Vec4};
 
 use super::frustum::Frustum;
 use crate::bvh::{Boxes, WIDTH};
+use crate::camera::Camera;
 use crate::layers::Layers;
 use crate::math::{Aabb, ROUNDING_32, ROUNDING_64, Transform, plane_at};
 
@@ -101,8 +102,17 @@ impl Culler {
     }
 
     fn aim_cut(&mut self, frustum: &Frustum, cuts: impl Iterator<Item = DVec4>, transform: &Transform, extent: Aabb) {
-        let camera = &frustum.camera;
-        self.aim_planes((frustum.bounds.iter().copied(), cuts), camera.eye, transform, extent);
+        self.aim_camera(&frustum.camera, (frustum.bounds.iter().copied(), cuts), transform, extent);
+    }
+
+    pub(super) fn aim_camera(
+        &mut self,
+        camera: &Camera,
+        planes: (impl Iterator<Item = DVec4>, impl Iterator<Item = DVec4>),
+        transform: &Transform,
+        extent: Aabb,
+    ) {
+        self.aim_planes(planes, camera.eye, transform, extent);
         let local = |row| transform.plane_to_local(camera.eye, row);
         (self.screen, self.depths) = ([local(camera.x), local(camera.y), local(camera.w)], [local(camera.near); 4]);
     }
@@ -119,6 +129,12 @@ impl Culler {
     /// For each box of a node, no point of it is nearer to a pixel than this.
     #[inline]
     pub fn pixels_from(&self, pixel: DVec2, node: &Boxes) -> [f32; WIDTH] {
+        self.pixels_with_slack(pixel, node, Vec3::ZERO)
+    }
+
+    /// The same, if x and y about that pixel, and w, may each be off by some slack.
+    #[inline]
+    pub(super) fn pixels_with_slack(&self, pixel: DVec2, node: &Boxes, slack: Vec3) -> [f32; WIDTH] {
         let [x, y, w] = self.screen;
         let (x, y, w) = ((x - w * pixel.x).as_vec4(), (y - w * pixel.y).as_vec4(), w.as_vec4());
         let four = |half: usize| {
@@ -129,13 +145,13 @@ impl Culler {
                 extent[axis] = high - low + (low.abs() + high.abs()) * (2.0 * ROUNDING_32);
             }
             let value = |row: Vec4| centre[0] * row.x + centre[1] * row.y + centre[2] * row.z + row.w;
-            let spread = |row: Vec4| {
+            let spread = |row: Vec4, slack: f32| {
                 let row = row.abs();
-                extent[0] * row.x + extent[1] * row.y + extent[2] * row.z + (row.w * ROUNDING_32 + 1e-36)
+                extent[0] * row.x + extent[1] * row.y + extent[2] * row.z + (row.w * ROUNDING_32 + 1e-36 + slack)
             };
-            let greatest_w = value(w) + spread(w);
-            let gap = |row: Vec4| (value(row).abs() - spread(row)).max(Vec4::ZERO) / greatest_w;
-            let (across, down) = (gap(x), gap(y));
+            let greatest_w = value(w) + spread(w, slack.z);
+            let gap = |row: Vec4, slack: f32| (value(row).abs() - spread(row, slack)).max(Vec4::ZERO) / greatest_w;
+            let (across, down) = (gap(x, slack.x), gap(y, slack.y));
             let pixels = (across * across + down * down).sqrt() * (1.0 - ROUNDING_32) - 1e-5;
             // An overflow, or a box behind the eye, gives no bound.
             Vec4::select(
@@ -171,16 +187,32 @@ impl Culler {
         self.depths.into_iter().map(least).fold(f64::NEG_INFINITY, f64::max)
     }
 
+    /// The same, whatever [`Self::narrow_to`] said.
+    #[inline]
+    pub(super) fn least_height(&self, bounds: Aabb) -> f64 {
+        let ((centre, half), near) = (bounds.centre_and_half(), self.depths[0]);
+        plane_at(near, centre)
+            - near.truncate().abs().dot(half)
+            - ROUNDING_64 * plane_at(near.abs(), centre.abs() + half)
+    }
+
     /// The centre and half extents, in pixels, of a rectangle around a box. `None` if the box reaches behind the eye.
     #[inline]
     pub fn on_screen(&self, bounds: Aabb) -> Option<(DVec2, DVec2)> {
+        self.on_screen_with_slack(bounds, |_| DVec3::ZERO)
+    }
+
+    /// The same, with the slack about the rectangle's centre.
+    #[inline]
+    pub(super) fn on_screen_with_slack(&self, bounds: Aabb, slack: impl Fn(DVec2) -> DVec3) -> Option<(DVec2, DVec2)> {
         let (centre, half) = bounds.centre_and_half();
         let [x, y, w] = self.screen;
         let depth = plane_at(w, centre);
-        let least_depth = depth - w.truncate().abs().dot(half);
         let pixel = DVec2::new(plane_at(x, centre), plane_at(y, centre)) / depth;
+        let slack = slack(pixel);
+        let least_depth = depth - w.truncate().abs().dot(half) - slack.z;
         let spread = |row: DVec4, pixel: f64| (row - w * pixel).truncate().abs().dot(half);
-        let spread = DVec2::new(spread(x, pixel.x), spread(y, pixel.y)) / least_depth;
+        let spread = (DVec2::new(spread(x, pixel.x), spread(y, pixel.y)) + slack.truncate()) / least_depth;
         (least_depth > 0.0).then_some((pixel, spread + 1e-6))
     }
 }

@@ -46,9 +46,20 @@ impl Frustum {
         [x - w * min.x, w * max.x - x, y - w * min.y, w * max.y - y]
     }
 
+    /// Keeps w above 0. Only beside the view can a point that an oblique near plane keeps lie behind the eye.
+    #[inline]
+    pub fn ahead(camera: &Camera) -> DVec4 {
+        camera.w - camera.near * (1e-9 * camera.w.truncate().length())
+    }
+
     /// The same behind a square, which may reach out of the viewport.
     pub fn around(&self, centre: DVec2, half: f64) -> Self {
-        let mut frustum = Self { min: centre - half, max: centre + half, ..self.clone() };
+        self.between(centre - half, centre + half)
+    }
+
+    /// The same behind any rectangle.
+    pub fn between(&self, min: DVec2, max: DVec2) -> Self {
+        let mut frustum = Self { min, max, ..self.clone() };
         frustum.bounds[..4].copy_from_slice(&Self::sides(&self.camera, frustum.min, frustum.max));
         frustum
     }

@@ -2,6 +2,8 @@
 
 mod culler;
 mod frustum;
+mod marks;
 
 pub(crate) use culler::{Culler, lanes};
 pub(crate) use frustum::Frustum;
+pub(crate) use marks::MarkCuller;

@@ -12,11 +12,11 @@ pub struct Shaders(u32);
 impl Shaders {
     /// For [`Nearest`](crate::Nearest) and [`AllHits`](crate::AllHits).
     pub const RAYS: Self = Self(1);
-    /// For [`Radius`](crate::Radius) and [`Snap`](crate::Snap).
+    /// For [`Radius`](crate::Radius), [`Snap`](crate::Snap) and [`Drawn`](crate::Drawn). A tolerance also needs `BATCHES`.
     pub const RADII: Self = Self(2);
     /// For `Touching` and `Inside` selections.
     pub const REGIONS: Self = Self(4);
-    /// For batches and `Visible` selections.
+    /// For batches and `Visible` selections. With marks, those also need `RADII`.
     pub const BATCHES: Self = Self(8);
     /// For meshes and instances in the host's buffers, beside those of a query.
     pub const HOST_GEOMETRY: Self = Self(16);

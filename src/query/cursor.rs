@@ -10,7 +10,7 @@ use crate::error::{Result, ensure};
 use crate::hit::Hit;
 use crate::math::Scalar;
 
-/// What [`Radius`] and [`Snap`] share. Pixels are physical.
+/// What [`Radius`], [`Snap`] and [`Drawn`](super::Drawn) share. Pixels are physical.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Around {
     pub(crate) camera: Camera,
@@ -22,24 +22,32 @@ pub struct Around {
 }
 
 impl Around {
-    fn new<S: Scalar>(camera: &Camera, cursor: impl Into<[S; 2]>, pixels: f64) -> Result<Self> {
+    pub(super) fn new<S: Scalar>(camera: &Camera, cursor: impl Into<[S; 2]>, pixels: f64) -> Result<Self> {
         ensure!(pixels.is_finite() && pixels >= 0.0, "radius", "{pixels} is negative or not finite");
-        // Nothing outside the viewport is picked, so a larger radius finds no more.
-        let radius = (pixels * camera.viewport.scale_factor).min(camera.viewport.size.length());
         Ok(Self {
             camera: *camera,
             cursor: camera.physical(cursor)?,
-            radius,
+            radius: Self::radius_of(camera, pixels),
             crease_angle: None,
             filter: Filter::new(),
         })
+    }
+
+    /// Nothing outside the viewport is picked, so a larger radius finds no more.
+    pub(super) fn radius_of(camera: &Camera, pixels: f64) -> f64 {
+        (pixels * camera.viewport.scale_factor).min(camera.viewport.size.length())
+    }
+
+    pub(super) fn logical_cursor(&self) -> [f64; 2] {
+        (self.cursor / self.camera.viewport.scale_factor).to_array()
     }
 }
 
 /// The thing within some pixels of the cursor that the user most likely means.
 ///
 /// Visible points win, then visible lines: among them the nearest to the cursor, then the nearest in depth. Failing
-/// those, the surface under the cursor wins, and failing that, the surface nearest to the cursor.
+/// those, the surface under the cursor wins, and failing that, the surface nearest to the cursor. A point with a
+/// [size](crate::Marks) hides what is behind it, and wins if it is drawn at the cursor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Radius(Around);
 
@@ -91,7 +99,7 @@ macro_rules! cursor_query {
 
             /// The cursor.
             pub fn cursor(&self) -> [f64; 2] {
-                (self.0.cursor / self.0.camera.viewport.scale_factor).to_array()
+                self.0.logical_cursor()
             }
         }
 

@@ -2,6 +2,7 @@
 
 mod answer;
 mod cursor;
+mod drawn;
 mod filter;
 mod rays;
 mod select;
@@ -12,6 +13,7 @@ use std::fmt::Debug;
 pub use answer::Answer;
 pub(crate) use cursor::Around;
 pub use cursor::{Radius, Snap};
+pub use drawn::{Drawn, Prefer};
 pub use filter::Filter;
 pub(crate) use filter::Section;
 pub use rays::{AllHits, AnyHitBatch, Nearest, NearestBatch};
@@ -19,8 +21,8 @@ pub use select::{Select, SelectMode};
 pub(crate) use solver::{Solve, Solver};
 pub(crate) use targets::Targets;
 
-/// A question for a picker: [`Nearest`], [`AllHits`], [`Radius`], [`Snap`], [`Select`], [`NearestBatch`] or
-/// [`AnyHitBatch`].
+/// A question for a picker: [`Nearest`], [`AllHits`], [`Radius`], [`Snap`], [`Drawn`], [`Select`],
+/// [`NearestBatch`] or [`AnyHitBatch`].
 pub trait Query: Solve<Self::Output> + Clone + Debug + PartialEq + Send + Sync + 'static {
     /// What the answer holds.
     type Output: Targets + Clone + Debug + PartialEq + Send + Sync + 'static;
@@ -28,7 +30,7 @@ pub trait Query: Solve<Self::Output> + Clone + Debug + PartialEq + Send + Sync +
 
 mod solver {
     use super::cursor::Around;
-    use super::{AllHits, AnyHitBatch, Filter, Nearest, NearestBatch, Select};
+    use super::{AllHits, AnyHitBatch, Drawn, Filter, Nearest, NearestBatch, Select};
     use crate::error::Result;
     use crate::hit::{BatchHits, Hit, Hits, Selection};
 
@@ -40,6 +42,7 @@ mod solver {
         fn nearest(self, query: &Nearest) -> Self::Of<Option<Hit>>;
         fn all_hits(self, query: &AllHits) -> Self::Of<Hits>;
         fn around(self, query: &Around) -> Self::Of<Option<Hit>>;
+        fn drawn(self, query: &Drawn) -> Self::Of<Option<Hit>>;
         fn select(self, query: &Select) -> Self::Of<Selection>;
         fn nearest_batch(self, query: &NearestBatch) -> Self::Of<BatchHits>;
         fn any_hit_batch(self, query: &AnyHitBatch) -> Self::Of<Vec<bool>>;

@@ -35,6 +35,7 @@ pub struct Select {
     pub(crate) lasso: Option<Arc<[DVec2]>>,
     pub(crate) mode: SelectMode,
     pub(crate) with_primitives: bool,
+    pub(crate) with_marks: bool,
     pub(crate) filter: Filter,
 }
 
@@ -62,7 +63,16 @@ impl Select {
     fn around(camera: &Camera, points: &[DVec2]) -> Self {
         let (min, max) = points.iter().fold((DVec2::MAX, DVec2::MIN), |(min, max), &p| (min.min(p), max.max(p)));
         let mode = SelectMode::default();
-        Self { camera: *camera, min, max, lasso: None, mode, with_primitives: false, filter: Filter::new() }
+        Self {
+            camera: *camera,
+            min,
+            max,
+            lasso: None,
+            mode,
+            with_primitives: false,
+            with_marks: false,
+            filter: Filter::new(),
+        }
     }
 
     /// Chooses the rule. The default is [`SelectMode::Touching`].
@@ -71,10 +81,17 @@ impl Select {
         Self { mode, ..self }
     }
 
-    /// Lists the primitives of each target too. With [`SelectMode::Visible`] the pick then fails.
+    /// Lists the primitives of each target too. With [`SelectMode::Visible`], those that are seen.
     #[must_use]
     pub fn with_primitives(self, with_primitives: bool) -> Self {
         Self { with_primitives, ..self }
+    }
+
+    /// Counts points, lines and sprites at the size of their [`Marks`](crate::Marks). With [`SelectMode::Visible`] they are
+    /// then selected and hide what is behind them, as for [`Drawn`](crate::Drawn).
+    #[must_use]
+    pub fn with_marks(self, with_marks: bool) -> Self {
+        Self { with_marks, ..self }
     }
 
     /// Narrows what the query sees.
@@ -100,7 +117,6 @@ impl Solve<Selection> for Select {
 
     fn validate(&self) -> Result<()> {
         if self.mode == SelectMode::Visible {
-            ensure!(!self.with_primitives, "selection", "only `Touching` and `Inside` can list primitives");
             let size = (self.max - self.min).min(self.camera.viewport.size);
             ensure!(
                 size.max_element() <= 32768.0,

@@ -3,11 +3,12 @@
 use glam::{DVec2, DVec3};
 
 use super::clip::{self, Corner, HalfSpace, Polygon};
+use super::drawn::{Frame, measured_along};
 use super::rays::{self, Limits};
 use super::subject::Element;
 use super::ties::{self, Found};
 use super::{Subject, edges};
-use crate::hit::{Hit, SnapKind};
+use crate::hit::{Hit, Primitive, SnapKind};
 use crate::math::Ray;
 use crate::query::Around;
 use crate::scene::Kind;
@@ -22,10 +23,17 @@ pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
     if !camera.viewport.contains(*cursor) {
         return None;
     }
+    let ray = camera.ray_through(*cursor);
+    let frame =
+        Frame::new(subjects, (camera, &query.filter, ray), |one| one.kind == Kind::Point && one.marks().is_some());
+    if let Some(Found { hit: hit @ Hit { primitive: Primitive::Point { .. }, .. }, .. }) = frame.front_at(*cursor) {
+        return Some(Hit { snap: query.crease_angle.map(|_| SnapKind::Vertex), ..measured_along(ray, hit) });
+    }
     let search = Search {
         subjects,
         query,
-        ray: camera.ray_through(*cursor),
+        frame,
+        ray,
         view: clip::frustum(camera, DVec2::MIN, DVec2::MAX)?,
         reach: clip::frustum(camera, cursor - (radius + 1.0), cursor + (radius + 1.0))?,
     };
@@ -41,6 +49,8 @@ pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
 struct Search<'a> {
     subjects: &'a [Subject<'a>],
     query: &'a Around,
+    /// All that can hide something: surfaces, and points with a size.
+    frame: Frame<'a>,
     /// The cursor's.
     ray: Ray,
     view: [HalfSpace; 6],
@@ -151,9 +161,10 @@ impl Search<'_> {
 
     fn is_visible(&self, Found { hit, level, .. }: &Found) -> bool {
         let (camera, position) = (&self.query.camera, DVec3::from(hit.position));
-        let ray = camera.ray_through(camera.pixel_of(position - camera.eye));
+        let pixel = camera.pixel_of(position - camera.eye);
+        let ray = camera.ray_through(pixel);
         let clear = (position - ray.origin).dot(ray.direction) - camera.pixel_size_at(position - camera.eye);
-        let crossings = rays::cast(self.subjects, ray, &Limits::along(self.ray, &self.query.filter));
+        let crossings = self.frame.all_at(pixel);
         crossings.iter().all(|other| other.level < *level || (other.level == *level && other.hit.distance >= clear))
     }
 }

@@ -111,6 +111,18 @@ pub(super) fn frustum(camera: &Camera, min: DVec2, max: DVec2) -> Option<[HalfSp
     min.cmple(max).all().then(|| planes.map(HalfSpace::new))
 }
 
+/// What a rectangle holds of a convex polygon on the screen.
+pub(super) fn to_rectangle(polygon: &[DVec2], min: DVec2, max: DVec2) -> Vec<DVec2> {
+    let sides = [[1.0, 0.0, 0.0, -min.x], [0.0, 1.0, 0.0, -min.y], [-1.0, 0.0, 0.0, max.x], [0.0, -1.0, 0.0, max.y]];
+    let corners = polygon.iter().map(|pixel| Corner { position: pixel.extend(0.0), spot: DVec3::ZERO }).collect();
+    let left = Polygon { corners, error: 0.0 }.cut(&sides.map(|side| HalfSpace::new(side.into())));
+    left.corners.iter().map(|corner| corner.position.truncate()).collect()
+}
+
+pub(super) fn depth_range(camera: &Camera) -> [HalfSpace; 2] {
+    [camera.near, camera.far].map(HalfSpace::new)
+}
+
 /// The section planes that cut an object, and the ends of the distance range, which is measured along `depth`.
 pub(super) fn sections(subject: &Subject, camera: &Camera, depth: Ray) -> Vec<HalfSpace> {
     let (filter, ahead) = (subject.filter, depth.direction);

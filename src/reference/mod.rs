@@ -6,8 +6,10 @@
 mod around;
 mod clip;
 mod crossing;
+mod drawn;
 mod edges;
 mod lasso;
+mod marks;
 mod pose;
 mod rays;
 mod select;
@@ -22,7 +24,7 @@ use crate::error::Result;
 use crate::hit::{BatchHits, Hit, HitRows, Hits, Selection};
 use crate::math::Ray;
 use crate::parallel;
-use crate::query::{AllHits, Answer, AnyHitBatch, Around, Nearest, NearestBatch, Query, Select, Solver};
+use crate::query::{AllHits, Answer, AnyHitBatch, Around, Drawn, Nearest, NearestBatch, Query, Select, Solver};
 use crate::scene::Snapshot;
 
 /// A generous bound on the relative error of the few f64 steps that any one test takes.
@@ -69,6 +71,10 @@ impl Solver for BruteForce<'_> {
 
     fn around(self, query: &Around) -> Option<Hit> {
         around::pick(self.0, query)
+    }
+
+    fn drawn(self, query: &Drawn) -> Option<Hit> {
+        drawn::pick(self.0, query)
     }
 
     fn select(self, query: &Select) -> Selection {

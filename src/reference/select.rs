@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{DVec2, DVec3};
 
 use super::clip::{self, HalfSpace, Polygon};
-use super::rays::{self, Limits};
+use super::drawn::Frame;
+use super::marks::Mark;
+use super::rays;
 use super::subject::Element;
 use super::{Subject, lasso};
 use crate::hit::{Hit, Selected, Selection};
@@ -49,29 +51,48 @@ impl Region<'_> {
         let first = (min.max(camera.viewport.offset) - 0.5).ceil();
         let last = (max.min(camera.viewport.offset + camera.viewport.size) - 0.5).floor();
         let [columns, rows] = (last - first + 1.0).to_array().map(|count| count as usize);
+        let frame = Frame::new(subjects, (camera, filter, self.ahead), |_| self.query.with_marks);
         let rows = parallel::map(rows, 1, |row| {
             let centres = (0..columns).map(|column| first + DVec2::new(column as f64, row as f64) + 0.5);
             let in_lasso = |&centre: &DVec2| self.query.lasso.as_ref().is_none_or(|lasso| lasso::holds(lasso, centre));
-            let rays = centres.filter(|&c| camera.viewport.contains(c)).filter(in_lasso).map(|c| camera.ray_through(c));
-            let hits = rays.filter_map(|ray| rays::nearest(subjects, ray, &Limits::along(self.ahead, filter)));
-            hits.map(|hit| (hit.target, hit.tag, hit.part_tag)).collect::<BTreeSet<_>>()
+            let fronts =
+                centres.filter(|&c| camera.viewport.contains(c)).filter(in_lasso).filter_map(|c| frame.front_at(c));
+            fronts
+                .map(|front| front.hit)
+                .map(|hit| ((hit.target, hit.tag, hit.part_tag), hit.primitive.index()))
+                .collect::<BTreeSet<_>>()
         });
-        let seen: BTreeSet<_> = rows.into_iter().flatten().collect();
-        seen.into_iter().map(|(target, tag, part_tag)| Selected { target, tag, part_tag, primitives: vec![] }).collect()
+        let mut seen = BTreeMap::<_, BTreeSet<u32>>::new();
+        for (target, primitive) in rows.into_iter().flatten() {
+            seen.entry(target).or_default().extend(self.query.with_primitives.then_some(primitive));
+        }
+        let describe = |((target, tag, part_tag), primitives): (_, BTreeSet<u32>)| Selected {
+            target,
+            tag,
+            part_tag,
+            primitives: Vec::from_iter(primitives),
+        };
+        seen.into_iter().map(describe).collect()
     }
 
     /// The targets of one object that touch the region, or that lie inside it.
     fn of(&self, subject: &Subject) -> Vec<Selected> {
-        if !self.frustum.iter().all(|plane| plane.may_hold(subject, &self.query.camera)) {
+        let (camera, has_marks) = (&self.query.camera, self.query.with_marks && subject.marks().is_some());
+        if !has_marks && !self.frustum.iter().all(|plane| plane.may_hold(subject, camera)) {
             return Vec::new();
         }
-        let sections = clip::sections(subject, &self.query.camera, self.ahead);
+        let sections = clip::sections(subject, camera, self.ahead);
         let (mut touching, mut sticking_out) = (BTreeMap::<Target, Vec<u32>>::new(), BTreeSet::new());
         let passes = |element: &Element| {
             self.query.filter.predicate.is_none() || subject.passes(&self.hit_at_centre(subject, element))
         };
-        for element in subject.elements().filter(passes) {
-            let verdict = self.judge(subject, &element, &sections);
+        let verdicts: Vec<(Element, Verdict)> = match has_marks {
+            true => {
+                Mark::all(subject, camera, self.ahead).map(|mark| (mark.element(), self.judge_mark(&mark))).collect()
+            }
+            false => subject.elements().map(|element| (element, self.judge(subject, &element, &sections))).collect(),
+        };
+        for (element, verdict) in verdicts.into_iter().filter(|(element, _)| passes(element)) {
             if verdict.touches {
                 touching.entry(element.target).or_default().extend(self.query.with_primitives.then_some(element.index));
             }
@@ -117,6 +138,21 @@ impl Region<'_> {
         }
         if subject.kind == Kind::Sphere && self.covers_a_lasso_point(subject, element, sections) {
             return Verdict { touches: true, sticks_out: true };
+        }
+        verdict
+    }
+
+    fn judge_mark(&self, mark: &Mark) -> Verdict {
+        let (Select { camera, min, max, lasso, .. }, (polygons, is_cut)) = (self.query, mark.polygons());
+        let (min, max) = (min.max(camera.viewport.offset), max.min(camera.viewport.offset + camera.viewport.size));
+        let mut verdict = Verdict { touches: false, sticks_out: is_cut };
+        for polygon in polygons {
+            verdict.sticks_out |= polygon.iter().any(|corner| corner.clamp(min, max) != *corner);
+            let image = clip::to_rectangle(&polygon, min, max);
+            if !image.is_empty() {
+                verdict.touches |= lasso.as_deref().is_none_or(|lasso| lasso::overlap(lasso, &image));
+                verdict.sticks_out |= lasso.as_deref().is_some_and(|lasso| !lasso::encloses(lasso, &image));
+            }
         }
         verdict
     }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::hit::{Hit, Primitive};
 use crate::id::{ObjectId, Target};
 use crate::query::Filter;
-use crate::scene::{Kind, Mask, Material, MeshState, ObjectState, OwnedMesh, Snapshot};
+use crate::scene::{Kind, Marks, Mask, Material, MeshState, ObjectState, OwnedMesh, Quad, Snapshot};
 
 /// An object that the filter lets through, posed.
 pub(super) struct Subject<'a> {
@@ -20,7 +20,7 @@ pub(super) struct Subject<'a> {
     pub translation: DVec3,
     pub filter: &'a Filter,
     pub object: &'a ObjectState,
-    id: ObjectId,
+    pub id: ObjectId,
     mesh: &'a MeshState,
     geometry: &'a OwnedMesh,
     positions: Cow<'a, [Vec3]>,
@@ -109,7 +109,19 @@ impl<'a> Subject<'a> {
         self.mesh.mesh.materials.as_ref()?.of(primitive)
     }
 
-    fn mask(&self, primitive: u32) -> Option<&Mask> {
+    pub fn marks(&self) -> Option<Marks> {
+        self.object.marks_on(&self.mesh.mesh)
+    }
+
+    pub fn has_sprites(&self) -> bool {
+        self.mesh.mesh.has_sprites() == Some(true)
+    }
+
+    pub fn quad(&self, primitive: u32) -> Quad {
+        self.geometry.shape.sizes.as_ref().and_then(|sizes| sizes.of(primitive)).unwrap_or(Quad::PLAIN)
+    }
+
+    pub fn mask(&self, primitive: u32) -> Option<&Mask> {
         self.object
             .mask()
             .or(self.material(primitive).and_then(|material| material.mask.as_ref()))

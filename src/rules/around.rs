@@ -12,6 +12,7 @@ use super::collect::{AnySoFar, Hiding, NearestSoFar};
 use super::cone::{Cone, LINES, PIXEL_STEP, POINTS, SURFACES};
 use super::creases;
 use super::occlusion::Occluders;
+use super::pixel::PixelRule;
 use super::ray::RayRule;
 use crate::cull::Frustum;
 use crate::hit::{Hit, SnapKind};
@@ -30,6 +31,8 @@ pub(crate) type RayCaster<'a> = &'a mut (dyn FnMut(&RayRule<'_>, &mut Hiding) + 
 pub(crate) struct Gathered<'c, 'a> {
     pub candidates: &'c [Candidate<'a>],
     pub reach: Reach,
+    /// All points with a size that come within the radius.
+    pub sized_points: &'c [Candidate<'a>],
     /// Whether culled triangles may have been left out.
     pub lacks_back_faces: bool,
     /// Whether any object may be on top.
@@ -52,6 +55,12 @@ enum Lack {
 }
 
 impl Cone {
+    /// The hit on a point with a size, if that is in front at the cursor. It wins before all else.
+    pub fn drawn_point(&self, rule: &PixelRule<'_>, front: &NearestSoFar<'_>) -> Option<Hit> {
+        let point = front.first(&rule.surfaces).filter(|(candidate, _)| candidate.placed.kind() == Kind::Point)?;
+        Some(Hit { snap: self.is_snap().then_some(SnapKind::Vertex), ..rule.hit(point) })
+    }
+
     /// A picker that can cast a ray at once passes `caster`, and then need not gather what may hide a point.
     pub async fn choose(&self, gathered: Gathered<'_, '_>, caster: Option<RayCaster<'_>>, pace: &Pace) -> Choice {
         let mut accepted = Vec::with_capacity(gathered.candidates.len());
@@ -60,7 +69,8 @@ impl Cone {
             pace.spend(20).await;
         }
         let caster = caster.map(|cast| cast as RayCaster<'_>);
-        let mut search = Search { cone: self, gathered, accepted: &accepted, occluders: None, caster, pace };
+        let mut search =
+            Search { cone: self, gathered, accepted: &accepted, occluders: None, point_occluders: None, caster, pace };
         let chosen = match self.crease_angle {
             None => search.by_rank().await,
             Some(crease_angle) => search.snap(crease_angle).await,
@@ -78,6 +88,7 @@ struct Search<'c, 'a> {
     gathered: Gathered<'c, 'a>,
     accepted: &'c [Accepted<'c, 'a>],
     occluders: Option<Occluders<'c, 'a>>,
+    point_occluders: Option<Occluders<'c, 'a>>,
     caster: Option<RayCaster<'c>>,
     pace: &'c Pace,
 }
@@ -167,9 +178,9 @@ impl<'c, 'a> Search<'c, 'a> {
         self.require(f64::INFINITY, class).map(|()| None)
     }
 
-    /// Whether the ray to a point meets a surface that is nearer by more than a pixel's size there, or is on top.
+    /// Whether the ray to a point meets a surface or a sized point that is nearer by more than a pixel's size there, or is on top.
     async fn is_hidden(&mut self, closest: &ClosestPoint<'c, 'a>) -> Result<bool, Lack> {
-        let Frustum { camera, filter, .. } = &self.cone.frustum;
+        let frustum @ Frustum { camera, .. } = &self.cone.frustum;
         let pixel = camera.pixel_of(closest.point);
         let ray = camera.ray_through(pixel);
         let length = ray.direction.dot(closest.point - (ray.origin - camera.eye)) - camera.pixel_size_at(closest.point);
@@ -177,15 +188,23 @@ impl<'c, 'a> Search<'c, 'a> {
         for (ray, least_level) in
             nearer.into_iter().chain(self.gathered.has_levels.then_some((ray, closest.level() + 1)))
         {
-            let (rule, mut hiding) = (RayRule::new(ray, filter), Hiding { least_level, found: AnySoFar::default() });
+            let (rule, mut hiding) =
+                (PixelRule::along(frustum, pixel, ray), Hiding { least_level, found: AnySoFar::default() });
             match (self.require(closest.pixels, SURFACES), &mut self.caster, &mut self.occluders) {
                 (Err(lack), None, _) => return Err(lack),
-                (Err(_), Some(cast), _) => cast(&rule, &mut hiding),
-                (Ok(()), _, Some(occluders)) => occluders.test(pixel, &rule, &mut hiding, self.pace).await,
+                (Err(_), Some(cast), _) => cast(&rule.surfaces, &mut hiding),
+                (Ok(()), _, Some(occluders)) => occluders.test(&rule, &mut hiding, self.pace).await,
                 (Ok(()), _, none) => {
-                    let occluders = none.insert(Occluders::new(camera, self.gathered.candidates, self.pace).await);
-                    occluders.test(pixel, &rule, &mut hiding, self.pace).await;
+                    let occluders = none.insert(Occluders::new(frustum, self.gathered.candidates, self.pace).await);
+                    occluders.test(&rule, &mut hiding, self.pace).await;
                 }
+            }
+            if !hiding.found.0 && !self.gathered.sized_points.is_empty() {
+                let occluders = match &mut self.point_occluders {
+                    Some(occluders) => occluders,
+                    none => none.insert(Occluders::new(frustum, self.gathered.sized_points, self.pace).await),
+                };
+                occluders.test(&rule, &mut hiding, self.pace).await;
             }
             self.pace.spend(300).await;
             if hiding.found.0 {

@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, Vec2, Vec3};
 use super::candidate::{Candidate, Spot};
 use crate::hit::Hit;
 use crate::query::Filter;
-use crate::scene::{Material, MeshData};
+use crate::scene::{Kind, Mask, Material, MeshData};
 
 impl Candidate<'_> {
     #[inline]
@@ -13,12 +13,17 @@ impl Candidate<'_> {
         self.placed.mesh.mesh.materials.as_ref()?.of(self.primitive)
     }
 
-    /// Whether a spot is there to be picked. `hit` is called only for the filter's own test.
+    #[inline]
+    pub(super) fn mask(&self) -> Option<&Mask> {
+        self.placed.object.mask().or_else(|| self.material()?.mask.as_ref())
+    }
+
+    /// Whether a spot is there to be picked. A point's mask cuts out only its quad. `hit` is called only for the filter's
+    /// own test.
     #[inline]
     pub(super) fn shows(&self, spot: Spot, filter: &Filter, hit: impl FnOnce() -> Hit) -> bool {
         !self.placed.is_cut_out(filter) || {
-            let mask =
-                self.placed.object.mask().or_else(|| self.material()?.mask.as_ref()).filter(|_| filter.heeds_masks);
+            let mask = self.mask().filter(|_| filter.heeds_masks && self.placed.kind() == Kind::Triangle);
             mask.is_none_or(|mask| self.uv_at(spot, true).is_none_or(|uv| mask.is_solid_at(uv)))
                 && filter.predicate.as_ref().is_none_or(|predicate| predicate.0(&hit()))
         }

@@ -6,7 +6,7 @@ use crate::hit::{Hit, Primitive, Selected};
 use crate::id::{ObjectId, Target};
 use crate::math::{Transform, triangle};
 use crate::query::Filter;
-use crate::scene::{Carried, Corners, Kind, MeshState, ObjectState, Snapshot};
+use crate::scene::{Carried, Corners, Kind, Marks, MeshState, ObjectState, Quad, Snapshot};
 
 /// An object, or one of its host instances, where it stands.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +35,12 @@ impl<'a> Placed<'a> {
     #[inline]
     pub fn target(&self, part: Option<u32>) -> Target {
         Target::new(self.id, self.instance, part)
+    }
+
+    /// `None` for surfaces, and for points and lines that have no size.
+    #[inline]
+    pub fn marks(&self) -> Option<Marks> {
+        self.object.marks_on(&self.mesh.mesh)
     }
 
     /// Whether a filter lets any of it through.
@@ -79,6 +85,24 @@ impl<'a> Placed<'a> {
     }
 }
 
+/// The marks that a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WhichMarks {
+    /// All points and lines.
+    All,
+    /// Those that can hide something from a radius or a snap.
+    SizedPoints,
+}
+
+impl WhichMarks {
+    pub fn holds(self, placed: &Placed<'_>) -> bool {
+        match self {
+            Self::All => !placed.kind().is_surface(),
+            Self::SizedPoints => placed.kind() == Kind::Point && placed.marks().is_some(),
+        }
+    }
+}
+
 /// A finite, non-degenerate primitive of a placed object.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Candidate<'a> {
@@ -115,6 +139,17 @@ impl Candidate<'_> {
     #[inline]
     pub fn corners_from(&self, origin: DVec3) -> [DVec3; 3] {
         self.placed.transform.triangle_from(origin, self.local_corners())
+    }
+
+    /// Its own size and shape, if this is a point or a line.
+    #[inline]
+    pub fn quad(&self) -> Quad {
+        let mesh = &self.placed.mesh.mesh;
+        let own = match mesh.owned() {
+            Some(mesh) => mesh.shape.sizes.as_ref().and_then(|sizes| sizes.of(self.primitive)),
+            None => mesh.has_sprites().and(self.carried).map(|carried| carried.quad),
+        };
+        own.unwrap_or(Quad::PLAIN)
     }
 
     /// The radius, if this is a sphere.

@@ -49,6 +49,13 @@ impl<'f> Polygon<'f> {
         self.frustum.bounds.iter().fold(false, |lost, &plane| lost | self.clip(plane, false))
     }
 
+    /// Keeps what lies between the near and the far plane, and says whether anything was lost.
+    #[inline]
+    pub fn clip_to_depth_range(&mut self) -> bool {
+        let planes = self.frustum.bounds[4..].iter().copied().chain([Frustum::ahead(&self.frustum.camera)]);
+        planes.fold(false, |lost, plane| lost | self.clip(plane, false))
+    }
+
     /// Keeps what lies on the positive side of a plane.
     #[inline]
     pub fn clip_to(&mut self, plane: DVec4) {

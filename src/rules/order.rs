@@ -18,7 +18,7 @@ pub(crate) type Crossing<'a> = (Candidate<'a>, Contact);
 /// How far along a ray a crossing may be from where it was meant to be, because its object was placed in f32.
 fn play((candidate, contact): &Crossing<'_>, rule: &RayRule<'_>) -> f64 {
     let (transform, extent) = (&candidate.placed.transform, bounds_of(candidate.corners).magnitude());
-    let (normal, linear) = (candidate.normal(contact.spot).unwrap_or_default(), transform.linear.as_dmat3());
+    let (normal, linear) = (candidate.normal(contact.spot).unwrap_or(rule.ray.direction), transform.linear.as_dmat3());
     let stretch = (0..3).map(|axis| linear.col(axis).length() * extent[axis]).sum::<f64>();
     // A translation that f32 cannot hold was not rounded to it.
     let was_rounded = transform.translation.as_vec3().as_dvec3() == transform.translation;

@@ -11,7 +11,7 @@ use crate::cull::{Culler, Frustum, lanes};
 use crate::hit::Hit;
 use crate::layers::Layers;
 use crate::math::sphere::Facet;
-use crate::math::{Outline, Overlap, Ray, plane_at};
+use crate::math::{Outline, Overlap, plane_at};
 use crate::query::{Select, SelectMode};
 use crate::scene::{Kind, bounds_of};
 
@@ -26,7 +26,7 @@ impl Evidence {
     /// Some of it lies outside.
     pub const SPILLS: Self = Self(2);
 
-    fn of(overlap: Overlap) -> Self {
+    pub(super) fn of(overlap: Overlap) -> Self {
         match overlap {
             Overlap::Inside => Self::TOUCHES,
             Overlap::Partly => Self::TOUCHES | Self::SPILLS,
@@ -82,6 +82,7 @@ pub(crate) struct Region {
     pub outline: Option<Outline>,
     pub mode: SelectMode,
     pub with_primitives: bool,
+    pub with_marks: bool,
 }
 
 impl Region {
@@ -93,6 +94,7 @@ impl Region {
             outline: query.lasso.as_deref().map(Outline::new),
             mode: query.mode,
             with_primitives: query.with_primitives,
+            with_marks: query.with_marks,
         }
     }
 
@@ -150,10 +152,10 @@ impl Region {
             let overlap = match &self.outline {
                 _ if is(sides.outside) => Overlap::Outside,
                 None => Overlap::Inside,
-                Some(outline) => culler.on_screen(node.get(lane)).map_or(Overlap::Partly, |(centre, half)| {
-                    let other = half.with_x(-half.x);
-                    outline.overlap(&[centre - half, centre - other, centre + half, centre + other])
-                }),
+                Some(_) => {
+                    let rectangle = culler.on_screen(node.get(lane));
+                    rectangle.map_or(Overlap::Partly, |(centre, half)| self.overlap_of_rectangle(centre, half))
+                }
             };
             let overlap = if overlap == Overlap::Inside && !is(sides.inside) { Overlap::Partly } else { overlap };
             BoxVerdict {
@@ -164,12 +166,23 @@ impl Region {
         })
     }
 
+    /// How a rectangle of the screen lies to the lasso, if there is one.
+    #[inline]
+    pub(super) fn overlap_of_rectangle(&self, centre: DVec2, half: DVec2) -> Overlap {
+        let other = half.with_x(-half.x);
+        let corners = [centre - half, centre - other, centre + half, centre + other];
+        self.outline.as_ref().map_or(Overlap::Inside, |outline| outline.overlap(&corners))
+    }
+
     /// The facts that a primitive shows, or at least those that its target's fate hangs on.
     pub fn judge(&self, candidate: &Candidate<'_>) -> Evidence {
         let kind = candidate.placed.kind();
         if self.frustum.filter.predicate.as_ref().is_some_and(|predicate| !predicate.0(&self.hit_at_centre(candidate)))
         {
             return Evidence::NONE;
+        }
+        if self.marks_of(&candidate.placed).is_some() {
+            return self.judge_mark(candidate);
         }
         if kind != Kind::Sphere {
             return self.judge_flat(candidate, candidate.local_corners(), kind.corners());
@@ -233,23 +246,5 @@ impl Region {
                 outline.overlap(&pixels.collect::<Vec<_>>())
             }
         }
-    }
-
-    /// The number of pixel centres in the region's box.
-    pub fn pixel_count(&self) -> usize {
-        self.pixel_grid().1.element_product() as usize
-    }
-
-    /// The ray through one of those pixel centres, unless it lies outside the lasso.
-    pub fn pixel_ray(&self, index: usize) -> Option<Ray> {
-        let (first, size) = self.pixel_grid();
-        let pixel = first + DVec2::new((index % size.x as usize) as f64, (index / size.x as usize) as f64);
-        let inside = self.outline.as_ref().is_none_or(|outline| outline.contains(pixel));
-        (inside && self.frustum.camera.viewport.contains(pixel)).then(|| self.frustum.camera.ray_through(pixel))
-    }
-
-    fn pixel_grid(&self) -> (DVec2, DVec2) {
-        let first = (self.frustum.min - 0.5).ceil();
-        (first + 0.5, ((self.frustum.max - 0.5).floor() - first + 1.0).max(DVec2::ZERO))
     }
 }

@@ -1,13 +1,10 @@
 //! Turns evidence into a selection.
 
-use std::collections::BTreeMap;
-
 use super::candidate::Placed;
 use super::index_set::IndexSet;
 use super::region::{Evidence, Region};
 use super::sweep::Sweep;
 use crate::hit::{Selected, Selection};
-use crate::id::Target;
 use crate::pace::Pace;
 
 /// Gathers a `Touching` or `Inside` selection, one placed object after another, in the order of their targets.
@@ -101,23 +98,4 @@ async fn list_primitives(placed: &Placed<'_>, primitives: &mut IndexSet, targets
         place.into_iter().for_each(|place| targets[place].primitives.push(primitive));
     };
     primitives.drain(pace, nanoseconds, list).await;
-}
-
-/// Gathers a `Visible` selection from the nearest hit of each pixel.
-#[derive(Debug, Default)]
-pub(crate) struct VisibleSet(BTreeMap<Target, Selected>);
-
-impl VisibleSet {
-    pub fn add(&mut self, placed: &Placed<'_>, target: Target) {
-        self.0.entry(target).or_insert_with(|| placed.selected(target, Vec::new()));
-    }
-
-    pub fn merge(mut self, other: Self) -> Self {
-        self.0.extend(other.0);
-        self
-    }
-
-    pub fn finish(self) -> Selection {
-        Selection { targets: self.0.into_values().collect() }
-    }
 }

@@ -1,26 +1,68 @@
 //! Sweeps a region through the tree of one mesh. A box that is wholly in or out needs no primitive test.
 
 use super::candidate::{Candidate, Placed};
-use super::region::{BoxVerdict, Evidence};
+use super::region::{BoxVerdict, Evidence, Region};
 use super::selection::SelectionBuilder;
-use crate::bvh::{Link, Subtree, WIDTH};
-use crate::cull::Culler;
-use crate::scene::{Kind, Shape};
+use crate::bvh::{Boxes, Link, Subtree, WIDTH};
+use crate::cull::{Culler, MarkCuller};
+use crate::scene::{Kind, Marks, Shape};
 
 /// What a sweep keeps from one object to the next, so as to allocate it once.
 #[derive(Debug, Default)]
 pub(super) struct Sweep {
-    culler: Culler,
+    judge: Judge,
     /// The boxes that wait, with the next on top.
     stack: Vec<(Link, BoxVerdict)>,
+}
+
+/// Judges the boxes of one object.
+#[derive(Debug, Default)]
+struct Judge {
+    culler: Culler,
+    /// In its place, if the object has marks that count.
+    marks: Option<(Marks, MarkCuller)>,
+}
+
+impl Judge {
+    fn aim(&mut self, region: &Region, placed: &Placed<'_>, shape: &Shape) {
+        self.marks = region.marks_of(placed).map(|marks| (marks, MarkCuller::default()));
+        let (frustum, layers) = (&region.frustum, placed.object.layers);
+        match &mut self.marks {
+            None => self.culler.aim(frustum, &placed.transform, shape.bounds, layers),
+            Some((marks, culler)) => {
+                culler.aim(
+                    frustum,
+                    (&placed.transform, shape.bounds),
+                    Some(layers),
+                    marks.depth_margin(shape.extent()),
+                );
+            }
+        }
+    }
+
+    /// `extent` gives the greatest of the marks in these boxes.
+    #[inline]
+    fn judge(
+        &self,
+        region: &Region,
+        boxes: &Boxes,
+        wanted: Evidence,
+        extent: impl Fn() -> f32,
+        each: impl FnMut(BoxVerdict),
+    ) {
+        match &self.marks {
+            None => region.judge_boxes(&self.culler, boxes, wanted).for_each(each),
+            Some((marks, culler)) => region.judge_mark_boxes(culler, boxes, marks.margin(extent())).for_each(each),
+        }
+    }
 }
 
 impl SelectionBuilder<'_> {
     /// Notes all that matters of an object. `is_inside` says that all of it is known to lie in the region, uncut.
     pub async fn sweep(&mut self, placed: &Placed<'_>, shape: &Shape, is_inside: bool) {
-        let (region, Sweep { mut culler, mut stack }) = (self.region, std::mem::take(&mut self.sweep));
+        let (region, Sweep { mut judge, mut stack }) = (self.region, std::mem::take(&mut self.sweep));
         if !is_inside {
-            culler.aim(&region.frustum, &placed.transform, shape.bounds, placed.object.layers);
+            judge.aim(region, placed, shape);
             self.pace.spend(250).await;
         }
         let possible = if is_inside { Evidence::TOUCHES } else { Evidence::TOUCHES | Evidence::SPILLS };
@@ -41,36 +83,49 @@ impl SelectionBuilder<'_> {
                 }
                 Subtree::Node(node) => {
                     let first = stack.len();
-                    let verdicts = region.judge_boxes(&culler, &node.boxes, self.wanted(placed));
-                    stack.extend(verdicts.map(|verdict| (node.links[verdict.lane], verdict)));
+                    let push = |verdict: BoxVerdict| stack.push((node.links[verdict.lane], verdict));
+                    judge.judge(region, &node.boxes, self.wanted(placed), || shape.extent_under(node), push);
                     stack[first..].reverse();
                     self.pace.count(WIDTH, 0);
                     self.pace.spend(node_cost).await;
                 }
                 Subtree::Leaf(leaf) => {
-                    let clipped = self.sweep_leaf(placed, shape, &culler, leaf);
+                    let clipped = self.sweep_leaf(placed, shape, &judge, leaf);
                     self.pace.spend(node_cost + clipped * region.nanoseconds_a_primitive()).await;
                 }
             }
         }
-        self.sweep = Sweep { culler, stack };
+        self.sweep = Sweep { judge, stack };
     }
 
     /// Most primitives are settled by their own boxes. Only those on the border are clipped, and it returns how many.
-    fn sweep_leaf(&mut self, placed: &Placed<'_>, shape: &Shape, culler: &Culler, leaf: usize) -> usize {
+    fn sweep_leaf(&mut self, placed: &Placed<'_>, shape: &Shape, judge: &Judge, leaf: usize) -> usize {
         let mut clipped = 0;
-        for verdict in self.region.judge_boxes(culler, &shape.primitive_boxes(leaf), self.wanted(placed)) {
-            let position = leaf * WIDTH + verdict.lane;
-            if let Some(corners) = shape.corners(position).filter(|_| verdict.possible.has(self.wanted(placed))) {
-                self.pace.count(0, 1);
-                let candidate =
-                    Candidate { placed: *placed, primitive: shape.primitive(position), corners, carried: None };
-                let evidence = if verdict.certain { verdict.possible } else { self.region.judge(&candidate) };
-                clipped += usize::from(!verdict.certain);
-                self.note(placed, candidate.primitive, evidence);
+        judge.judge(
+            self.region,
+            &shape.primitive_boxes(leaf),
+            self.wanted(placed),
+            || shape.extent_in(leaf),
+            |verdict| {
+                let position = leaf * WIDTH + verdict.lane;
+                if let Some(corners) = shape.corners(position).filter(|_| verdict.possible.has(self.wanted(placed))) {
+                    self.pace.count(0, 1);
+                    let candidate =
+                        Candidate { placed: *placed, primitive: shape.primitive(position), corners, carried: None };
+                    let evidence = if verdict.certain { verdict.possible } else { self.region.judge(&candidate) };
+                    clipped += usize::from(!verdict.certain);
+                    self.note(placed, candidate.primitive, evidence);
+                }
+            },
+        );
+        // A sphere is clipped facet by facet, and a mark corner by corner.
+        clipped
+            * if shape.kind == Kind::Sphere {
+                32
+            } else if judge.marks.is_some() {
+                6
+            } else {
+                1
             }
-        }
-        // A sphere is clipped facet by facet.
-        if shape.kind == Kind::Sphere { 32 * clipped } else { clipped }
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 
-use super::Influences;
+use super::{Influences, Quad};
 use crate::error::{Result, ensure};
 
 /// Those of an owned mesh. Each list is empty, or has an entry for each vertex.
@@ -41,10 +41,12 @@ impl Attributes {
     }
 }
 
-/// Those of one primitive of a host mesh, as the GPU sends them. It sends only as many fields as the mesh needs.
+/// Those of one primitive of a host mesh, as the GPU sends them. It sends only those fields that the mesh needs: the
+/// first if it has marks, and so many of the others.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Carried {
+    pub quad: Quad,
     /// 1 if the first two corners were swapped, to wind a triangle of a strip like the rest.
     pub is_swapped: u32,
     pub uvs: [[f32; 2]; 3],

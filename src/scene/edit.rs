@@ -41,7 +41,7 @@ impl Deref for Scene {
 impl Scene {
     /// An empty scene.
     pub fn new() -> Self {
-        let (objects, meshes, displacers, [object_count, mesh_count, thin_meshes, ordered, on_top]) =
+        let (objects, meshes, displacers, [object_count, mesh_count, thin_meshes, sized, ordered, on_top]) =
             Default::default();
         let scene = fresh_number();
         let now = Snapshot {
@@ -52,6 +52,7 @@ impl Scene {
             object_count,
             mesh_count,
             thin_meshes,
+            sized,
             ordered,
             on_top,
             displacers,
@@ -77,9 +78,8 @@ impl Scene {
         let slot = self.free_meshes.pop().unwrap_or(self.now.mesh_count as u32);
         let (generation, shaped_at) = (fresh_number(), self.next_revision());
         let hidden_parts = SharedVec::default();
-        self.now.thin_meshes += thin(&mesh);
+        self.now.count_mesh(&mesh, true);
         *self.now.meshes.edit(slot, shaped_at) = Some(MeshState { generation, mesh, shaped_at, hidden_parts });
-        self.now.mesh_count += 1;
         self.users.resize(self.users.len().max(slot as usize + 1), 0);
         MeshId { slot, generation }
     }
@@ -89,14 +89,13 @@ impl Scene {
     /// # Errors
     /// If the id is stale, or an object still uses the mesh.
     pub fn remove_mesh(&mut self, id: MeshId) -> Result<()> {
-        let was_thin = thin(self.mesh(id)?);
+        let old = self.mesh(id)?.clone();
         if self.users[id.slot as usize] > 0 {
             return Err(Error::MeshInUse(id));
         }
-        self.now.thin_meshes -= was_thin;
+        self.now.count_mesh(&old, false);
         let revision = self.next_revision();
         *self.now.meshes.edit(id.slot, revision) = None;
-        self.now.mesh_count -= 1;
         self.free_meshes.push(id.slot);
         Ok(())
     }
@@ -104,9 +103,9 @@ impl Scene {
     /// Puts another mesh under the same id, for all objects that use it. All its parts are visible.
     ///
     /// # Errors
-    /// If the id is stale, or an object's pose, mask or displacement does not fit the new mesh.
+    /// If the id is stale, or an object's pose, mask, marks or displacement does not fit the new mesh.
     pub fn replace_mesh(&mut self, id: MeshId, mesh: Mesh) -> Result<()> {
-        let was_thin = thin(self.mesh(id)?);
+        let old = self.mesh(id)?.clone();
         let posed = self.fitted.range((id.slot, 0)..=(id.slot, u32::MAX));
         let palettes = posed.filter_map(|&(_, slot)| Some((slot, self.object_at(slot)?))).map(|(slot, object)| {
             object.check(&mesh)?;
@@ -118,7 +117,8 @@ impl Scene {
         for (object, palette) in palettes.collect::<Result<Vec<_>>>()? {
             self.edit_object(object, |object| object.pose = palette)?;
         }
-        self.now.thin_meshes = self.now.thin_meshes + thin(&mesh) - was_thin;
+        self.now.count_mesh(&old, false);
+        self.now.count_mesh(&mesh, true);
         self.edit_mesh(id, |state, now| {
             *state = MeshState { mesh, shaped_at: now, hidden_parts: SharedVec::default(), ..*state };
         })
@@ -193,9 +193,4 @@ impl Scene {
         let others = self.now.displacers.iter().filter(|(other, _)| **other != id);
         self.now.displacers = Arc::new(others.map(|(&id, displacer)| (id, displacer.clone())).collect());
     }
-}
-
-/// 1 for points and lines, which only a radius or a snap can find.
-fn thin(mesh: &Mesh) -> usize {
-    usize::from(!mesh.kind.is_surface())
 }

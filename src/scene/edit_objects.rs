@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Displacement, HostInstances, Look, Mask, Object, ObjectState, Pose, Scene};
+use super::{Displacement, HostInstances, Look, Marks, Mask, Object, ObjectState, Pose, Scene};
 use crate::error::{Result, ensure};
 use crate::id::{MeshId, ObjectId, fresh_number};
 use crate::layers::Layers;
@@ -15,7 +15,7 @@ impl Scene {
     /// Adds an object.
     ///
     /// # Errors
-    /// If its mesh id is stale, its transform is not finite and affine, or its pose, instances, mask or displacement do not fit.
+    /// If its mesh id is stale, its transform is not finite and affine, or its pose, instances, mask, marks or displacement do not fit.
     pub fn add_object(&mut self, object: Object) -> Result<ObjectId> {
         let mesh = self.mesh(object.mesh())?;
         let state = ObjectState { generation: fresh_number(), ..object.into_state(mesh)? };
@@ -82,7 +82,7 @@ impl Scene {
     /// Gives an object another mesh, as for a level of detail.
     ///
     /// # Errors
-    /// If the mesh id is stale, or the object's pose, mask or displacement does not fit the mesh.
+    /// If the mesh id is stale, or the object's pose, mask, marks or displacement does not fit the mesh.
     pub fn set_mesh(&mut self, id: ObjectId, mesh: MeshId) -> Result<()> {
         self.refit_object(id, |object| object.mesh = mesh)
     }
@@ -105,9 +105,17 @@ impl Scene {
     /// Gives an object a [mask](Object::mask) of its own or, with `None`, returns it to its mesh's.
     ///
     /// # Errors
-    /// If its mesh is not made of triangles with UVs, or the mask's cutoff or transform is not a number.
+    /// If its mesh is not made of points or of triangles with UVs, or the mask's cutoff or transform is not a number.
     pub fn set_mask(&mut self, id: ObjectId, mask: impl Into<Option<Mask>>) -> Result<()> {
         self.edit_look(id, |look| look.mask = mask.into())
+    }
+
+    /// Gives an object's points or lines another [size](Object::marks) or, with `None`, takes it away.
+    ///
+    /// # Errors
+    /// If its mesh is not made of points or lines, the size is negative or not finite, or the axis is zero or is given to lines.
+    pub fn set_marks(&mut self, id: ObjectId, marks: impl Into<Option<Marks>>) -> Result<()> {
+        self.edit_look(id, |look| look.marks = marks.into())
     }
 
     /// Gives an object another place in the [draw order](Object::draw_order).
@@ -175,6 +183,7 @@ impl Scene {
         *users = users.wrapping_add_signed(step as i32);
         self.now.ordered = self.now.ordered.wrapping_add_signed(step * isize::from(object.is_ordered()));
         self.now.on_top = self.now.on_top.wrapping_add_signed(step * isize::from(object.level() > 0));
+        self.now.sized = self.now.sized.wrapping_add_signed(step * isize::from(object.own_marks().is_some()));
         match (object.is_fitted(), comes) {
             (true, true) => drop(self.fitted.insert((object.mesh.slot, slot))),
             (true, false) => drop(self.fitted.remove(&(object.mesh.slot, slot))),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::{DVec3, Vec3};
 
 use super::users::Users;
-use super::{Mesh, ObjectState, Snapshot};
+use super::{Margin, Mesh, ObjectState, Snapshot};
 use crate::bvh::{Build, Forest, Located, VACANT};
 use crate::id::DisplacerId;
 use crate::math::Aabb;
@@ -13,6 +13,9 @@ use crate::parallel;
 
 /// From this many objects on, their boxes are worth a second thread.
 const PARALLEL_OBJECTS: usize = 1 << 13;
+
+/// Far less than a pixel, and far more than a GPU flushes to zero.
+pub(crate) const LEAST_MARGIN: f32 = 1e-9;
 
 /// The items of its forests are the slots of pickable objects. Those with host instances stand in neither.
 #[derive(Clone, Debug)]
@@ -30,6 +33,8 @@ pub(crate) struct Follower {
     pub displaced: BTreeSet<u32>,
     pub displacers: BTreeSet<DisplacerId>,
     users: Users,
+    /// Whether the scene has ever had points or lines. Until then, all margins are 0.
+    has_margins: bool,
 }
 
 impl Default for Follower {
@@ -43,7 +48,18 @@ impl Follower {
         let [objects, host_objects] =
             [Build::SurfaceArea, Build::Complete].map(|build| Forest::new(build, most_in_a_group));
         let (hosted, displaced, displacers, users) = Default::default();
-        Self { scene: 0, revision: 0, most_in_a_group, objects, host_objects, hosted, displaced, displacers, users }
+        Self {
+            scene: 0,
+            revision: 0,
+            most_in_a_group,
+            objects,
+            host_objects,
+            hosted,
+            displaced,
+            displacers,
+            users,
+            has_margins: false,
+        }
     }
 
     #[inline]
@@ -90,6 +106,12 @@ impl Follower {
     /// The second half. With `keeps_trees`, no tree is built anew however much has changed.
     pub fn commit(&mut self, scene: &Snapshot, keeps_trees: bool) {
         self.objects.commit(scene, keeps_trees);
+        self.has_margins |= scene.thin_meshes > 0;
+        if self.has_margins {
+            self.objects.follow_margins(|slot| {
+                scene.object_and_mesh(slot).map_or(0.0, |(object, mesh)| pixel_margin(object, mesh))
+            });
+        }
         self.host_objects.commit(scene, keeps_trees);
     }
 
@@ -216,5 +238,22 @@ fn local_bounds(object: &ObjectState, mesh: &Mesh) -> (Aabb, f64) {
 #[inline]
 fn world_bounds(object: &ObjectState, mesh: &Mesh, anchor: DVec3) -> Aabb {
     let (local, radius) = local_bounds(object, mesh);
-    if local.is_empty() { Aabb::EMPTY } else { object.world_from_vertices().enclose(anchor, local, radius) }
+    if local.is_empty() {
+        return Aabb::EMPTY;
+    }
+    let bounds = object.world_from_vertices().enclose(anchor, local, radius);
+    match margin_of(object, mesh).world {
+        0.0 => bounds,
+        world => Aabb::enclosing(bounds.centre_and_half().0, bounds.centre_and_half().1 + f64::from(world)),
+    }
+}
+
+#[inline]
+fn margin_of(object: &ObjectState, mesh: &Mesh) -> Margin {
+    object.marks_on(mesh).and_then(|marks| Some(marks.margin(mesh.owned()?.shape.extent()))).unwrap_or_default()
+}
+
+/// An object's margin in a tree of objects. Its box has room for marks in world units. It is 0 only for surfaces.
+fn pixel_margin(object: &ObjectState, mesh: &Mesh) -> f32 {
+    if mesh.kind.is_surface() { 0.0 } else { margin_of(object, mesh).pixels.max(LEAST_MARGIN) }
 }

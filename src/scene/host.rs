@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Elements, HostAttribute, Part, Topology, VertexFormat};
+use super::{Elements, HostAttribute, HostMarks, Part, Topology, VertexFormat};
 use crate::error::{Result, ensure};
 use crate::id::BufferId;
 
@@ -37,6 +37,7 @@ pub struct HostMesh {
     pub(crate) normals: Option<HostAttribute>,
     /// The joints, and their weights.
     pub(crate) skin: Option<[HostAttribute; 2]>,
+    pub(crate) marks: Option<HostMarks>,
     pub(crate) indices: Option<Elements>,
     pub(crate) base_vertex: i32,
     pub(crate) topology: Topology,
@@ -59,6 +60,7 @@ impl HostMesh {
             uvs: None,
             normals: None,
             skin: None,
+            marks: None,
             indices: None,
             base_vertex: 0,
             topology: Topology::Triangles,
@@ -102,6 +104,12 @@ impl HostMesh {
         Self { skin: Some([joints, weights]), ..self }
     }
 
+    /// Gives each of its points or lines a size, or makes each point a sprite.
+    #[must_use]
+    pub fn marks(self, marks: HostMarks) -> Self {
+        Self { marks: Some(marks), ..self }
+    }
+
     /// How its vertices make primitives. In an indexed strip, the format's greatest index restarts the strip.
     #[must_use]
     pub fn topology(self, topology: Topology) -> Self {
@@ -128,6 +136,7 @@ impl HostMesh {
             let is_whole = matches!(joints.format, VertexFormat::Uint8 | VertexFormat::Uint16);
             ensure!(is_whole, "host joints", "they are {:?}, and not Uint8 or Uint16", joints.format);
         }
+        self.marks.iter().try_for_each(|marks| super::marks::check_kind(self.topology.kind(), marks.are_sprites()))?;
         ensure!(self.indices.is_some() || self.base_vertex == 0, "host mesh", "a base vertex needs indices");
         self.topology.primitives_in(self.indices.map_or(self.vertex_count, |indices| indices.count) as usize)
     }
@@ -138,6 +147,10 @@ impl HostMesh {
         let all = [
             ("host vertices", Some(self.positions), 3),
             ("host UVs", self.uvs, 2),
+            ("host sizes", self.marks.map(|marks| marks.sizes.0), self.marks.map_or(0, |marks| marks.sizes.1)),
+            ("host pivots", self.marks.and_then(|marks| marks.pivots), 2),
+            ("host rotations", self.marks.and_then(|marks| marks.rotations), 1),
+            ("host rectangles", self.marks.and_then(|marks| marks.rects), 4),
             ("host normals", self.normals, 3),
             ("host joints", joints, 4),
             ("host weights", weights, 4),

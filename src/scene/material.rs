@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Mask;
 use crate::error::{Result, ensure};
 
-/// As much of a material as decides what is drawn. Give it to a range of triangles with
+/// As much of a material as decides what is drawn. Give it to a range of triangles or sprites with
 /// [`Mesh::with_materials`](crate::Mesh::with_materials).
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
@@ -44,7 +44,7 @@ impl Materials {
     pub fn new(mut ranges: Vec<(Range<u32>, Material)>, triangles: u32) -> Result<Option<Self>> {
         for (index, (range, material)) in ranges.iter().enumerate() {
             let fits = range.start <= range.end && range.end <= triangles;
-            ensure!(fits, "material", "number {index} covers {range:?}, in a mesh of {triangles} triangles");
+            ensure!(fits, "material", "number {index} covers {range:?}, in a mesh of {triangles} primitives");
             material.mask.iter().try_for_each(Mask::validate)?;
         }
         ranges.retain(|(range, _)| !range.is_empty());

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::{
-    Attributes, Connectivity, HostMesh, Indices, Kind, Mask, Material, Materials, MeshBuilder, ObjectState, Palette,
-    Parts, Pose, Positions, Rig, Shape, Topology,
+    Attributes, Connectivity, HostMesh, Indices, Kind, Marks, Mask, Material, Materials, MeshBuilder, ObjectState,
+    Palette, Parts, Pose, Positions, Rig, Shape, Size, Sizes, Topology,
 };
 use crate::bvh::Build;
 use crate::error::{Error, Result, ensure};
@@ -153,25 +153,33 @@ impl Mesh {
         self.with_materials([(0..self.count, Material::new().mask(mask))])
     }
 
-    /// The same geometry, shared, with a material for each of some ranges of its triangles, in place of any that it had.
+    /// The same geometry, shared, with a material for each of some ranges of its triangles or points, in place of any that it had.
     ///
     /// # Errors
-    /// If it is not made of triangles, ranges overlap or are out of range, or there is a mask and the mesh has no UVs, or
+    /// If it is made of neither, ranges overlap or are out of range, or there is a mask and the triangles have no UVs, or
     /// the mask's cutoff or transform is not a number.
     pub fn with_materials(&self, materials: impl IntoIterator<Item = (Range<u32>, Material)>) -> Result<Self> {
-        ensure!(self.kind == Kind::Triangle, "material", "the mesh is not made of triangles");
+        ensure!(
+            matches!(self.kind, Kind::Triangle | Kind::Point),
+            "material",
+            "the mesh is not made of triangles or points"
+        );
         let materials = Materials::new(materials.into_iter().collect(), self.count)?;
         materials.iter().filter(|materials| materials.has_masks).try_for_each(|_| self.check_maskable())?;
         Ok(Self { materials: materials.map(Arc::new), ..self.clone() })
     }
 
     pub(super) fn check_maskable(&self) -> Result<()> {
-        ensure!(self.kind == Kind::Triangle, "mask", "the mesh is not made of triangles");
+        ensure!(
+            matches!(self.kind, Kind::Triangle | Kind::Point),
+            "mask",
+            "the mesh is not made of triangles or points"
+        );
         let has_uvs = match &self.data {
             MeshData::Owned(mesh) => !mesh.attributes.uvs.is_empty() || !mesh.attributes.mask_uvs.is_empty(),
             MeshData::Host(mesh) => mesh.uvs.is_some(),
         };
-        ensure!(has_uvs || self.count == 0, "mask", "the mesh has no UVs to read it at");
+        ensure!(has_uvs || self.kind == Kind::Point || self.count == 0, "mask", "the mesh has no UVs to read it at");
         Ok(())
     }
 
@@ -199,8 +207,24 @@ impl Mesh {
                 + mesh.connectivity.memory()
                 + rig
                 + mesh.attributes.memory()
+                + mesh.shape.sizes.as_deref().map_or(0, Sizes::memory)
         });
         geometry + self.parts.as_deref().map_or(0, Parts::memory)
+    }
+
+    /// `None` unless each of its primitives has a size. Then whether they are sprites.
+    #[inline]
+    pub(crate) fn has_sprites(&self) -> Option<bool> {
+        match &self.data {
+            MeshData::Owned(mesh) => mesh.shape.sizes.as_deref().map(|sizes| matches!(sizes, Sizes::Sprites(_))),
+            MeshData::Host(mesh) => mesh.marks.as_ref().map(|marks| marks.are_sprites()),
+        }
+    }
+
+    /// How it is drawn by an object that has no marks of its own.
+    #[inline]
+    pub(super) fn default_marks(&self) -> Option<Marks> {
+        self.has_sprites().map(|are_sprites| Marks { is_round: !are_sprites, ..Marks::square(Size::Pixels(1.0)) })
     }
 
     #[inline]

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use super::{
-    Attributes, Connectivity, Indices, JointSet, Mesh, MeshData, OwnedMesh, Part, Parts, Positions, Rig, Topology,
+    Attributes, Connectivity, Indices, JointSet, Mesh, MeshData, OwnedMesh, Part, Parts, Positions, Rig, Sizes, Sprite,
+    Topology,
 };
 use crate::error::Result;
 
@@ -21,12 +22,13 @@ pub struct MeshBuilder {
     joint_sets: Vec<JointSet>,
     morphs: Vec<Positions>,
     attributes: Attributes,
+    sizes: Option<Sizes>,
 }
 
 impl MeshBuilder {
     pub(super) fn new(topology: Topology, positions: Positions) -> Self {
         let (indices, parts, skin, joint_sets, morphs, attributes) = Default::default();
-        Self { topology, positions, indices, parts, skin, joint_sets, morphs, attributes }
+        Self { topology, positions, indices, parts, skin, joint_sets, morphs, attributes, sizes: None }
     }
 
     /// Gives each vertex texture coordinates, for [`Hit::uv`](crate::Hit::uv) and for masks.
@@ -51,6 +53,17 @@ impl MeshBuilder {
     pub fn morph_normals(mut self, displacements: impl Into<Positions>) -> Self {
         self.attributes.morph_normals.push(displacements.into().0);
         self
+    }
+
+    /// Gives each point a diameter, or each line a width. They are round and in pixels, unless their object's
+    /// [`Marks`](crate::Marks) say otherwise.
+    pub fn sizes(self, sizes: impl IntoIterator<Item = f32>) -> Self {
+        Self { sizes: Some(Sizes::Plain(sizes.into_iter().collect())), ..self }
+    }
+
+    /// Makes each point the anchor of a sprite, in place of any [sizes](Self::sizes).
+    pub fn sprites(self, sprites: impl IntoIterator<Item = Sprite>) -> Self {
+        Self { sizes: Some(Sizes::Sprites(sprites.into_iter().map(|sprite| sprite.0).collect())), ..self }
     }
 
     /// Takes the vertices in this order.
@@ -86,7 +99,8 @@ impl MeshBuilder {
     ///
     /// # Errors
     /// If an index or a part is out of range, a count does not fit the topology or the vertices, parts overlap, a
-    /// vertex's weights cancel out or sum to less than 0, or a weight or a displacement is not finite.
+    /// vertex's weights cancel out or sum to less than 0, a weight or a displacement is not finite, or a size is
+    /// negative or not finite.
     pub fn build(self) -> Result<Mesh> {
         let positions = self.positions.0;
         let connectivity = Connectivity::new(self.topology, self.indices, positions.len())?;
@@ -96,7 +110,9 @@ impl MeshBuilder {
         let sets: Vec<JointSet> = self.skin.into_iter().chain(self.joint_sets).collect();
         let rigged = !sets.is_empty() || !self.morphs.is_empty();
         let rig = rigged.then(|| Rig::new(positions.len(), &sets, self.morphs)).transpose()?;
-        let mesh = OwnedMesh::new(positions, connectivity, rig, self.attributes);
+        self.sizes.iter().try_for_each(|sizes| sizes.validate(kind, count))?;
+        let mut mesh = OwnedMesh::new(positions, connectivity, rig, self.attributes);
+        mesh.shape.set_sizes(self.sizes.map(Arc::new));
         Ok(Mesh::of(kind, count, MeshData::Owned(Arc::new(mesh)), parts))
     }
 }

@@ -9,8 +9,10 @@ mod follower;
 mod host;
 mod host_attribute;
 mod host_instances;
+mod host_marks;
 mod input;
 mod leaf;
+mod marks;
 mod mask;
 mod material;
 mod mesh;
@@ -32,7 +34,9 @@ pub use edit::Scene;
 pub use host::{HostMesh, IndexFormat};
 pub use host_attribute::{HostAttribute, VertexFormat};
 pub use host_instances::{HostInstances, InstanceFormat};
+pub use host_marks::HostMarks;
 pub use input::{Indices, Positions};
+pub use marks::{Marks, Size, Sprite};
 pub use mask::{Mask, Sampling, Wrap};
 pub use material::Material;
 pub use mesh::Mesh;
@@ -46,10 +50,15 @@ pub use topology::Topology;
 pub(crate) use attributes::{Attributes, Carried};
 pub(crate) use displacement::{Displacer, Displacers, TOLERANCE};
 pub(crate) use follower::Follower;
+#[cfg(gpu)]
+pub(crate) use follower::LEAST_MARGIN;
 pub(crate) use host_attribute::Elements;
 #[cfg(gpu)]
 pub(crate) use leaf::rows_per_leaf;
 pub(crate) use leaf::{Row, TriangleLeaf};
+#[cfg(gpu)]
+pub(crate) use marks::MOST_MARK_NUMBER;
+pub(crate) use marks::{Margin, PLAIN_EXTENT, Quad, Sizes};
 use material::Materials;
 pub(crate) use mesh::{MeshData, OwnedMesh};
 pub(crate) use object::{Look, ObjectState};

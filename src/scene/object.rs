@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
 
-use super::{Displacement, HostInstances, Kind, Mask, Mesh, Palette, Pose};
+use super::{Displacement, HostInstances, Kind, Marks, Mask, Mesh, Palette, Pose};
 use crate::error::{Result, ensure};
 use crate::id::MeshId;
 use crate::layers::Layers;
@@ -102,6 +102,12 @@ impl Object {
         self
     }
 
+    /// Gives its points or lines the size at which they are drawn.
+    pub fn marks(mut self, marks: Marks) -> Self {
+        self.state.edit_look(|look| look.marks = Some(marks));
+        self
+    }
+
     /// Has a function move its vertices.
     pub fn displacement(mut self, displacement: Displacement) -> Self {
         self.state.edit_look(|look| look.displacement = Some(displacement));
@@ -143,6 +149,7 @@ pub(crate) struct Look {
     pub draw_order: u32,
     pub is_on_top: bool,
     pub displacement: Option<Displacement>,
+    pub marks: Option<Marks>,
 }
 
 impl ObjectState {
@@ -158,6 +165,7 @@ impl ObjectState {
         if let Some(mask) = self.mask() {
             mask.validate().and_then(|()| mesh.check_maskable())?;
         }
+        self.own_marks().into_iter().try_for_each(|marks| marks.validate(mesh.kind))?;
         let Some(displacement) = self.displacement() else { return Ok(()) };
         ensure!(mesh.kind != Kind::Sphere, "displacement", "a sphere has no vertices to move");
         ensure!(self.instances.is_none(), "displacement", "host instances share one shape: make each an object");
@@ -166,7 +174,18 @@ impl ObjectState {
 
     /// Whether it fits only some meshes.
     pub(super) fn is_fitted(&self) -> bool {
-        self.is_deformed() || self.mask().is_some()
+        self.is_deformed() || self.mask().is_some() || self.own_marks().is_some()
+    }
+
+    #[inline]
+    pub(super) fn own_marks(&self) -> Option<Marks> {
+        self.look.as_ref()?.marks
+    }
+
+    /// How it draws its mesh. `None` for surfaces, and for points and lines that have no size.
+    #[inline]
+    pub fn marks_on(&self, mesh: &Mesh) -> Option<Marks> {
+        if mesh.kind.is_surface() { None } else { self.own_marks().or_else(|| mesh.default_marks()) }
     }
 
     #[inline]

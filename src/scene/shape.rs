@@ -1,13 +1,14 @@
 //! A mesh's primitives in tree order, with their tree: what both pickers walk.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::Vec3;
 
 use super::leaf::{self, Row, TriangleLeaf, rows_per_leaf};
 use super::slivers::{self, Fragment};
-use super::{Connectivity, Corners, Kind, bounds_of};
-use crate::bvh::{Boxes, Build, Tree, VACANT, WIDTH};
+use super::{Connectivity, Corners, Kind, PLAIN_EXTENT, Sizes, bounds_of};
+use crate::bvh::{Boxes, Build, Node, Tree, VACANT, WIDTH};
 use crate::math::Aabb;
 use crate::parallel;
 
@@ -34,6 +35,8 @@ pub(crate) struct Shape {
     pub reach: f64,
     pub longest_side: f32,
     pub skipped: u32,
+    /// With these, a node's margin is the greatest [extent](Self::extent_at) under it.
+    pub sizes: Option<Arc<Sizes>>,
     build: Build,
     has_fragments: bool,
     looseness_when_built: f64,
@@ -74,6 +77,7 @@ impl Shape {
             reach,
             longest_side,
             skipped,
+            sizes: None,
             build,
             has_fragments: fragments.is_some(),
             looseness_when_built: 0.0,
@@ -91,8 +95,51 @@ impl Shape {
             self.refit(connectivity, positions, None);
         }
         if self.has_fragments || self.looseness() > self.looseness_when_built * TOLERATED_DECAY {
+            let sizes = self.sizes.take();
             *self = Self::of_fragments(connectivity, positions, self.build, None);
+            self.set_sizes(sizes);
         }
+    }
+
+    pub(super) fn set_sizes(&mut self, sizes: Option<Arc<Sizes>>) {
+        self.sizes = sizes;
+        if self.sizes.is_some() {
+            let extents = parallel::map(self.end.div_ceil(WIDTH), LEAVES_A_TASK, |leaf| self.extent_in(leaf));
+            self.tree.set_margins(|leaf| extents[leaf]);
+        }
+    }
+
+    /// How far the mark at a position reaches from its anchor, in units of its object's size.
+    pub fn extent_at(&self, position: usize) -> f32 {
+        let own = |sizes: &Sizes| sizes.of(self.primitive(position)).map_or(0.0, |quad| quad.extent());
+        self.sizes.as_deref().map_or(PLAIN_EXTENT, own)
+    }
+
+    /// The greatest extent in a leaf.
+    pub fn extent_in(&self, leaf: usize) -> f32 {
+        (leaf * WIDTH..(leaf + 1) * WIDTH).map(|position| self.extent_at(position)).fold(0.0, f32::max)
+    }
+
+    /// The greatest extent under a node of its tree.
+    #[inline]
+    pub fn extent_under(&self, node: &Node) -> f32 {
+        if self.sizes.is_some() { node.margin } else { PLAIN_EXTENT }
+    }
+
+    /// The tree over some of its leaves.
+    #[cfg(gpu)]
+    pub fn slice(&self, leaves: Range<usize>) -> Tree {
+        let mut slice = self.tree.slice(leaves.clone());
+        if self.sizes.is_some() {
+            slice.set_margins(|leaf| self.extent_in(leaves.start + leaf));
+        }
+        slice
+    }
+
+    /// The greatest of all.
+    #[inline]
+    pub fn extent(&self) -> f32 {
+        self.extent_under(&self.tree.nodes()[0])
     }
 
     /// `limits` has a box for each leaf, outside which other leaves stand for its triangles.

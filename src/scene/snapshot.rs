@@ -21,6 +21,8 @@ pub struct Snapshot {
     pub(super) mesh_count: usize,
     /// The number of meshes of points or lines.
     pub(crate) thin_meshes: usize,
+    /// The number of meshes with sizes, and of objects with marks.
+    pub(crate) sized: usize,
     /// The numbers of objects that are [ordered](ObjectState::is_ordered), and of those that are on top.
     pub(crate) ordered: usize,
     pub(crate) on_top: usize,
@@ -46,6 +48,14 @@ impl MeshState {
 }
 
 impl Snapshot {
+    /// Keeps the accounts of a mesh that `comes` or goes.
+    pub(super) fn count_mesh(&mut self, mesh: &Mesh, comes: bool) {
+        let step = if comes { 1 } else { -1 };
+        self.mesh_count = self.mesh_count.wrapping_add_signed(step);
+        self.thin_meshes = self.thin_meshes.wrapping_add_signed(step * isize::from(!mesh.kind.is_surface()));
+        self.sized = self.sized.wrapping_add_signed(step * isize::from(mesh.has_sprites().is_some()));
+    }
+
     /// A number that grows with each edit. Every answer names the revision that it describes.
     pub fn revision(&self) -> u64 {
         self.revision

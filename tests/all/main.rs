@@ -21,6 +21,7 @@ mod limits;
 mod live;
 #[cfg(all(gpu, feature = "headless"))]
 mod majors;
+mod marks;
 mod queries;
 mod range_ends;
 mod scene;

@@ -253,17 +253,12 @@ fn bad_queries_are_errors() {
     let mut scene = Scene::new();
     let square = add_square(&mut scene, 0.0);
     let sections = |count| (0..count).fold(Filter::new(), |filter, _| filter.section(plane));
-    let select = Select::rect(&camera, [0.0; 2], [9.0; 2]).unwrap();
     for mut picker in pickers_and_reference() {
         assert_invalid(picker.try_pick(&scene, Nearest::new(ray).filter(Filter::new().distance(..f64::NAN))), "filter");
         assert_invalid(picker.try_pick(&scene, Nearest::new(ray).filter(sections(33))), "filter");
         assert_invalid(
             picker.try_pick(&scene, Snap::new(&camera, [0.0; 2], 1).unwrap().crease_angle(4)),
             "crease angle",
-        );
-        assert_invalid(
-            picker.try_pick(&scene, select.clone().mode(SelectMode::Visible).with_primitives(true)),
-            "selection",
         );
         assert_eq!(object_of(picker.pick(&scene, Nearest::new(ray).filter(sections(32)))), Some(square), "{picker}");
     }

@@ -32,6 +32,10 @@ pub trait Contestant {
         Err("it cannot snap".into())
     }
 
+    fn drawn(&mut self, _camera: &Camera, _shot: &Shot) -> Result<Option<Found>> {
+        Err("it knows no marks".into())
+    }
+
     fn select(&mut self, _region: &Select) -> Result<Selection> {
         Err("it cannot select".into())
     }

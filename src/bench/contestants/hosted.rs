@@ -68,7 +68,7 @@ fn rows(object: &Placement) -> [[f32; 4]; 3] {
 fn add_instances(scene: &mut Scene, workload: &Workload, [transforms, count]: [BufferId; 2], room: u32) -> Result<()> {
     let mut first = 0;
     for run in workload.objects.chunk_by(|a, b| a.mesh == b.mesh) {
-        let mesh = scene.add_mesh(loaded::mesh(&workload.meshes[run[0].mesh], workload.topology)?);
+        let mesh = scene.add_mesh(loaded::mesh(&workload.meshes[run[0].mesh], workload)?);
         let instances = HostInstances::new(transforms, InstanceFormat::Rows3x4, run.len() as u32 * room)
             .offset(first * 48)
             .is_static(workload.residence == Residence::StaticHostInstances);

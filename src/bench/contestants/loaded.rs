@@ -5,9 +5,10 @@ use rayon::prelude::*;
 
 use crate::bench::change::Edit;
 use crate::bench::plants::{WIND_BOUND, wind};
-use crate::bench::workload::{Geometry, Workload};
+use crate::bench::workload::{Dots, Geometry, Workload};
 use crate::{
-    Displacement, DisplacerId, Mask, Material, Mesh, MeshId, Object, ObjectId, Part, Result, Sampling, Scene, Topology,
+    Displacement, DisplacerId, Marks, Mask, Material, Mesh, MeshId, Object, ObjectId, Part, Result, Sampling, Scene,
+    Size, Sprite,
 };
 
 #[derive(Default)]
@@ -21,11 +22,15 @@ pub struct LoadedScene {
 impl LoadedScene {
     pub fn new(workload: &Workload) -> Result<Self> {
         let mut scene = Scene::new();
-        let meshes = workload.meshes.par_iter().map(|geometry| mesh(geometry, workload.topology));
+        let meshes = workload.meshes.par_iter().map(|geometry| mesh(geometry, workload));
         let meshes: Vec<_> = meshes.collect::<Result<Vec<_>>>()?.into_iter().map(|mesh| scene.add_mesh(mesh)).collect();
         let wind = workload.is_windy.then(DisplacerId::unique);
         let objects = workload.objects.iter().zip(0..).map(|(object, index)| {
             let object = Object::new(meshes[object.mesh]).transform(Mat4::from(object.world_from_local)).tag(index);
+            let object = match workload.dots {
+                Some(Dots::Discs { diameter }) => object.marks(Marks::round(Size::Pixels(diameter))),
+                _ => object,
+            };
             let displacement = wind.map(|wind| Displacement::world(wind, WIND_BOUND));
             scene.add_object(displacement.into_iter().fold(object, Object::displacement))
         });
@@ -49,12 +54,15 @@ impl LoadedScene {
     }
 }
 
-pub fn mesh(geometry: &Geometry, topology: Topology) -> Result<Mesh> {
+pub fn mesh(geometry: &Geometry, workload: &Workload) -> Result<Mesh> {
     let parts = geometry.part_size.into_iter().flat_map(|size| {
         let count = geometry.triangles().len() as u32 / size;
         (0..count).map(move |part| Part::new(part * size..(part + 1) * size, part.into()))
     });
-    let builder = Mesh::builder(topology, &geometry.positions[..]).indices(&geometry.indices[..]).parts(parts);
+    let builder = Mesh::builder(workload.topology, &geometry.positions[..]).indices(&geometry.indices[..]).parts(parts);
+    if let Some(Dots::Labels { width, height }) = workload.dots {
+        return builder.sprites(geometry.indices.iter().map(|_| Sprite::new(width, height))).build();
+    }
     let Some(cutout) = &geometry.cutout else { return builder.build() };
     let mask = Mask::new(cutout.side, cutout.side, cutout.alpha.clone())?.sampling(Sampling::Nearest);
     let all = 0..geometry.triangles().len() as u32;

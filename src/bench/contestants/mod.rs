@@ -8,6 +8,7 @@ mod hosted;
 mod id_buffer;
 mod loaded;
 mod picker;
+mod plain_dots;
 mod plain_loop;
 
 use self::empty::Empty;
@@ -30,11 +31,14 @@ pub const ON_GPU: [&str; 4] = ["gpu", "gpu-flat", "id-buffer", "empty"];
 
 /// The contestants that use the GPU, if there is one, and then those that do not.
 pub fn ours(adapter: Option<&Adapter>) -> Vec<Entry> {
-    let cpu_tasks = &[Pick, PickInside, PickCold, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll, Refit];
+    let cpu_tasks =
+        &[Pick, PickInside, PickCold, Batch, Radius, Snap, Drawn, Select, Build, Memory, MoveFew, MoveAll, Refit];
     let loop_tasks = &[Pick, PickInside, PickCold, Memory, MoveFew, MoveAll, Refit];
     let mut entries = adapter.map(on_gpu).unwrap_or_default();
     entries.push(Entry { suits: |_| true, ..Entry::new("cpu", "", cpu_tasks, || Ok(Picker::cpu())) });
     entries.push(Entry::new("loop", "", loop_tasks, || Ok(plain_loop::PlainLoop::default())));
+    let dots = Entry::new("loop", "", &[Drawn], || Ok(plain_dots::PlainDots::default()));
+    entries.push(Entry { suits: |workload| workload.dots.is_some(), ..dots });
     entries
 }
 
@@ -50,8 +54,10 @@ fn on_gpu(adapter: &Adapter) -> Vec<Entry> {
     };
     let tree = GpuOptions::new().lazy_pipelines(true);
     let flat = tree.clone().strategy(Strategy::Flat);
-    let tasks =
-        &[Pick, PickInside, PickCold, HostTime, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll, Refit];
+    let tasks = &[
+        Pick, PickInside, PickCold, HostTime, Batch, Radius, Snap, Drawn, Select, Build, Memory, MoveFew, MoveAll,
+        Refit,
+    ];
 
     let mut entries = vec![entry("gpu", "", tasks, any, tree.clone())];
     entries.push(entry("gpu-flat", "", &[Pick, HostTime], small, flat.clone()));

@@ -10,7 +10,7 @@ use crate::bench::error::Result;
 use crate::bench::found::Found;
 use crate::bench::shots::{Grid, RADIUS, Shot};
 use crate::bench::workload::Workload;
-use crate::{Camera, CpuPicker, Nearest, NearestBatch, Query, Radius, Select, Selection, Snap};
+use crate::{Camera, CpuPicker, Drawn, Nearest, NearestBatch, Query, Radius, Select, Selection, Snap};
 
 pub enum Picker {
     Cpu(Box<CpuPicker>, LoadedScene),
@@ -69,6 +69,10 @@ impl Contestant for Picker {
 
     fn snap(&mut self, camera: &Camera, shot: &Shot) -> Result<Option<Found>> {
         Ok(self.query(Snap::new(camera, shot.cursor, RADIUS)?)?.map(Found::from))
+    }
+
+    fn drawn(&mut self, camera: &Camera, shot: &Shot) -> Result<Option<Found>> {
+        Ok(self.query(Drawn::new(camera, shot.cursor)?)?.map(Found::from))
     }
 
     fn select(&mut self, region: &Select) -> Result<Selection> {

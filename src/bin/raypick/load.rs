@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use raypick::Scene;
 use raypick::import::{Loader, Model, Progress};
+use raypick::{Marks, Scene, Size};
 
 use crate::failure::Result;
 use crate::terminal;
@@ -30,4 +30,18 @@ pub fn model_with(loader: Loader<'_>, file: Option<&Path>) -> Result<Model> {
 pub fn scene(model: &Model) -> Result<Scene> {
     let _spinner = terminal::spinner("Building trees");
     Ok(model.to_scene()?)
+}
+
+/// Gives the lines and the points of a model's scene a width and a diameter in pixels.
+pub fn set_sizes(scene: &mut Scene, model: &Model, [width, diameter]: [f64; 2]) -> Result {
+    // A model's object becomes one of the scene for each of these that it has.
+    let sizes = model.objects.iter().map(|object| &model.meshes[object.mesh]).flat_map(|mesh| {
+        let kinds =
+            [(mesh.triangles.len(), None), (mesh.lines.len(), Some(width)), (mesh.points.len(), Some(diameter))];
+        kinds.into_iter().filter(|kind| kind.0 > 0).map(|kind| kind.1)
+    });
+    for (id, pixels) in Vec::from_iter(scene.objects().map(|object| object.id())).into_iter().zip(sizes) {
+        scene.set_marks(id, pixels.map(|pixels| Marks::round(Size::Pixels(pixels as f32))))?;
+    }
+    Ok(())
 }

@@ -50,17 +50,17 @@ enum Mode {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Result {
-    args.session.run(out, |setup, picker, out, marks| {
+    args.session.run(out, |setup, picker, out, annotations| {
         let camera = &setup.view.camera;
         let region = if let Some([x0, y0, x1, y1]) = args.rect {
-            marks.region = vec![dvec2(x0, y0), dvec2(x1, y0), dvec2(x1, y1), dvec2(x0, y1)];
+            annotations.region = vec![dvec2(x0, y0), dvec2(x1, y0), dvec2(x1, y1), dvec2(x0, y1)];
             Select::rect(camera, [x0, y0], [x1, y1])
         } else {
-            marks.region = args.lasso.as_deref().unwrap_or_default().to_vec();
-            Select::lasso(camera, marks.region.iter().copied())
+            annotations.region = args.lasso.as_deref().unwrap_or_default().to_vec();
+            Select::lasso(camera, annotations.region.iter().copied())
         };
-        marks.objects = select(region?.filter(setup.filter.clone()), args.mode, setup, picker)?;
-        report(&marks.objects, setup, picker.name(), out)
+        annotations.objects = select(region?.filter(setup.filter.clone()), args.mode, setup, picker)?;
+        report(&annotations.objects, setup, picker.name(), out)
     })
 }
 

@@ -7,7 +7,7 @@ use raypick::{Filter, Plane};
 
 use crate::backend::{BackendArgs, Picker};
 use crate::failure::Result;
-use crate::image::{self, Marks};
+use crate::image::{self, Annotations};
 use crate::output::{Output, counted};
 use crate::setup::Setup;
 use crate::terminal::notice;
@@ -31,6 +31,8 @@ pub struct SessionArgs {
     cutouts: bool,
     #[arg(skip)]
     pub attributes: bool,
+    #[arg(skip)]
+    pub line_and_point_sizes: Option<[f64; 2]>,
     /// Draw the view, with the question marked and the answer highlighted
     #[arg(long, value_name = "OUT.png", value_parser = values::png_path, help_heading = "Output")]
     image: Option<PathBuf>,
@@ -41,11 +43,11 @@ pub struct SessionArgs {
 }
 
 impl SessionArgs {
-    /// Loads the model, calls `answer` to pick and print, and draws the picture with its marks.
+    /// Loads the model, calls `answer` to pick and print, and draws the picture with its annotations.
     pub fn run(
         &self,
         out: &mut Output,
-        answer: impl FnOnce(&Setup, &mut Picker<'_>, &mut Output, &mut Marks) -> Result,
+        answer: impl FnOnce(&Setup, &mut Picker<'_>, &mut Output, &mut Annotations) -> Result,
     ) -> Result {
         if self.image.is_some() {
             image::check_size(self.view.size())?;
@@ -57,13 +59,13 @@ impl SessionArgs {
             notice(format_args!("no file was given, so this is the built-in scene of {objects}"));
         }
         let mut picker = self.backend.open(&setup.scene)?;
-        let mut marks = Marks::default();
-        answer(&setup, &mut picker, out, &mut marks)?;
+        let mut annotations = Annotations::default();
+        answer(&setup, &mut picker, out, &mut annotations)?;
         out.flush()?;
         if !out.json {
             picker.announce();
         }
-        self.image.as_ref().map_or(Ok(()), |path| image::draw(path, &setup, &mut picker.for_pictures(), &marks))
+        self.image.as_ref().map_or(Ok(()), |path| image::draw(path, &setup, &mut picker.for_pictures(), &annotations))
     }
 
     fn load(&self) -> Result<Setup> {
@@ -71,7 +73,8 @@ impl SessionArgs {
             load::model_with(Loader::new().materials(self.cutouts).attributes(self.attributes), self.file.as_deref())?;
         let extent = Extent::of(&model);
         let view = self.view.view(&model, extent)?;
-        let scene = load::scene(&model)?;
+        let mut scene = load::scene(&model)?;
+        self.line_and_point_sizes.into_iter().try_for_each(|pixels| load::set_sizes(&mut scene, &model, pixels))?;
         let filter = self.clip.iter().copied().fold(Filter::new(), Filter::section);
         let filter = filter.cull_back_faces(self.cull_back_faces);
         Ok(Setup { model, extent, scene, view, filter, planes: self.clip.clone() })

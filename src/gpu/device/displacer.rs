@@ -1,11 +1,13 @@
 //! The host's displacing functions: compiled into our pose shader, and bound with the host's own groups.
 
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 
-use super::errors::{Guarded, Making};
+use super::errors::{Guarded, Making, poll};
 use super::pipelines::{Compiler, READ, UNIFORM, WRITE, buffer_layout};
 use super::wgpu;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::gpu::shader::displacer::{ENTRY_POINT, FIRST_SCENE_BINDING, source};
 
 /// Of the bindings in `shaders/shared/bindings.wgsl`, only those that displacing needs, so that the host has the rest of
@@ -44,7 +46,7 @@ impl Compiler {
         // Each step has its own scope, so that the error is the first one and not what follows from it.
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: Some(label), source: wgpu::ShaderSource::Wgsl(text.into()) };
-        let module = guarded.make(Making::Displacer, |device| device.create_shader_module(descriptor))?;
+        let module = shader_module(guarded, descriptor)?;
         let layout = guarded.make(Making::Displacer, |device| buffer_layout(device, label, BINDINGS))?;
         let all: Vec<_> = layouts.iter().copied().chain([&layout]).map(Some).collect();
         let pipeline =
@@ -57,6 +59,19 @@ impl Compiler {
         let trial = own_group(guarded, &layout, buffers.each_ref().map(wgpu::Buffer::as_entire_buffer_binding))?;
         Ok(DisplacerShader(Arc::new(Compiled { pipeline, layout, own_group: layouts.len(), trial })))
     }
+}
+
+/// From wgpu 31 on, naga's message is not in the error, but only with the module.
+fn shader_module(guarded: &Guarded, descriptor: wgpu::ShaderModuleDescriptor<'_>) -> Result<wgpu::ShaderModule> {
+    let mut first_message = None;
+    let module = guarded.make(Making::Displacer, |device| {
+        let module = device.create_shader_module(descriptor);
+        if let Poll::Ready(info) = poll(pin!(module.get_compilation_info())) {
+            first_message = info.messages.into_iter().next();
+        }
+        module
+    });
+    module.map_err(|error| first_message.map_or(error, |first| Error::invalid("displacer", first.message.trim())))
 }
 
 fn own_group(

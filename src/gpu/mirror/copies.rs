@@ -12,10 +12,11 @@ use super::store::{Store, kind_word};
 use crate::gpu::encode::{Bindings, Commands, Limits, Page, Window};
 use crate::gpu::shader::Kernel;
 use crate::gpu::shader::constants::{
-    self, COPY_FLOATS, COPY_INDEX, COPY_JOINTS, COPY_SWAP, IS_FLOAT, IS_NORMALISED, IS_SIGNED, JOINT_SET_WORDS,
+    self, COPY_BIAS, COPY_FLOATS, COPY_INDEX, COPY_JOINTS, COPY_SWAP, IS_FLOAT, IS_NORMALISED, IS_SIGNED,
+    JOINT_SET_WORDS,
 };
 use crate::gpu::shader::records::{Copying, Destination, Piece, Restarts};
-use crate::scene::{Carried, HostAttribute, HostMesh, VertexFormat};
+use crate::scene::{Carried, HostAttribute, HostMarks, HostMesh, Quad, VertexFormat};
 
 /// The words of a [`Carried`] that each primitive of a mesh needs.
 pub(super) fn carried_words(mesh: &HostMesh) -> usize {
@@ -24,9 +25,13 @@ pub(super) fn carried_words(mesh: &HostMesh) -> usize {
         (_, Some(_), _) => offset_of!(Carried, influences),
         (.., Some(_)) => offset_of!(Carried, normals),
         _ if mesh.has_restarts() => offset_of!(Carried, uvs),
-        _ => 0,
+        _ => size_of::<Quad>(),
     };
-    bytes / 4
+    (bytes - first_carried_byte(mesh)) / 4
+}
+
+fn first_carried_byte(mesh: &HostMesh) -> usize {
+    if mesh.marks.is_some() { 0 } else { size_of::<Quad>() }
 }
 
 /// The words on each level of the pyramid of a strip's restarts.
@@ -88,6 +93,8 @@ pub(super) enum Copied {
     Skin([HostAttribute; 2]),
     Index,
     Swap,
+    /// So many numbers, the same for all. The third repeats.
+    Constant([f32; 3], u32),
 }
 
 /// The passes that copy a host mesh, each with its number of threads.
@@ -105,6 +112,7 @@ impl Copies {
             }
             Copied::Index => (COPY_INDEX, None),
             Copied::Swap => (COPY_SWAP, None),
+            Copied::Constant(..) => (COPY_BIAS, None),
         };
         let (piece, indices) = range.described(Piece::default());
         let mut copying = Copying { piece, restarts: range.restarts, what, destination, ..Copying::default() };
@@ -112,6 +120,9 @@ impl Copies {
         if let Some((attribute @ HostAttribute { format, stride, scale, bias, .. }, numbers)) = attribute {
             copying = Copying { format: format_word(format), numbers, stride: stride as u32, scale, bias, ..copying };
             (bindings.vertices, copying.source) = range.locate(&attribute, numbers);
+        }
+        if let Copied::Constant(bias, numbers) = copied {
+            copying = Copying { bias, numbers, ..copying };
         }
         self.0.push((Phase::Copies, copying, bindings, piece.count * destination.corners));
     }
@@ -125,8 +136,9 @@ impl Copies {
             (mesh.normals.map(|normals| Copied::Floats(normals, 3)), offset_of!(Carried, normals), 3, 3),
             (mesh.skin.map(Copied::Skin), offset_of!(Carried, influences), 3, JOINT_SET_WORDS),
         ];
-        for (copied, byte, corners, corner_words) in fields {
-            let (word, primitive_words) = (byte as u32 / 4, piece.carried_words);
+        let quad = mesh.marks.into_iter().flat_map(quad_fields).map(|(copied, byte)| (copied, byte, 1, 1));
+        for (copied, byte, corners, corner_words) in quad.chain(fields) {
+            let (word, primitive_words) = ((byte - first_carried_byte(mesh)) as u32 / 4, piece.carried_words);
             if let Some(copied) = copied.filter(|_| word < primitive_words) {
                 let address = piece.carried + word;
                 self.add(range, copied, page, Destination { address, primitive_words, corners, corner_words });
@@ -160,6 +172,22 @@ impl Copies {
             store.edits.runs_of(phase, kernel, bindings).add(threads, commands.push(&[copying]), 0);
         }
     }
+}
+
+/// What fills a [`Quad`], and from which byte on.
+fn quad_fields(
+    HostMarks { sizes: (sizes, sides), pivots, rotations, rects }: HostMarks,
+) -> [(Option<Copied>, usize); 5] {
+    let given_or = |given: Option<HostAttribute>, usual, numbers| {
+        Some(given.map_or(Copied::Constant(usual, numbers), |attribute| Copied::Floats(attribute, numbers)))
+    };
+    [
+        (Some(Copied::Floats(sizes, sides)), offset_of!(Quad, size)),
+        ((sides == 1).then_some(Copied::Floats(sizes, 1)), offset_of!(Quad, size) + 4),
+        (given_or(pivots, [0.5; 3], 2), offset_of!(Quad, pivot)),
+        (given_or(rotations, [0.0; 3], 1), offset_of!(Quad, rotation)),
+        (given_or(rects, [0.0, 0.0, 1.0], 4), offset_of!(Quad, rect)),
+    ]
 }
 
 fn format_word(format: VertexFormat) -> u32 {

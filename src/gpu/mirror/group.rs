@@ -16,15 +16,19 @@ pub(super) fn instance_of(slot: u32, object: &ObjectState, mesh: &Mesh, pieces: 
     let [x_axis, y_axis, z_axis] = object.transform.linear.to_cols_array_2d();
     let ((cell, offset), layers) = (split(object.world_from_vertices().translation), layer_words(object.layers));
     let materials = mesh.materials.as_deref();
+    let marks = object.marks_on(mesh);
     let flags = [
+        (!mesh.kind.is_surface(), constants::THIN),
+        (marks.is_some(), constants::SIZED),
+        (marks.is_some_and(|marks| marks.is_in_world), constants::SIZED_IN_WORLD),
         (object.cull_back_faces, constants::ONE_SIDED),
         (object.mask().is_some() || materials.is_some_and(|materials| materials.has_masks), constants::MASKED),
         (materials.is_some_and(|materials| materials.has_double_sides), constants::DOUBLE_SIDED),
         (object.is_ordered(), constants::ORDERED),
     ];
     let flags = pieces.count() << INSTANCE_FLAG_BITS | flags_of(flags);
-    let (pieces, shift) = (pieces.address(0), [0.0; 3]);
-    Instance { x_axis, y_axis, z_axis, cell, offset, shift, pieces, flags, slot, index: NONE, layers }
+    let (pieces, shift, size) = (pieces.address(0), [0.0; 3], marks.map_or(0.0, |marks| marks.size));
+    Instance { x_axis, y_axis, z_axis, cell, offset, shift, pieces, flags, slot, index: NONE, layers, size }
 }
 
 #[derive(Debug)]

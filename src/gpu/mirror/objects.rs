@@ -9,7 +9,7 @@ use super::store::{Store, TreeSize, with_bounds};
 use crate::bvh::{self, Forest};
 use crate::error::Result;
 use crate::gpu::encode::Commands;
-use crate::gpu::shader::constants::{NODE_WORDS, WIDTH};
+use crate::gpu::shader::constants::{NODE_MARGIN, NODE_WORDS, WIDTH};
 use crate::gpu::shader::records::{Instance, Patch};
 
 /// The most words that an object takes: its instance, and a node.
@@ -106,7 +106,11 @@ fn write_boxes(group: &mut Group, source: &bvh::Group, is_whole: bool, store: &m
     let mut lanes = if is_whole { Vec::new() } else { source.changed_lanes.clone() };
     lanes.sort_unstable();
     lanes.dedup();
-    let (nodes, patch_words) = (source.tree.nodes(), lanes.len() * (LANE_WORDS + Patch::WORDS as usize));
+    let mut margins = if is_whole { Vec::new() } else { source.changed_margins.clone() };
+    margins.sort_unstable();
+    margins.dedup();
+    let (nodes, patch_words) =
+        (source.tree.nodes(), (lanes.len() + margins.len()) * (LANE_WORDS + Patch::WORDS as usize));
     if is_whole
         || patch_words > nodes.len() * NODE_WORDS as usize
         || !store.edits.has_room_to_patch(commands, patch_words)
@@ -114,6 +118,10 @@ fn write_boxes(group: &mut Group, source: &bvh::Group, is_whole: bool, store: &m
         return store
             .edits
             .write(commands, Write::of_words(group.page(), group.tree.nodes, bytemuck::cast_slice(nodes).to_vec()));
+    }
+    for node in margins {
+        let address = group.tree.nodes + node * NODE_WORDS + NODE_MARGIN;
+        store.edits.patch(commands, group.page(), address, &[nodes[node as usize].margin.to_bits()], 1);
     }
     for lanes in lanes.chunk_by(|a, b| a / WIDTH == b / WIDTH) {
         let node = lanes[0] / WIDTH;

@@ -79,7 +79,7 @@ fn words_a_primitive(mesh: &HostMesh) -> usize {
 /// A piece whose tree has its place, and whose corners have yet to be given one.
 type Begun = (Tree, Piece, Block);
 
-/// Makes room for the tree over a range of positions, with the table of their parts beside it. For a host mesh the
+/// Makes room for the tree over a range of positions, with the tables of their parts and extents beside it. For a host mesh the
 /// block also has room for what they carry, and ends in room for their order.
 pub(super) fn place_tree(
     store: &mut Store,
@@ -93,12 +93,19 @@ pub(super) fn place_tree(
     let part_words = if mesh.parts.is_some() { positions.len() } else { 0 };
     let order_words = if mesh.owned().is_none() { order_words(positions.len()) } else { 0 };
     let carried_words = mesh.hosted().map_or(0, carried_words);
-    let extra = part_words + carried_words * positions.len() + order_words;
+    let sized = mesh.owned().map(|mesh| &mesh.shape).filter(|shape| shape.sizes.is_some());
+    let extra = part_words + sized.map_or(0, |_| positions.len()) + carried_words * positions.len() + order_words;
     let (tree, block, parts_at) = store.allocate_tree(Pool::Boxes, size, extra)?;
     pieces.blocks.push(block);
     let (first, count) = (positions.start as u32, positions.len() as u32);
     let (kind, carried, carried_words) = (kind_word(mesh.kind), parts_at + part_words as u32, carried_words as u32);
-    let mut piece = Piece { kind, first, count, parts: NONE, hidden, carried, carried_words, ..Piece::default() };
+    let extents = mesh.has_sprites().map_or(NONE, |_| carried);
+    let mut piece =
+        Piece { kind, first, count, parts: NONE, hidden, carried, carried_words, extents, ..Piece::default() };
+    if let Some(shape) = sized {
+        let table = positions.clone().map(|position| shape.extent_at(position).to_bits()).collect();
+        writes.push_back(Write::of_words(block.page, extents, table));
+    }
     if let Some(parts) = &mesh.parts {
         let primitive = |position| mesh.owned().map_or(position as u32, |mesh| mesh.shape.primitive(position));
         let table = positions.map(|position| parts.of(primitive(position)).unwrap_or(NONE)).collect();
@@ -122,7 +129,7 @@ impl Packed {
         positions: Range<usize>,
     ) -> Result<(Tree, Piece, Bindings)> {
         let range = positions.start / WIDTH..positions.end.div_ceil(WIDTH);
-        let slice = (positions.len() < mesh.shape.end).then(|| Arc::new(mesh.shape.tree.slice(range.clone())));
+        let slice = (positions.len() < mesh.shape.end).then(|| Arc::new(mesh.shape.slice(range.clone())));
         let own = slice.as_deref().unwrap_or(&mesh.shape.tree);
         let (tree, piece, boxes) = self.place_tree(store, whole, positions, TreeSize::of(own))?;
         let (bounds, words) = (own.bounds(), own.nodes().len() * NODE_WORDS as usize);
@@ -138,7 +145,7 @@ impl Packed {
         let bindings =
             Bindings { page: Window::Page(boxes.page), vertices: Window::Page(leaves.page), ..Bindings::default() };
         Ok((
-            Tree { data: leaves.address, ..with_bounds(tree, bounds) },
+            Tree { data: leaves.address, margin: mesh.shape.extent(), ..with_bounds(tree, bounds) },
             Piece { format: constants::LEAVES, ..piece },
             bindings,
         ))

@@ -22,7 +22,7 @@ pub(super) struct PosedObjects {
     objects: HashMap<u32, Posed>,
     /// Those whose leaves do not show their pose. They have only a box, which the CPU found from the joints and the bound.
     pub unposed: BTreeSet<u32>,
-    /// The same for those with host meshes or instances. The CPU cannot tell where they are, so they cannot wait.
+    /// The same for those with host meshes, host instances or marks. The CPU cannot tell where they show, so they cannot wait.
     due: BTreeSet<u32>,
     /// The displaced among those, which are due in every frame.
     always_due: BTreeSet<u32>,
@@ -79,7 +79,8 @@ impl PosedObjects {
         let is_same = posed.palette.as_ref().map(Arc::as_ptr) == object.pose.as_ref().map(Arc::as_ptr);
         let was_displaced = std::mem::replace(&mut posed.is_displaced, object.displacement().is_some());
         posed.palette.clone_from(&object.pose);
-        if !is_same || was_displaced || posed.is_displaced {
+        let cannot_wait = self.unposed.contains(&slot) && object.marks_on(&mesh.mesh).is_some();
+        if !is_same || was_displaced || posed.is_displaced || cannot_wait {
             self.forget(slot);
             self.outdate(scene, slot, store);
         }
@@ -95,13 +96,14 @@ impl PosedObjects {
     /// Leaves an object, if it is one of these, with only its box until it is posed again.
     pub fn outdate(&mut self, scene: &Snapshot, slot: u32, store: &mut Store) {
         let Some((posed, object)) = self.objects.get_mut(&slot).zip(scene.object_at(slot)) else { return };
-        let owned = scene.mesh_at(object.mesh.slot).and_then(|state| state.mesh.owned());
+        let mesh = scene.mesh_at(object.mesh.slot).map(|state| &state.mesh);
+        let (owned, marks) = (mesh.and_then(Mesh::owned), mesh.and_then(|mesh| object.marks_on(mesh)));
         let bounds = owned.map_or(Aabb::EMPTY, |mesh| mesh.deformed_bounds(object));
         for piece in 0..posed.pieces.count() as usize {
             store.edits.write_table(posed.pieces.address(piece), &[with_bounds(Tree::default(), bounds)]);
         }
         posed.pieces.is_present = false;
-        if owned.is_some() && object.instances.is_none() {
+        if owned.is_some() && object.instances.is_none() && marks.is_none() {
             self.unposed.insert(slot);
         } else {
             self.due.insert(slot);

@@ -80,7 +80,7 @@ impl Backlog {
             }
             for (mut request, _) in requests.into_iter().rev() {
                 let room = commands.limits.page_words.into();
-                if request.retry().shrink(fixed.probes > 1 || fixed.rays > 1)
+                if request.retry().shrink(fixed.probes > 1 + probes.companions || fixed.rays > 1)
                     || request.shards().cut(needs.words(), room)
                 {
                     self.waiting.push_front(request);

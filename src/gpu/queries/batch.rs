@@ -16,7 +16,7 @@ use crate::hit::{BatchHits, Hit, HitRows, Selection};
 use crate::math::Ray;
 use crate::pace::Pace;
 use crate::query::{AnyHitBatch, Filter, NearestBatch};
-use crate::rules::{NearestSoFar, RayRule, Region, VisibleSet};
+use crate::rules::{NearestSoFar, Picture, Pixels, RayRule, Region, VisibleSet};
 
 /// Rays, and what to keep of each one's candidates.
 pub(super) trait Rays: Send {
@@ -115,7 +115,7 @@ impl<R: Rays> Batch<R> {
         runs.iter().find(holds_it)
     }
 
-    fn keep(&mut self, replies: &[Reply]) -> Progress<R::Output> {
+    pub fn keep(&mut self, replies: &[Reply]) -> Progress<R::Output> {
         let sent = std::mem::take(&mut self.sent);
         self.next = sent.next;
         self.unfinished.truncate(sent.unfinished_left);
@@ -240,13 +240,13 @@ impl Rays for AnyHits {
 }
 
 pub(super) struct VisibleTargets {
-    region: Region,
+    pixels: Pixels,
     visible: VisibleSet,
 }
 
 impl VisibleTargets {
-    pub fn new(region: Region) -> Self {
-        Self { region, visible: VisibleSet::default() }
+    pub fn new(region: &Region) -> Self {
+        Self { pixels: Pixels::of_region(region), visible: VisibleSet::new(region.with_primitives) }
     }
 }
 
@@ -254,19 +254,19 @@ impl Rays for VisibleTargets {
     type Output = Selection;
 
     fn count(&self) -> usize {
-        self.region.pixel_count()
+        self.pixels.count()
     }
 
     fn ray(&self, index: usize) -> Option<Ray> {
-        self.region.pixel_ray(index)
+        self.pixels.ray(index)
     }
 
     fn filter(&self) -> &Filter {
-        &self.region.frustum.filter
+        &self.pixels.frustum.filter
     }
 
     fn touch(&self, unposed: &mut Unposed<'_>, _: &[Ray]) {
-        unposed.touch_frustum(&self.region.frustum);
+        unposed.touch_frustum(&self.pixels.frustum);
     }
 
     fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>) {
@@ -277,12 +277,10 @@ impl Rays for VisibleTargets {
                 Some(nearest_among(records, entries, &rule).first(&rule)?.0)
             }),
         };
-        if let Some(nearest) = nearest {
-            self.visible.add(&nearest.placed, nearest.placed.target(nearest.placed.part_of(nearest.primitive)));
-        }
+        nearest.iter().for_each(|nearest| self.visible.add(nearest));
     }
 
     fn finish(&mut self) -> Selection {
-        std::mem::take(&mut self.visible).finish()
+        self.visible.finish()
     }
 }

@@ -1,8 +1,10 @@
 //! `Radius` and `Snap`: one probe that gathers within a reach, sent again with a wider one until the choice is sure.
 //!
 //! With it goes a [`Cover`](crate::rules::Cover) of the surfaces that the CPU has too, and the GPU skips all that it hides.
+//! A second probe gathers the points with a size, which can hide things too.
 
 use super::gpu_query::{GpuQuery, Paced, Progress};
+use super::marks::write_marks;
 use super::probes::{ProbeWriter, to_finite};
 use super::volume::volume;
 use crate::gpu::readback::Reply;
@@ -11,7 +13,7 @@ use crate::gpu::shader::constants::{ProbeKind, SNAP};
 use crate::gpu::shader::records::Probe;
 use crate::hit::Hit;
 use crate::pace::Pace;
-use crate::rules::{Candidate, Choice, Cone, Gathered, NearestSoFar};
+use crate::rules::{Candidate, Choice, Cone, Gathered, NearestSoFar, PixelRule, WhichMarks};
 
 /// The steps that the CPU spends on finding the surface under the cursor, and the sides and steps of the covers of the
 /// first try and of later ones.
@@ -37,6 +39,8 @@ pub(super) struct ConeSearch {
     /// Whether the last had a cover, and by how much the reach grows at a cover's rim.
     is_covered: bool,
     step: f64,
+    /// Whether a probe for points with a size goes with it. All shards of a try must agree on that.
+    has_companion: bool,
 }
 
 impl ConeSearch {
@@ -48,10 +52,12 @@ impl ConeSearch {
             back_faces: BackFaces::Kept,
             tries: 0,
             is_covered: false,
+            has_companion: false,
         }
     }
 
-    async fn choose(&mut self, reply: &Reply, pace: &Pace) -> Progress<Option<Hit>> {
+    async fn choose(&mut self, replies: &[Reply], pace: &Pace) -> Progress<Option<Hit>> {
+        let (reply, mut sized_points) = (&replies[0], Vec::new());
         let (mut candidates, mut has_back_faces, mut has_levels) = (Vec::with_capacity(reply.count()), false, false);
         for candidate in reply.candidates() {
             has_back_faces = has_back_faces || self.cone.is_back_face(&candidate);
@@ -59,8 +65,27 @@ impl ConeSearch {
             candidates.push(candidate);
             pace.spend(100).await;
         }
+        if let Some(points) = replies.get(1).filter(|points| points.count() > 0) {
+            let (rule, mut front) = (PixelRule::new(&self.cone.frustum, self.cone.cursor), NearestSoFar::default());
+            rule.surfaces.test_each(reply.candidates(), &mut front, pace).await;
+            for point in points.candidates() {
+                rule.test(&point, &mut front);
+                has_levels |= point.placed.object.level() > 0;
+                sized_points.push(point);
+                pace.spend(250).await;
+            }
+            if let Some(hit) = self.cone.drawn_point(&rule, &front) {
+                return Progress::Done(Some(hit));
+            }
+        }
         let lacks_back_faces = self.back_faces == BackFaces::Dropped;
-        let gathered = Gathered { candidates: &candidates, reach: reply.reach, lacks_back_faces, has_levels };
+        let gathered = Gathered {
+            candidates: &candidates,
+            reach: reply.reach,
+            sized_points: &sized_points,
+            lacks_back_faces,
+            has_levels,
+        };
         match self.cone.choose(gathered, None, pace).await {
             Choice::Made(hit) => return Progress::Done(hit),
             Choice::NeedsBackFaces => self.back_faces = BackFaces::Needed,
@@ -93,6 +118,10 @@ impl ConeSearch {
 
 impl GpuQuery<Option<Hit>> for ConeSearch {
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
+        self.has_companion |= probes.shard.mask == 0 && probes.scene.sized > 0;
+        if self.has_companion && !probes.allow_companion() {
+            return false;
+        }
         let (cone, surfaces) = (&self.cone, probes.mirror.surfaces(probes.scene));
         // A snap first looks only as far as the nearest corner of the surface under the cursor.
         let is_hopeful = cone.is_snap() && self.least_reach == 0.0;
@@ -118,10 +147,13 @@ impl GpuQuery<Option<Hit>> for ConeSearch {
         let variant = if probe.section_count == 0 && !drops_back_faces { Variant::Cones } else { Variant::General };
         probes.unposed.touch_frustum(&cone.frustum);
         probes.push(ProbeKind::Cone, variant, probe);
+        if self.has_companion {
+            write_marks(probes, &cone.frustum, (cone.cursor, cone.full_reach()), WhichMarks::SizedPoints, false);
+        }
         true
     }
 
     fn judge<'a>(&'a mut self, replies: &'a [Reply], pace: &'a Pace) -> Paced<'a, Progress<Option<Hit>>> {
-        Box::pin(self.choose(&replies[0], pace))
+        Box::pin(self.choose(replies, pace))
     }
 }

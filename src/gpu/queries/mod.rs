@@ -2,7 +2,10 @@
 
 mod batch;
 mod cone;
+mod drawn;
 mod gpu_query;
+mod marks;
+mod painting;
 mod probes;
 mod ray;
 mod region;
@@ -10,15 +13,17 @@ mod volume;
 
 use batch::{AnyHits, Batch, NearestHits, VisibleTargets};
 use cone::ConeSearch;
+use drawn::DrawnSearch;
 pub(crate) use gpu_query::{GpuQuery, Paced, Progress};
+use painting::Painting;
 pub(crate) use probes::{Budget, ProbeList, ProbeWriter};
 use region::RegionSweep;
 
 use super::readback::Reply;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::pace::Pace;
-use crate::query::{AllHits, AnyHitBatch, Around, Nearest, NearestBatch, Select, SelectMode, Solver};
-use crate::rules::{Cone, Region};
+use crate::query::{AllHits, AnyHitBatch, Around, Drawn, Nearest, NearestBatch, Select, SelectMode, Solver};
+use crate::rules::{Cone, Pixels, Region, VisibleSet};
 
 /// Turns each query into its [`GpuQuery`].
 pub(crate) struct GpuSolver;
@@ -41,11 +46,21 @@ impl Solver for GpuSolver {
         }
     }
 
+    fn drawn(self, query: &Drawn) -> Self::Of<Option<Hit>> {
+        match Cone::new(&query.around) {
+            Some(cone) => Box::new(DrawnSearch::new(cone, query.prefer)),
+            None => Box::new(OffScreen),
+        }
+    }
+
     fn select(self, query: &Select) -> Self::Of<Selection> {
         match Region::new(query) {
             region if region.is_empty() => Box::new(OffScreen),
-            region if region.mode == SelectMode::Visible => Box::new(Batch::new(VisibleTargets::new(region))),
-            region => Box::new(RegionSweep::new(region)),
+            region if region.mode != SelectMode::Visible => Box::new(RegionSweep::new(region)),
+            region if region.with_marks => {
+                Box::new(Painting::new(Pixels::of_region(&region), VisibleSet::new(region.with_primitives)))
+            }
+            region => Box::new(Batch::new(VisibleTargets::new(&region))),
         }
     }
 

@@ -32,6 +32,8 @@ pub(crate) struct ProbeList {
     /// Each batch's probe, and its number of rays.
     pub batches: Vec<(u32, u32)>,
     pub regions: u32,
+    /// The probes that must go with another, and so count against no budget.
+    pub companions: u32,
     /// A bit for each [`ProbeKind`] among them.
     pub kinds: u32,
     /// The least variant of the shaders that serves them all.
@@ -78,7 +80,14 @@ impl<'a> ProbeWriter<'a> {
     }
 
     pub(super) fn probes_left(&self) -> usize {
-        self.budget.probes - self.list.probes.len()
+        (self.budget.probes + self.list.companions as usize).min(MOST_PROBES as usize) - self.list.probes.len()
+    }
+
+    /// Makes room for a second probe, if it can.
+    pub(super) fn allow_companion(&mut self) -> bool {
+        let has_room = self.list.probes.len() + 2 <= MOST_PROBES as usize;
+        self.list.companions += u32::from(has_room);
+        has_room
     }
 
     pub(super) fn push(&mut self, kind: ProbeKind, variant: Variant, probe: Probe) {

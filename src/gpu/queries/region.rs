@@ -15,7 +15,9 @@ use super::volume::volume;
 use crate::gpu::encode::{Commands, Lane};
 use crate::gpu::readback::{Records, Reply, Run};
 use crate::gpu::shader::Variant;
-use crate::gpu::shader::constants::{ENDLESS, INSIDE, MOST_LASSO_EDGES, ProbeKind, UNFINISHED, WITH_PRIMITIVES};
+use crate::gpu::shader::constants::{
+    ENDLESS, INSIDE, MOST_LASSO_EDGES, ProbeKind, UNFINISHED, WITH_MARKS, WITH_PRIMITIVES, flags_of,
+};
 use crate::gpu::shader::records::{self, Probe};
 use crate::hit::Selection;
 use crate::math::{Outline, ROUNDING_32};
@@ -95,10 +97,11 @@ impl GpuQuery<Selection> for RegionSweep {
         self.unposed =
             Some(Run { range: 0..unposed.len(), records: Arc::new(Records::touching(probes.scene.clone(), unposed)) });
 
-        let inside = if region.mode == SelectMode::Inside { INSIDE } else { 0 };
+        let inside = region.mode == SelectMode::Inside;
+        let flags =
+            flags_of([(inside, INSIDE), (region.with_primitives, WITH_PRIMITIVES), (region.with_marks, WITH_MARKS)]);
         let centre = region.frustum.min.midpoint(region.frustum.max);
-        let probe =
-            volume(probes, &region.frustum, centre, inside | if region.with_primitives { WITH_PRIMITIVES } else { 0 });
+        let probe = volume(probes, &region.frustum, centre, flags);
         let outline = region.outline.as_ref().map_or(0, |outline| write_outline(probes.commands, outline, centre));
         let notes = probes.list.regions * probes.mirror.note_words();
         probes.list.regions += 1;

@@ -27,5 +27,16 @@ pub(super) fn volume(probes: &mut ProbeWriter<'_>, frustum: &Frustum, centre: DV
         .map(|plane| plane.to_array().map(to_finite));
 
     let rectangle = [min.x, min.y, max.x, max.y].map(to_finite);
-    Probe { clip_x, clip_y, clip_w, depth, far, origin, rectangle, ..probes.filtered(&frustum.filter, flags) }
+    let scale_factor = (camera.viewport.scale_factor as f32).next_up().min(VAST);
+    Probe {
+        clip_x,
+        clip_y,
+        clip_w,
+        depth,
+        far,
+        origin,
+        rectangle,
+        scale_factor,
+        ..probes.filtered(&frustum.filter, flags)
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::gpu::encode::{QueueSizes, WorkLayout};
-use crate::gpu::shader::constants::{NONE, STATE_SEEN, STATE_WORDS};
+use crate::gpu::shader::constants::{ENDLESS, NONE, ONLY_MARKS, STATE_SEEN, STATE_WORDS};
 use crate::gpu::shader::records::{Header, Probe};
 use crate::rules::Reach;
 
@@ -35,11 +35,12 @@ impl RetryCause {
     }
 }
 
-/// What [`WorkLayout::results`] holds before the first pass: no best hit, no counts, and each reach at its radius.
+/// What [`WorkLayout::results`] holds before the first pass: no best hit, no counts, and each reach at its widest.
 pub(crate) fn initial_results(probes: &[Probe], sequence: u32) -> Vec<u32> {
     let mut words = vec![NONE; 2 * probes.len()];
     words.extend(bytemuck::cast_slice::<_, u32>(&[Header { sequence, allocated: sequence, ..Header::default() }]));
-    words.extend(probes.iter().flat_map(|probe| [probe.radius, probe.radius, probe.radius, 0.0].map(f32::to_bits)));
+    let reaches = probes.iter().map(|probe| if probe.flags & ONLY_MARKS == 0 { probe.radius } else { ENDLESS });
+    words.extend(reaches.flat_map(|reach| [reach, reach, reach, 0.0].map(f32::to_bits)));
     words
 }
 

@@ -8,7 +8,7 @@ use crate::gpu::shader::constants::{NONE, RECORD_FLAG_BITS, SPILLS, TOUCHES, WIT
 use crate::gpu::shader::records::Record;
 use crate::math::Transform;
 use crate::rules::{Candidate, Evidence, Placed};
-use crate::scene::{Carried, Snapshot};
+use crate::scene::{Carried, Quad, Snapshot};
 
 const CARRIED_WORDS: usize = size_of::<Carried>() / 4;
 
@@ -104,7 +104,9 @@ impl Records {
         };
         let carried = (entry.flags >> RECORD_FLAG_BITS > 0).then(|| {
             let at = entry.payload + Record::payload_words(entry.flags & (WITH_CORNERS | WITH_TRANSFORM));
-            &bytemuck::cast_slice(&self.payloads[at as usize..][..CARRIED_WORDS])[0]
+            // Without marks it carries no quad, and the words before stand in for one that is never read.
+            let at = at as usize - mesh.has_sprites().map_or(size_of::<Quad>() / 4, |_| 0);
+            &bytemuck::cast_slice(&self.payloads[at..][..CARRIED_WORDS])[0]
         });
         let primitive = shape.map_or(entry.position, |shape| shape.primitive(position));
         Some(Candidate { placed, primitive, corners, carried })

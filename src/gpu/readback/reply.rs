@@ -91,6 +91,7 @@ impl Reply {
 }
 
 /// Written out because paced work holds it across a pause, and closures would keep that work from being `Send`.
+#[derive(Default)]
 pub(crate) struct Candidates<'a> {
     runs: &'a [Run],
     next: usize,

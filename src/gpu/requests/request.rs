@@ -135,7 +135,7 @@ impl<Q: Query, R: Recipient<Q>> Request for RequestFor<Q, R> {
             Progress::More => Progress::More,
             Progress::Again => Progress::Again,
         };
-        self.stage = Stage::Asking(gpu_query);
+        (self.lane, self.stage) = (gpu_query.lane(), Stage::Asking(gpu_query));
         Poll::Ready(progress)
     }
 

@@ -34,6 +34,7 @@ constants! {
     WIDTH: u32 = crate::bvh::WIDTH as u32;
     NODE_WORDS: u32 = size_of::<Node>() as u32 / 4;
     NODE_LINKS: u32 = offset_of!(Node, links) as u32 / 4;
+    NODE_MARGIN: u32 = offset_of!(Node, margin) as u32 / 4;
     LEAF: u32 = Link::LEAF;
     /// The most levels of a complete tree that the GPU builds: three passes of two.
     MOST_COMPLETE_HEIGHT: u32 = 6;
@@ -53,6 +54,9 @@ constants! {
     /// The keys that one thread of a sort writes.
     SORT_SHARE: u32 = 32;
     REACH_MARGIN: f32 = crate::rules::Cone::REACH_MARGIN as f32;
+    PLAIN_EXTENT: f32 = crate::scene::PLAIN_EXTENT;
+    LEAST_MARGIN: f32 = crate::scene::LEAST_MARGIN;
+    MOST_MARK_NUMBER: f32 = crate::scene::MOST_MARK_NUMBER;
     /// The low bits of a shard's hash come from the piece, and the others from the primitive.
     SHARD_PIECE_BITS: u32 = 16;
     /// The word of the tables that counts the encodes whose edits have arrived.
@@ -105,6 +109,11 @@ constants! {
     HAS_PREDICATE: u32 = 128;
     /// Some object may be `ORDERED`, and that matters to the query.
     AMONG_ORDERED: u32 = 256;
+    /// A volume counts marks at their size. A cone may gather only those, and may leave out those that seem hidden.
+    WITH_MARKS: u32 = 512;
+    ONLY_MARKS: u32 = 1024;
+    ONLY_SIZED_POINTS: u32 = 2048;
+    SHRINKS: u32 = 4096;
 
     /// How much of an object a filter ignores.
     WHOLLY: u32 = 1;
@@ -117,7 +126,11 @@ constants! {
     DOUBLE_SIDED: u32 = 4;
     /// It can win against a nearer surface.
     ORDERED: u32 = 8;
-    INSTANCE_FLAG_BITS: u32 = 4;
+    /// It is made of points or lines, those have a size, and that is in world units.
+    THIN: u32 = 16;
+    SIZED: u32 = 32;
+    SIZED_IN_WORLD: u32 = 64;
+    INSTANCE_FLAG_BITS: u32 = 7;
 
     /// `Piece::kind`. The first three are also their number of corners.
     POINT: u32 = 1;
@@ -132,12 +145,13 @@ constants! {
     HOST_U16: u32 = 3;
     HOST_U32: u32 = 4;
 
-    /// `Copying::what`: an attribute as floats, or as four 16-bit joints; the vertex's index; or whether a strip's triangle
-    /// was swapped.
+    /// `Copying::what`: an attribute as floats, or as four 16-bit joints; the vertex's index; whether a strip's triangle
+    /// was swapped; or its own bias.
     COPY_FLOATS: u32 = 0;
     COPY_JOINTS: u32 = 1;
     COPY_INDEX: u32 = 2;
     COPY_SWAP: u32 = 3;
+    COPY_BIAS: u32 = 4;
 
     /// `Copying::format`: the bytes of a number, and these flags.
     NUMBER_BYTES: u32 = 7;

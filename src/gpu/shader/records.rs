@@ -153,6 +153,8 @@ records! {
         /// A volume's left, top, right and bottom, and its radius, in pixels from its centre.
         rectangle: [f32; 4],
         radius: f32,
+        /// The physical pixels in a logical one, for marks.
+        scale_factor: f32,
         /// A cone's reach does not shrink below this.
         least_reach: f32,
         /// A cone's depth buffer, which spans its radius, and the cells along its side.
@@ -208,6 +210,8 @@ records! {
         /// Among the host instances, or `NONE`.
         index: u32,
         layers: [u32; 2],
+        /// That of its marks, or 0.
+        size: f32,
     }
 
     /// A tree over instances, or over the leaves of one piece of a mesh. It lies wholly in one page.
@@ -224,6 +228,8 @@ records! {
         nodes: u32,
         /// Where its page holds the host's index of the primitive or instance at each position. 0 for the host's own order.
         order: u32,
+        /// For a piece, the greatest extent of its marks.
+        margin: f32,
     }
 
     /// The world position that the boxes of a group count from. It follows the group's tree in the tables.
@@ -272,6 +278,8 @@ records! {
         /// For a host mesh: each primitive's attributes, in the tree's page, which its records carry to the CPU.
         carried: u32,
         carried_words: u32,
+        /// `NONE` unless each mark has its own size. In the tree's page: their extents, or the quads that they carry.
+        extents: u32,
         first_index: u32,
         index_step: u32,
         base_vertex: i32,

@@ -28,7 +28,7 @@ pub(super) fn snap(trial: &mut Trial) -> usize {
 }
 
 /// `ask` takes a camera, a cursor, a radius, a filter and a crease angle.
-fn check<Q: Query<Output = Option<Hit>>>(
+pub(super) fn check<Q: Query<Output = Option<Hit>>>(
     Trial { seed, world, rng, pickers }: &mut Trial,
     ask: impl Fn(&Camera, DVec2, f64, raypick::Filter, f64) -> Q,
 ) -> usize {

@@ -2,6 +2,7 @@
 
 mod casings;
 mod cursor;
+mod drawn;
 mod lattice;
 mod rays;
 mod select;
@@ -28,7 +29,7 @@ impl<'a> Trial<'a> {
     #[cfg(all(feature = "wgpu-31", feature = "headless"))]
     pub fn check_every_query(&mut self) {
         use raypick::SelectMode::{Inside, Touching, Visible};
-        let checks = [rays::nearest, rays::all_hits, rays::batches, cursor::radius, cursor::snap];
+        let checks = [rays::nearest, rays::all_hits, rays::batches, cursor::radius, cursor::snap, drawn::check];
         let found = checks.map(|check| check(self));
         let selected = [Touching, Inside, Visible].map(|mode| select::check(self, mode, 6));
         assert!(!found.contains(&0) && !selected.contains(&0), "too little was found: {found:?}, {selected:?}");
@@ -40,7 +41,11 @@ fn on_many_worlds(check: impl Fn(&mut Trial) -> usize) {
     let (mut pickers, seeds) = (pickers(), effort("RAYPICK_SEEDS", 12));
     let plain = (0..seeds as u64).map(|seed| (seed, World::new(seed, [14, 40, 150][seed as usize % 3])));
     let dressed = (1000..1000 + seeds as u64 / 3).map(|seed| (seed, World::dressed(seed, [14, 30][seed as usize % 2])));
-    let found: usize =
-        plain.chain(dressed).map(|(seed, world)| check(&mut Trial::new(seed, &world, &mut pickers))).sum();
+    let marked = (2000..2000 + seeds as u64 / 3).map(|seed| (seed, World::marked(seed, 14)));
+    let found: usize = plain
+        .chain(dressed)
+        .chain(marked)
+        .map(|(seed, world)| check(&mut Trial::new(seed, &world, &mut pickers)))
+        .sum();
     assert!(found >= 2 * seeds, "only {found} queries found anything");
 }

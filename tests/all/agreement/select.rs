@@ -41,7 +41,8 @@ pub(super) fn check(Trial { seed, world, rng, pickers }: &mut Trial, mode: Selec
             [corner, _] => Select::rect(&view.camera, centre + corner, centre - corner),
             _ => Select::lasso(&view.camera, points.iter().map(|point| centre + point)),
         };
-        region.unwrap().mode(mode).with_primitives(mode != SelectMode::Visible && rng.bool()).filter(world.filter(rng))
+        let region = region.unwrap().mode(mode).with_marks(world.is_marked && rng.u32(0..4) > 0);
+        region.with_primitives((mode != SelectMode::Visible || world.is_marked) && rng.bool()).filter(world.filter(rng))
     };
     let queries: Vec<Select> = (0..count).map(draw).collect();
     let expected: Vec<_> = queries.iter().map(|query| reference::pick(&world.scene, query.clone()).unwrap()).collect();

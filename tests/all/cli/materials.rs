@@ -67,12 +67,12 @@ fn the_picture_shows_cutouts() {
 
 #[test]
 fn a_hit_has_attributes_on_request_and_where_the_file_has_them() {
-    let desk = leaf();
-    let hit = |arguments| desk.answer(&format!("pick {arguments} --ray 0.5,0.8,5,0,0,-1 --backend cpu"))["hit"].clone();
+    let desk = leaf().with("bare.obj", "v 0 0 0\nv 4 0 0\nv 0 4 0\nf 1 2 3\n");
+    let hit = |arguments| desk.answer(&format!("pick {arguments} --ray 1.5,0.8,5,0,0,-1 --backend cpu"))["hit"].clone();
     let with = hit("leaf.gltf --attributes");
-    assert_near(&with["uv"], [0.25, 0.4]);
+    assert_near(&with["uv"], [0.75, 0.4]);
     assert_near(&with["smooth_normal"], [0.6, 0.0, 0.8]);
-    for without in [hit("leaf.gltf"), hit("leaf.gltf --cutouts"), hit("squares.obj --attributes")] {
+    for without in [hit("leaf.gltf"), hit("leaf.gltf --cutouts"), hit("bare.obj --attributes")] {
         assert!(
             without.is_object() && without.get("uv").is_none() && without.get("smooth_normal").is_none(),
             "{without}"

@@ -118,3 +118,22 @@ fn info_counts_and_measures() {
     assert_eq!([desk.answer("info squares.obj"), desk.answer("info wires.obj")], [squares, wires]);
     assert!(desk.run("info squares.obj").answered().ends_with("area       7\nbounds     (-1, -1, -2) to (3, 1, 0)\n"));
 }
+
+#[test]
+fn drawn_counts_points_and_lines_at_their_size() {
+    let file = "o Wall\nv -4 -4 -2\nv 4 -4 -2\nv 0 4 -2\nf 1 2 3\no Marks\nv 0 0 0\nv -1 -2 0\nv 1 -2 0\np 4\nl 5 6\n";
+    let desk = Desk::new().with("marks.obj", file);
+    for backend in backends() {
+        let kinds = |sizes| {
+            let pixels = "--pixel 50.2,50.2 --pixel 53,50 --pixel 50,74";
+            let answers =
+                desk.json(&format!("pick marks.obj {FROM_ABOVE} {pixels} --drawn {sizes} --backend {backend}"));
+            Vec::from_iter(answers.iter().map(|answer| answer["hit"]["kind"].as_str().unwrap().to_owned()))
+        };
+        assert_eq!(kinds("--point-size 7"), ["point", "point", "triangle"], "{backend}");
+        assert_eq!(kinds("--line-width 9"), ["point", "triangle", "line"], "{backend}");
+    }
+    desk.run("pick marks.obj --point-size 3").refused(2, "--drawn");
+    desk.run("pick marks.obj --drawn --line-width -1").refused(2, "--line-width");
+    desk.run("pick marks.obj --drawn --ray 0,0,5,0,0,-1").refused(2, "--drawn");
+}

@@ -83,7 +83,7 @@ fn a_mask_differs_by_range_and_by_object_and_edits_show() {
     check(&scene, [true, true, false, false]);
     scene.set_mask(id, right_half()).unwrap();
     check(&scene, [false, true, false, true]);
-    let next_frame = right_half().uv_transform([[1.0, 0.0], [0.0, 1.0], [0.5, 0.0]]);
+    let next_frame = right_half().wrap(Wrap::Repeat, Wrap::Repeat).uv_transform([[1.0, 0.0], [0.0, 1.0], [0.5, 0.0]]);
     scene.set_mask(id, next_frame.clone()).unwrap();
     check(&scene, [true, false, true, false]);
     scene.set_mask(id, next_frame.wrap(Wrap::ClampToEdge, Wrap::Repeat)).unwrap();

@@ -4,12 +4,12 @@ mod attributes;
 mod cutouts;
 mod displacement;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]
-mod id_buffer;
+pub mod id_buffer;
 mod order;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]
-mod rasterised;
+pub mod rasterised;
 
-use raypick::{Mask, Mesh, MeshBuilder, Sampling};
+use raypick::{Mask, Mesh, MeshBuilder, Sampling, Wrap};
 
 use crate::support::shapes::Triangles;
 
@@ -21,7 +21,7 @@ fn textured_square() -> MeshBuilder {
 
 /// Clear on its left half.
 fn right_half() -> Mask {
-    Mask::new(2, 1, [0, 255]).unwrap().sampling(Sampling::Nearest)
+    Mask::new(2, 1, [0, 255]).unwrap().sampling(Sampling::Nearest).wrap(Wrap::ClampToEdge, Wrap::ClampToEdge)
 }
 
 fn half_square() -> Mesh {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use fastrand::Rng;
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, Vec3};
 use raypick::{
-    Camera, Displacement, Filter, Hit, Layers, Mesh, MeshBuilder, MeshId, Object, ObjectId, Part, Plane, Pose, Ray,
-    Scene, Target, Topology, Viewport,
+    Camera, Displacement, Filter, Hit, Layers, Marks, Mesh, MeshBuilder, MeshId, Object, ObjectId, Part, Plane, Pose,
+    Ray, Scene, Size, Sprite, Target, Topology, Viewport,
 };
 
 use super::dress::{self, SWAY};
@@ -79,6 +79,7 @@ pub struct World {
     pub size: f64,
     /// Whether it has masks, displacement and draw order, and its filters have predicates.
     pub is_dressed: bool,
+    pub is_marked: bool,
     posed: Vec<ObjectId>,
 }
 
@@ -89,8 +90,15 @@ impl World {
         let (unit, offset) = [(1.0, 0.0), (1e-4, 0.0), (1e5, 0.0), (1.0, 1e7)][seed as usize % 4];
         let size = unit * (objects as f64).cbrt() * 1.5;
         let centre = point(rng).signum() * offset;
-        let mut world =
-            Self { scene: Scene::new(), objects: Vec::new(), centre, size, is_dressed: false, posed: Vec::new() };
+        let mut world = Self {
+            scene: Scene::new(),
+            objects: Vec::new(),
+            centre,
+            size,
+            is_dressed: false,
+            is_marked: false,
+            posed: Vec::new(),
+        };
 
         // The unit lies in the vertices or in the transforms.
         let mesh_unit = if rng.bool() { unit } else { 1.0 };
@@ -158,6 +166,51 @@ impl World {
         for &id in world.objects[..objects].iter().step_by(7) {
             world.scene.set_on_top(id, rng.u32(0..3) == 0).unwrap();
             world.scene.set_draw_order(id, rng.u32(0..3)).unwrap();
+        }
+        world
+    }
+
+    /// A plain world, and as many objects again of points, lines and sprites with sizes.
+    pub fn marked(seed: u64, objects: usize) -> Self {
+        let (mut world, rng) =
+            (Self { is_dressed: true, is_marked: true, ..Self::new(seed, objects) }, &mut Rng::with_seed(seed + 99));
+        let unit = world.size / (objects as f64).cbrt() / 1.5;
+        for tag in objects..2 * objects {
+            let (is_line, count) = (tag % 3 == 0, [1, 5, 70][rng.usize(0..3)]);
+            let (topology, count) =
+                if is_line { (Topology::LineStrip, count.min(9)) } else { (Topology::Points, count) };
+            let positions: Vec<Vec3> = (0..count + u32::from(is_line)).map(|_| point(rng).as_vec3() * 1.5).collect();
+            let mut builder =
+                Mesh::builder(topology, &positions).parts((count > 4 && rng.bool()).then(|| Part::new(1..3, 7)));
+            let is_posed = rng.u32(0..5) == 0;
+            if is_posed {
+                builder = builder.morph_target(Vec::from_iter(positions.iter().map(|at| Vec3::X * at.y)));
+            }
+            let sprite = |rng: &mut Rng| {
+                let [width, height, x, y, turn, u] = [(); 6].map(|()| rng.f32() * 2.0);
+                Sprite::new(width, height).pivot([x - 0.5, y - 0.5]).rotation(3.0 * turn).rect([u, 0.1], [u + 1.0, 0.9])
+            };
+            let builder = match rng.u32(0..3) {
+                0 => builder,
+                1 if !is_line => builder.sprites((0..count).map(|_| sprite(rng))),
+                _ => builder.sizes((0..count).map(|index| rng.f32() * if index == 3 { 4.0 } else { 1.0 })),
+            };
+            let size = if rng.bool() {
+                Size::Pixels(2.0 + 7.0 * rng.f32())
+            } else {
+                Size::World(unit as f32 * (0.1 + 0.5 * rng.f32()))
+            };
+            let mut marks = if rng.bool() { Marks::round(size) } else { Marks::square(size) };
+            marks = if !is_line && rng.u32(0..3) == 0 { marks.about_axis(point(rng).as_vec3()) } else { marks };
+
+            let mut object = Object::new(world.scene.add_mesh(builder.build().unwrap())).marks(marks).tag(tag as u64);
+            object = object.transform(DMat4::from_mat3(linear(rng) * unit)).translation(world.point(rng));
+            object = object.layers(Layers::only(rng.u32(0..2)).unwrap()).on_top(seed % 2 == 1 && rng.u32(0..6) == 0);
+            object = if !is_line && rng.u32(0..4) == 0 { object.mask(dress::mask(rng)) } else { object };
+            object = if is_posed { object.pose(Pose::new().morph_weights([rng.f32()])) } else { object };
+            let id = world.scene.add_object(object).unwrap();
+            world.objects.push(id);
+            world.posed.extend(is_posed.then_some(id));
         }
         world
     }

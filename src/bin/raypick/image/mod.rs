@@ -1,14 +1,14 @@
 //! `--image`: the view as the picker's own rays see it, with the question and the answer marked.
 
+mod annotations;
 mod canvas;
-mod marks;
 mod overlay;
 mod surfaces;
 mod wires;
 
 use std::path::Path;
 
-pub use marks::Marks;
+pub use annotations::Annotations;
 
 use crate::backend::Picker;
 use crate::failure::{Failure, Result};
@@ -23,10 +23,10 @@ pub fn check_size(size: [u32; 2]) -> Result {
     Ok(())
 }
 
-pub fn draw(path: &Path, setup: &Setup, picker: &mut Picker<'_>, marks: &Marks) -> Result {
-    let mut canvas = surfaces::draw(setup, picker, &marks.objects)?;
-    wires::draw(&mut canvas, setup, &marks.objects);
-    overlay::draw(&mut canvas, &setup.view.camera, marks);
+pub fn draw(path: &Path, setup: &Setup, picker: &mut Picker<'_>, annotations: &Annotations) -> Result {
+    let mut canvas = surfaces::draw(setup, picker, &annotations.objects)?;
+    wires::draw(&mut canvas, setup, &annotations.objects);
+    overlay::draw(&mut canvas, &setup.view.camera, annotations);
     let written = canvas.to_png().map_err(std::io::Error::from).and_then(|png| std::fs::write(path, png));
     written.map_err(|error| Failure::Failed(format!("{}: {error}", path.display())))
 }

@@ -1,26 +1,26 @@
-//! Marks cursors, regions and hits, in white with a dark rim that shows on any background.
+//! Draws cursors, regions and hits, in white with a dark rim that shows on any background.
 
 use glam::DVec2;
 use raypick::Camera;
 
+use super::annotations::Annotations;
 use super::canvas::{Canvas, Colour};
-use super::marks::Marks;
 
 /// Each pass's colour, opacity and half width. The rim comes first, so that it covers no other mark.
 const PASSES: [(Colour, f64, f64); 2] = [([10, 14, 22], 0.7, 2.2), ([255; 3], 1.0, 0.9)];
 const CROSSHAIR_ARM: [f64; 2] = [7.0, 18.0];
 const DOT_RADIUS: f64 = 1.5;
 
-pub fn draw(canvas: &mut Canvas, camera: &Camera, marks: &Marks) {
+pub fn draw(canvas: &mut Canvas, camera: &Camera, annotations: &Annotations) {
     for (colour, opacity, half_width) in PASSES {
         let mut brush = Brush { canvas, colour, opacity, half_width };
-        for (&from, &to) in marks.region.iter().zip(marks.region.iter().cycle().skip(1)) {
+        for (&from, &to) in annotations.region.iter().zip(annotations.region.iter().cycle().skip(1)) {
             brush.line(from, to);
         }
-        for &cursor in &marks.cursors {
-            brush.crosshair(cursor, marks.radius);
+        for &cursor in &annotations.cursors {
+            brush.crosshair(cursor, annotations.radius);
         }
-        for centre in marks.positions.iter().filter_map(|&position| camera.project(position)).map(DVec2::from) {
+        for centre in annotations.positions.iter().filter_map(|&position| camera.project(position)).map(DVec2::from) {
             brush.paint(centre - DOT_RADIUS, centre + DOT_RADIUS, |pixel| pixel.distance(centre) - DOT_RADIUS);
         }
     }

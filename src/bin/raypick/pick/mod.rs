@@ -5,12 +5,12 @@ mod report;
 
 use aims::{Aim, AimArgs};
 use glam::DVec2;
-use raypick::{AllHits, Nearest, NearestBatch, Radius, Snap};
+use raypick::{AllHits, Drawn, Nearest, NearestBatch, Radius, Snap};
 use report::Answer;
 
 use crate::backend::Picker;
 use crate::failure::Result;
-use crate::image::Marks;
+use crate::image::Annotations;
 use crate::output::Output;
 use crate::session::SessionArgs;
 use crate::setup::Setup;
@@ -23,6 +23,7 @@ Examples:
   raypick pick part.stl --eye 40,30,50 --up 0,0,1 --pixel 400,300 --pixel 410,300
   raypick pick part.stl --pixel 400,300 --radius 10 --snap
   raypick pick scan.ply --pixel 640,360 --radius 5
+  raypick pick scan.ply --pixel 640,360 --drawn --point-size 3
   raypick pick house.obj --ray 0,10,0,0,-1,0 --all --clip 0,-1,0,3
   raypick pick house.obj --rays rays.csv --json";
 
@@ -44,13 +45,24 @@ pub struct Args {
     /// The most hits that --all lists for one ray
     #[arg(long, value_name = "N", default_value_t = 1024, requires = "all")]
     limit: usize,
-    /// Pick within this distance of the cursor. Lines and points need it
+    /// Pick within this distance of the cursor. Lines and points need it, or --drawn
     #[arg(long, value_name = "PIXELS", value_parser = values::not_negative, allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["ray", "rays"])]
     radius: Option<f64>,
     /// Snap to a vertex, an edge or a face within --radius, which then defaults to 8
     #[arg(long, conflicts_with_all = ["ray", "rays"])]
     snap: bool,
+    /// The frontmost surface, line or point that is drawn at the cursor
+    #[arg(long, conflicts_with_all = ["ray", "rays", "all", "radius", "snap"])]
+    drawn: bool,
+    /// The diameter at which --drawn counts points
+    #[arg(long, value_name = "PIXELS", default_value_t = 1.0, value_parser = values::not_negative)]
+    #[arg(allow_hyphen_values = true, requires = "drawn")]
+    point_size: f64,
+    /// The full width at which --drawn counts lines
+    #[arg(long, value_name = "PIXELS", default_value_t = 1.0, value_parser = values::not_negative)]
+    #[arg(allow_hyphen_values = true, requires = "drawn")]
+    line_width: f64,
     /// Give each hit's texture coordinates and smooth normal, where the file has them
     #[arg(long)]
     attributes: bool,
@@ -60,15 +72,16 @@ pub struct Args {
 
 pub fn run(mut args: Args, out: &mut Output) -> Result {
     args.session.attributes = args.attributes;
+    args.session.line_and_point_sizes = args.drawn.then_some([args.line_width, args.point_size]);
     let mut aims = args.aims.read()?;
-    args.session.run(out, |setup, picker, out, marks| {
+    args.session.run(out, |setup, picker, out, annotations| {
         if aims.is_empty() {
             aims.push(Aim::Pixel(setup.view.centre()));
         }
-        marks.cursors = aims.iter().filter_map(Aim::pixel).collect();
-        marks.radius = args.radius();
-        args.warn_of_sure_misses(&marks.cursors, setup);
-        args.answer(&aims, setup, picker, out, marks)
+        annotations.cursors = aims.iter().filter_map(Aim::pixel).collect();
+        annotations.radius = args.radius();
+        args.warn_of_sure_misses(&annotations.cursors, setup);
+        args.answer(&aims, setup, picker, out, annotations)
     })
 }
 
@@ -82,13 +95,20 @@ impl Args {
             let [width, height] = setup.view.size;
             notice(format_args!("{} lies outside the view of {width}x{height}", Aim::Pixel(outside)));
         }
-        if self.radius().is_none() && setup.model.meshes.iter().all(|mesh| mesh.triangles.is_empty()) {
-            notice("the model has only lines or points, which are picked with --radius");
+        if self.radius().is_none() && !self.drawn && setup.model.meshes.iter().all(|mesh| mesh.triangles.is_empty()) {
+            notice("the model has only lines or points, which are picked with --radius or --drawn");
         }
     }
 
-    fn answer(&self, aims: &[Aim], setup: &Setup, picker: &mut Picker, out: &mut Output, marks: &mut Marks) -> Result {
-        let batched = aims.len() >= LEAST_BATCH && !self.all && self.radius().is_none();
+    fn answer(
+        &self,
+        aims: &[Aim],
+        setup: &Setup,
+        picker: &mut Picker,
+        out: &mut Output,
+        annotations: &mut Annotations,
+    ) -> Result {
+        let batched = aims.len() >= LEAST_BATCH && !self.all && !self.drawn && self.radius().is_none();
         let bar = terminal::bar("Picking", aims.len());
         for aims in aims.chunks(if batched { LARGEST_BATCH } else { LEAST_BATCH }) {
             let answers = if batched {
@@ -96,7 +116,7 @@ impl Args {
             } else {
                 aims.iter().map(|aim| self.pick_one(aim, setup, picker)).collect::<Result<_>>()?
             };
-            answers.iter().flat_map(Answer::hits).for_each(|hit| marks.add(hit));
+            answers.iter().flat_map(Answer::hits).for_each(|hit| annotations.add(hit));
             bar.inc(aims.len() as u64);
             bar.suspend(|| {
                 let mut lines = aims.iter().zip(&answers);
@@ -109,6 +129,9 @@ impl Args {
 
     fn pick_one(&self, aim: &Aim, setup: &Setup, picker: &mut Picker) -> Result<Answer> {
         let (camera, filter) = (&setup.view.camera, setup.filter.clone());
+        if let Some(pixel) = aim.pixel().filter(|_| self.drawn) {
+            return Ok(Answer::One(picker.pick(Drawn::new(camera, pixel)?.filter(filter))?));
+        }
         Ok(match aim.pixel().zip(self.radius()) {
             Some((pixel, radius)) if self.snap => {
                 Answer::One(picker.pick(Snap::new(camera, pixel, radius)?.filter(filter))?)

@@ -1,4 +1,4 @@
-//! The queries and the answers that a picture marks.
+//! The queries and the answers that a picture shows.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use raypick::Hit;
 const MOST_DOTS: usize = 10_000;
 
 #[derive(Default)]
-pub struct Marks {
+pub struct Annotations {
     pub cursors: Vec<DVec2>,
     pub radius: Option<f64>,
     /// The corners of a rectangle or a lasso.
@@ -19,7 +19,7 @@ pub struct Marks {
     pub positions: Vec<DVec3>,
 }
 
-impl Marks {
+impl Annotations {
     pub fn add(&mut self, hit: &Hit) {
         self.objects.insert(hit.tag);
         if self.positions.len() < MOST_DOTS {

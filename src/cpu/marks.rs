@@ -1,0 +1,162 @@
+//! Finds the marks near a pixel, from front to back, and what is drawn there.
+
+use glam::DVec2;
+
+use super::cast::cast_for_front;
+use super::view::View;
+use crate::bvh::{Link, Node, Subtree, Tree, WIDTH};
+use crate::cull::{Frustum, MarkCuller, lanes};
+use crate::hit::Hit;
+use crate::math::Transform;
+use crate::query::Prefer;
+use crate::rules::{Candidate, Collector, Cone, NearestSoFar, Picture, PixelRule, Pixels, Tolerance, WhichMarks};
+use crate::scene::Margin;
+use crate::stats::Stats;
+
+pub(super) fn pick_drawn(view: View<'_>, cone: &Cone, prefer: Prefer, stats: &mut Stats) -> Option<Hit> {
+    let at_cursor = PixelRule::new(&cone.frustum, cone.cursor);
+    let front = front_at(view, &at_cursor, WhichMarks::All, stats);
+    if cone.radius < 1.0 {
+        return front.first(&at_cursor.surfaces).map(|front| at_cursor.hit(front));
+    }
+    let (mut tolerance, pixels) = (Tolerance::new(cone, prefer), Pixels::of_tolerance(cone));
+    front.first(&at_cursor.surfaces).into_iter().for_each(|front| tolerance.keep(&at_cursor, front));
+    for pixel in (!tolerance.is_settled()).then(|| pixels.outwards().skip(1)).into_iter().flatten() {
+        paint(view, &PixelRule::new(&cone.frustum, pixel), &mut tolerance, stats);
+        if tolerance.is_settled() {
+            break;
+        }
+    }
+    tolerance.finish()
+}
+
+/// Shows a picture what is in front at one pixel.
+pub(super) fn paint(view: View<'_>, rule: &PixelRule<'_>, picture: &mut impl Picture, stats: &mut Stats) {
+    let front = front_at(view, rule, WhichMarks::All, stats);
+    front.first(&rule.surfaces).into_iter().for_each(|front| picture.keep(rule, front));
+}
+
+/// All that decides what is in front at a pixel.
+pub(super) fn front_at<'a>(
+    view: View<'a>,
+    rule: &PixelRule<'_>,
+    which: WhichMarks,
+    stats: &mut Stats,
+) -> NearestSoFar<'a> {
+    let mut front = cast_for_front(view, &rule.surfaces, stats);
+    let horizon = rule.depth_at(front.horizon());
+    let found = |mark: Candidate<'a>| {
+        rule.test(&mark, &mut front);
+        rule.depth_at(front.horizon())
+    };
+    Search { view, frustum: rule.frustum, pixel: rule.pixel, radius: 0.0, which, horizon, found, stats }.run();
+    front
+}
+
+/// The points with a size that may come within a cone's radius.
+pub(super) fn sized_points_in<'a>(view: View<'a>, cone: &Cone, stats: &mut Stats) -> Vec<Candidate<'a>> {
+    let (mut points, which, horizon) = (Vec::new(), WhichMarks::SizedPoints, f64::INFINITY);
+    let found = |point| {
+        points.push(point);
+        horizon
+    };
+    Search {
+        view,
+        frustum: &cone.frustum,
+        pixel: cone.cursor,
+        radius: cone.full_reach(),
+        which,
+        horizon,
+        found,
+        stats,
+    }
+    .run();
+    points
+}
+
+struct Search<'s, 'a, F> {
+    view: View<'a>,
+    frustum: &'s Frustum,
+    pixel: DVec2,
+    radius: f64,
+    which: WhichMarks,
+    /// No mark beyond this height above the near plane matters, unless it is ordered.
+    horizon: f64,
+    /// Takes each mark that may come near, and returns the new horizon.
+    found: F,
+    stats: &'s mut Stats,
+}
+
+/// A tree, and how it is to be searched.
+struct Walk<'w> {
+    tree: &'w Tree,
+    culler: &'w MarkCuller,
+    /// `None` for a node that holds no marks.
+    margin_of: &'w dyn Fn(&Node) -> Option<Margin>,
+    has_horizon: bool,
+}
+
+impl<'a, F: FnMut(Candidate<'a>) -> f64> Search<'_, 'a, F> {
+    fn run(mut self) {
+        let (view, mut culler, mut inner) = (self.view, MarkCuller::default(), MarkCuller::default());
+        for group in view.groups.iter().filter(|group| group.tree.nodes()[0].margin > 0.0 && !group.bounds.is_empty()) {
+            let transform = Transform { translation: group.anchor, ..Transform::IDENTITY };
+            culler.aim(self.frustum, (&transform, group.bounds), None, 0.0);
+            let margin_of = &|node: &Node| (node.margin > 0.0).then_some(Margin { pixels: node.margin, world: 0.0 });
+            let walk = Walk { tree: &group.tree, culler: &culler, margin_of, has_horizon: view.scene.ordered == 0 };
+            self.descend(&walk, group.tree.root(), Margin::default(), &mut |search, leaf, _| {
+                search.enter(group.items[leaf], &mut inner);
+            });
+        }
+    }
+
+    fn enter(&mut self, slot: u32, culler: &mut MarkCuller) -> Option<()> {
+        let placed = self.view.placed(slot, &self.frustum.filter).filter(|placed| self.which.holds(placed))?;
+        let (shape, marks) =
+            (self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty())?, placed.marks());
+        let depth_margin = marks.map_or(0.0, |marks| marks.depth_margin(shape.extent()));
+        culler.aim(self.frustum, (&placed.transform, shape.bounds), Some(placed.object.layers), depth_margin);
+        let margin_of =
+            &|node: &Node| Some(marks.map(|marks| marks.margin(shape.extent_under(node))).unwrap_or_default());
+        let walk = Walk { tree: &shape.tree, culler, margin_of, has_horizon: !placed.object.is_ordered() };
+        self.descend(&walk, shape.tree.root(), Margin::default(), &mut |search, leaf, margin| {
+            let boxes = shape.primitive_boxes(leaf);
+            search.stats.primitives_tested += WIDTH as u64;
+            for lane in lanes(culler.near(search.pixel, search.radius, &boxes, margin)) {
+                let is_behind = walk.has_horizon && culler.least_depth(boxes.get(lane)) > search.horizon;
+                if let Some(corners) = shape.corners(leaf * WIDTH + lane).filter(|_| !is_behind) {
+                    let primitive = shape.primitive(leaf * WIDTH + lane);
+                    search.horizon = (search.found)(Candidate { placed, primitive, corners, carried: None });
+                }
+            }
+        });
+        Some(())
+    }
+
+    /// `margin` is that of the node which holds the link.
+    fn descend(
+        &mut self,
+        walk: &Walk<'_>,
+        link: Link,
+        margin: Margin,
+        in_leaf: &mut impl FnMut(&mut Self, usize, Margin),
+    ) {
+        let (node, margin) = match walk.tree.follow(link) {
+            Subtree::Leaf(leaf) => return in_leaf(self, leaf, margin),
+            Subtree::Node(node) => (node, (walk.margin_of)(node)),
+        };
+        let (Some(margin), mut near, mut count) = (margin, [(0.0, 0); WIDTH], 0) else { return };
+        self.stats.boxes_tested += WIDTH as u64;
+        for lane in lanes(walk.culler.near(self.pixel, self.radius, &node.boxes, margin)) {
+            near[count] = (walk.culler.least_depth(node.boxes.get(lane)), lane);
+            count += 1;
+        }
+        near[..count].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        for &(depth, lane) in &near[..count] {
+            if walk.has_horizon && depth > self.horizon {
+                return;
+            }
+            self.descend(walk, node.links[lane], margin, in_leaf);
+        }
+    }
+}
