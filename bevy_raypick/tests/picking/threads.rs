@@ -156,7 +156,8 @@ fn the_first_tap_has_no_shaders_to_wait_for() {
 fn shaders_are_compiled_before_the_first_frame_or_beside_the_frames() {
     for waits in [true, false] {
         let plugins = DefaultPlugins.build().disable::<PipelinedRenderingPlugin>();
-        let mut stage = Stage::with(plugins, |app| app.world_mut().resource_mut::<RaypickSettings>().wait_for_shaders = waits);
+        let mut stage =
+            Stage::with(plugins, |app| app.world_mut().resource_mut::<RaypickSettings>().wait_for_shaders = waits);
         let entity = stage.spawn(square(RENDER_ONLY), Vec3::ZERO);
         // Frames go on while another thread compiles, and the pointer need not move again.
         stage.move_mouse(stage.pixel(Vec3::ZERO));
