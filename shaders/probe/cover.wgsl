@@ -2,11 +2,36 @@
 
 #include probe/lens
 
-// The depth beyond which all is hidden in a rectangle of the screen, as far as that lies within the cone's radius.
-fn covered_depth(probe: Probe, centre: vec2f, half: vec2f) -> f32 {
-    // The cells' margin takes up the roundings of the radius. `ROUNDING` takes up those of a rectangle much larger.
-    let padded = half + ROUNDING * (abs(centre) + half + probe.radius);
-    let ends = (vec4(centre - padded, centre + padded) / probe.radius + 1.0) * f32(probe.cover_side / 2u);
+struct Shade {
+    // Whether some of a box may lie behind the cover, and whether all of it surely does.
+    is_shaded: bool,
+    is_hidden: bool,
+}
+
+// `rectangle` is the centre and the half sides of the box on the screen, and `depth` has bounds on its depth.
+fn shade_of(probe: Probe, lens: Lens, box: Aabb, rectangle: vec4f, depth: vec2f) -> Shade {
+    let half = rectangle.zw + ROUNDING * (abs(rectangle.xy) + rectangle.zw);
+    let whole = clamp(vec4(rectangle.xy - half, rectangle.xy + half), vec4(-probe.radius), vec4(probe.radius));
+    let slope = slope_of(probe, lens, box);
+    // A slanted wall is deeper at one end than what it hides at the other, so each half is held against its own cells.
+    let rise = abs(slope.xy) * (whole.zw - whole.xy);
+    let is_cut = vec2(rise.x > rise.y, rise.x <= rise.y);
+    let middle = 0.5 * (whole.xy + whole.zw);
+    let first = vec4(whole.xy, select(whole.zw, middle, is_cut));
+    let second = vec4(select(whole.xy, middle, is_cut), whole.zw);
+
+    let covered = vec2(covered_depth(probe, first), covered_depth(probe, second));
+    var least = vec2(depth.x);
+    if slope.z > 0.0 {
+        let bounds = vec2(least_depth_in(probe, lens, box, slope.xy, first), least_depth_in(probe, lens, box, slope.xy, second));
+        least = max(least, bounds);
+    }
+    return Shade(depth.y > max(covered.x, covered.y), all(least > covered));
+}
+
+// The depth beyond which all is hidden between two corners. The cells' margin takes up the roundings.
+fn covered_depth(probe: Probe, corners: vec4f) -> f32 {
+    let ends = (corners / probe.radius + 1.0) * f32(probe.cover_side / 2u);
     var cells = vec4u(clamp(ends, vec4(0.0), vec4(f32(probe.cover_side - 1u))));
     let span = max(cells.z - cells.x, cells.w - cells.y);
     // On this level it spans at most three cells a side.
@@ -22,13 +47,12 @@ fn three_depths(at: vec3u) -> vec3f {
     return bitcast<vec3f>(vec3(upload[at.x], upload[at.y], upload[at.z]));
 }
 
-// A bound on the least depth of what a box holds within the cone's radius, as `Culler::narrow_to` finds it, for the one
-// axis that the cone runs along most. Any two multiples give a true bound, so their own rounding does not matter.
-fn least_depth_within(probe: Probe, lens: Lens, box: Aabb) -> f32 {
+// The multiples of the screen's rows which, added to the depth, leave it the same along the axis that the cone runs along
+// most, as in `Culler::narrow_to`. Then 1, or 0 if products with them could overflow.
+fn slope_of(probe: Probe, lens: Lens, box: Aabb) -> vec3f {
     let sizes = vec2(largest(abs(lens.clip_x.plane.xyz)), largest(abs(lens.clip_y.plane.xyz)));
     let error = lens.clip_x.error + lens.clip_y.error + lens.clip_w.error + lens.depth.error;
-    var least = -ENDLESS;
-    // Within these limits no product below overflows.
+    var slope = vec3(0.0);
     if all(sizes > vec2(1e-12)) && max(largest(error.xyz), error.w) < 1e1 && fits(box, 1e8) && probe.radius < 1e3 {
         let x = lens.clip_x.plane.xyz / sizes.x;
         let y = lens.clip_y.plane.xyz / sizes.y;
@@ -36,12 +60,18 @@ fn least_depth_within(probe: Probe, lens: Lens, box: Aabb) -> f32 {
         let axis = select(select(2, 1, abs(ahead.y) > abs(ahead.z)), 0, abs(ahead.x) > max(abs(ahead.y), abs(ahead.z)));
         let along = select(1.0, ahead[axis], abs(ahead[axis]) > 0.01);
         let multiples = vec2(cross(y, lens.depth.plane.xyz)[axis], cross(lens.depth.plane.xyz, x)[axis]) / (along * sizes);
-        let weights = vec4(1.0, clamp(multiples, vec2(-1e9), vec2(1e9)), 0.0);
-        let all_weights = vec4(weights.xyz, -1.001 * probe.radius * (abs(weights.y) + abs(weights.z)));
-        let planes = mat4x4(lens.depth.plane, lens.clip_x.plane, lens.clip_y.plane, lens.clip_w.plane);
-        let errors = mat4x4(lens.depth.error, lens.clip_x.error, lens.clip_y.error, lens.clip_w.error);
-        // Twice the errors takes up the four roundings of the sum.
-        least = span_over(Row(planes * all_weights, errors * (2.0 * abs(all_weights))), box).x;
+        slope = vec3(clamp(multiples, vec2(-1e9), vec2(1e9)), 1.0);
     }
-    return least;
+    return slope;
+}
+
+// A bound on the least depth of what a box holds between two corners. Any slope gives a true one.
+fn least_depth_in(probe: Probe, lens: Lens, box: Aabb, slope: vec2f, corners: vec4f) -> f32 {
+    // A thousandth of the radius takes up the roundings of these.
+    let shifts = max(slope * corners.xy, slope * corners.zw) + 0.001 * probe.radius * abs(slope);
+    let weights = vec4(1.0, slope, -shifts.x - shifts.y);
+    let planes = mat4x4(lens.depth.plane, lens.clip_x.plane, lens.clip_y.plane, lens.clip_w.plane);
+    let errors = mat4x4(lens.depth.error, lens.clip_x.error, lens.clip_y.error, lens.clip_w.error);
+    // Twice the errors takes up the four roundings of the sum.
+    return span_over(Row(planes * weights, errors * (2.0 * abs(weights))), box).x;
 }

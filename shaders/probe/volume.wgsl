@@ -83,9 +83,9 @@ fn volume_verdict(probe: Probe, lens: Lens, box: Aabb) -> Verdict {
         verdict.corner = abs(centre) + half;
         verdict.pixels = vec2(length(max(abs(centre) - half, vec2(0.0))) * (1.0 - ROUNDING), length(verdict.corner));
         if probe.cover != 0u {
-            let covered = covered_depth(probe, centre, half);
-            verdict.is_shaded = depth.y > covered;
-            if max(depth.x, least_depth_within(probe, lens, box)) > covered { verdict.possible = 0u; }
+            let shade = shade_of(probe, lens, box, rectangle, depth);
+            verdict.is_shaded = shade.is_shaded;
+            if shade.is_hidden { verdict.possible = 0u; }
         }
     }
     return verdict;

@@ -27,10 +27,10 @@ fn cull_meshes(thread: u32) {
     var end = at + 1u;
     if !is_leaf(child.link) {
         count_boxes(1u);
+        visit = in_node(visit, child.link);
         child.pixels = visit_box(visit, child, NONE, load_mesh_box(at));
         at = lane_address(visit.tree, child.link, 0u);
         end = at + WIDTH;
-        visit = in_node(visit, child.link);
     }
     if !is_still_wanted(visit, child) { return; }
 

@@ -91,8 +91,10 @@ struct Search<'s, 'a, F> {
 struct Walk<'w> {
     tree: &'w Tree,
     culler: &'w MarkCuller,
-    /// `None` for a node that holds no marks.
-    margin_of: &'w dyn Fn(&Node) -> Option<Margin>,
+    /// How far the marks under a link reach, in the tree's own units, if the tree knows.
+    extent_of: &'w dyn Fn(Subtree<'_>) -> Option<f32>,
+    /// `None` for an extent that says there are no marks.
+    margin_of: &'w dyn Fn(f32) -> Option<Margin>,
     has_horizon: bool,
 }
 
@@ -102,9 +104,14 @@ impl<'a, F: FnMut(Candidate<'a>) -> f64> Search<'_, 'a, F> {
         for group in view.groups.iter().filter(|group| group.tree.nodes()[0].margin > 0.0 && !group.bounds.is_empty()) {
             let transform = Transform { translation: group.anchor, ..Transform::IDENTITY };
             culler.aim(self.frustum, (&transform, group.bounds), None, 0.0);
-            let margin_of = &|node: &Node| (node.margin > 0.0).then_some(Margin { pixels: node.margin, world: 0.0 });
-            let walk = Walk { tree: &group.tree, culler: &culler, margin_of, has_horizon: view.scene.ordered == 0 };
-            self.descend(&walk, group.tree.root(), Margin::default(), &mut |search, leaf, _| {
+            let walk = Walk {
+                tree: &group.tree,
+                culler: &culler,
+                extent_of: &|subtree| if let Subtree::Node(node) = subtree { Some(node.margin) } else { None },
+                margin_of: &|pixels| (pixels > 0.0).then_some(Margin { pixels, world: 0.0 }),
+                has_horizon: view.scene.ordered == 0,
+            };
+            self.descend(&walk, group.tree.root(), group.tree.nodes()[0].margin, &mut |search, leaf, _| {
                 search.enter(group.items[leaf], &mut inner);
             });
         }
@@ -116,10 +123,19 @@ impl<'a, F: FnMut(Candidate<'a>) -> f64> Search<'_, 'a, F> {
             (self.view.shape(&placed, self.stats).filter(|shape| !shape.bounds.is_empty())?, placed.marks());
         let depth_margin = marks.map_or(0.0, |marks| marks.depth_margin(shape.extent()));
         culler.aim(self.frustum, (&placed.transform, shape.bounds), Some(placed.object.layers), depth_margin);
-        let margin_of =
-            &|node: &Node| Some(marks.map(|marks| marks.margin(shape.extent_under(node))).unwrap_or_default());
-        let walk = Walk { tree: &shape.tree, culler, margin_of, has_horizon: !placed.object.is_ordered() };
-        self.descend(&walk, shape.tree.root(), Margin::default(), &mut |search, leaf, margin| {
+        let walk = Walk {
+            tree: &shape.tree,
+            culler,
+            extent_of: &|subtree| {
+                shape.sizes.is_some().then(|| match subtree {
+                    Subtree::Node(node) => node.margin,
+                    Subtree::Leaf(leaf) => shape.extent_in(leaf),
+                })
+            },
+            margin_of: &|extent| Some(marks.map(|marks| marks.margin(extent)).unwrap_or_default()),
+            has_horizon: !placed.object.is_ordered(),
+        };
+        self.descend(&walk, shape.tree.root(), shape.extent(), &mut |search, leaf, margin| {
             let boxes = shape.primitive_boxes(leaf);
             search.stats.primitives_tested += WIDTH as u64;
             for lane in lanes(culler.near(search.pixel, search.radius, &boxes, margin)) {
@@ -133,30 +149,43 @@ impl<'a, F: FnMut(Candidate<'a>) -> f64> Search<'_, 'a, F> {
         Some(())
     }
 
-    /// `margin` is that of the node which holds the link.
+    /// No mark under the link has more than this extent.
     fn descend(
         &mut self,
         walk: &Walk<'_>,
         link: Link,
-        margin: Margin,
+        extent: f32,
         in_leaf: &mut impl FnMut(&mut Self, usize, Margin),
     ) {
-        let (node, margin) = match walk.tree.follow(link) {
+        let Some(margin) = (walk.margin_of)(extent) else { return };
+        let node = match walk.tree.follow(link) {
             Subtree::Leaf(leaf) => return in_leaf(self, leaf, margin),
-            Subtree::Node(node) => (node, (walk.margin_of)(node)),
+            Subtree::Node(node) => node,
         };
-        let (Some(margin), mut near, mut count) = (margin, [(0.0, 0); WIDTH], 0) else { return };
-        self.stats.boxes_tested += WIDTH as u64;
-        for lane in lanes(walk.culler.near(self.pixel, self.radius, &node.boxes, margin)) {
-            near[count] = (walk.culler.least_depth(node.boxes.get(lane)), lane);
+        let (mut near, mut count) = ([(0.0, 0, 0.0); WIDTH], 0);
+        for lane in lanes(self.lanes_near(walk, node, margin)) {
+            let own = (walk.extent_of)(walk.tree.follow(node.links[lane])).unwrap_or(extent);
+            near[count] = (walk.culler.least_depth(node.boxes.get(lane)), lane, own);
             count += 1;
         }
         near[..count].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        for &(depth, lane) in &near[..count] {
+
+        // One huge mark widens its neighbours' boxes too, so they get a second test without it.
+        let is_small = |own: f32| own < extent / 2.0;
+        let small = near[..count].iter().map(|near| near.2).filter(|&own| is_small(own)).reduce(f32::max);
+        let still_near = small.and_then(walk.margin_of).map_or(0, |margin| self.lanes_near(walk, node, margin));
+        for &(depth, lane, own) in &near[..count] {
             if walk.has_horizon && depth > self.horizon {
                 return;
             }
-            self.descend(walk, node.links[lane], margin, in_leaf);
+            if !is_small(own) || still_near >> lane & 1 == 1 {
+                self.descend(walk, node.links[lane], own, in_leaf);
+            }
         }
+    }
+
+    fn lanes_near(&mut self, walk: &Walk<'_>, node: &Node, margin: Margin) -> u8 {
+        self.stats.boxes_tested += WIDTH as u64;
+        walk.culler.near(self.pixel, self.radius, &node.boxes, margin)
     }
 }

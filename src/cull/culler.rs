@@ -56,6 +56,8 @@ pub(crate) struct Culler {
     screen: [DVec4; 3],
     /// The near plane, and three planes that lie under it wherever [`Self::narrow_to`] said.
     depths: [DVec4; 4],
+    /// For each of those three, the multiples of the screen's x and y that turn the near plane into it.
+    slopes: [DVec2; 3],
 }
 
 impl Culler {
@@ -173,18 +175,30 @@ impl Culler {
         let (x, y) = (x - w * centre.x, y - w * centre.y);
         let ahead = x.truncate().cross(y.truncate());
         let (across, down) = (y.truncate().cross(near.truncate()) / ahead, near.truncate().cross(x.truncate()) / ahead);
-        for axis in (0..3).filter(|&axis| ahead[axis].abs() > 0.01 * x.truncate().length() * y.truncate().length()) {
-            let (across, down) = (across[axis], down[axis]);
-            self.depths[axis + 1] = near + x * across + y * down - w * (across.abs() + down.abs()) * half;
+        for axis in 0..3 {
+            let is_steep = ahead[axis].abs() > 0.01 * x.truncate().length() * y.truncate().length();
+            self.slopes[axis] = if is_steep { DVec2::new(across[axis], down[axis]) } else { DVec2::ZERO };
+            self.depths[axis + 1] = self.plane_under(self.slopes[axis], centre, DVec2::splat(half));
         }
+    }
+
+    /// A plane whose heights are at most those above the near plane, within a rectangle of the screen.
+    #[inline]
+    fn plane_under(&self, slope: DVec2, centre: DVec2, half: DVec2) -> DVec4 {
+        let [x, y, w] = self.screen;
+        self.depths[0] + (x - w * centre.x) * slope.x + (y - w * centre.y) * slope.y - w * slope.abs().dot(half)
     }
 
     /// A bound on the least height of a box above the near plane.
     #[inline]
     pub fn least_depth(&self, bounds: Aabb) -> f64 {
-        let (centre, half) = bounds.centre_and_half();
-        let least = |plane: DVec4| plane_at(plane, centre) - plane.truncate().abs().dot(half);
-        self.depths.into_iter().map(least).fold(f64::NEG_INFINITY, f64::max)
+        least_above(self.depths, bounds)
+    }
+
+    /// The same, for what it holds within a rectangle of the screen.
+    #[inline]
+    pub fn least_depth_in(&self, bounds: Aabb, centre: DVec2, half: DVec2) -> f64 {
+        least_above(self.slopes.map(|slope| self.plane_under(slope, centre, half)), bounds)
     }
 
     /// The same, whatever [`Self::narrow_to`] said.
@@ -215,6 +229,14 @@ impl Culler {
         let spread = (DVec2::new(spread(x, pixel.x), spread(y, pixel.y)) + slack.truncate()) / least_depth;
         (least_depth > 0.0).then_some((pixel, spread + 1e-6))
     }
+}
+
+/// The greatest of a box's least heights above some planes.
+#[inline]
+fn least_above(planes: impl IntoIterator<Item = DVec4>, bounds: Aabb) -> f64 {
+    let (centre, half) = bounds.centre_and_half();
+    let least = |plane: DVec4| plane_at(plane, centre) - plane.truncate().abs().dot(half);
+    planes.into_iter().map(least).fold(f64::NEG_INFINITY, f64::max)
 }
 
 /// One side of four of a node's boxes.

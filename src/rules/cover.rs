@@ -1,7 +1,9 @@
 //! A small, conservative depth buffer round the cursor, which says what is surely hidden.
 //!
 //! Depths are heights above the near plane. A cell holds one beyond which every point in it is hidden, as the rule of
-//! radii and snaps means that. Each coarser level holds the greatest of four cells, so a box of any size takes four reads.
+//! radii and snaps means that. Each coarser level holds the greatest of four cells, so most boxes take four reads.
+
+use std::ops::RangeInclusive;
 
 use glam::{DVec2, UVec2};
 
@@ -12,6 +14,9 @@ use crate::math::Aabb;
 /// What covers a cell covers so many pixels around it too. That is more than rounding moves anything, and more than the
 /// step within which distances from the cursor tie.
 pub(super) const MARGIN: f64 = 8.0 * PIXEL_STEP;
+
+/// How often the cells over a box are split, at most.
+const REFINEMENTS: u32 = 2;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Cover {
@@ -115,6 +120,30 @@ impl Cover {
         }
         let [first, last] = self.cells_near(centre - half, centre + half);
         let shift = (last - first).max_element().next_power_of_two().ilog2();
-        depth > f64::from(self.greatest(self.finest() - shift, first >> shift, last >> shift))
+        let level = self.finest() - shift;
+        let depth_in = |[first, last]: [UVec2; 2]| {
+            let [min, max] = [first, last + 1].map(|cell| cell.as_dvec2() * self.cell_size() - self.radius);
+            depth.max(culler.least_depth_in(bounds, self.cursor + min.midpoint(max), (max - min) / 2.0 + 4.0 * MARGIN))
+        };
+        depth > f64::from(self.greatest(level, first >> shift, last >> shift))
+            || self.hides_by_cell([first, last], level..=self.finest().min(level + REFINEMENTS), &depth_in)
+    }
+
+    /// A slanted wall is deeper at one end than what it hides at the other. So this holds each cell over a range of the finest
+    /// against what lies in it, and splits those that fail.
+    fn hides_by_cell(
+        &self,
+        [first, last]: [UVec2; 2],
+        mut levels: RangeInclusive<u32>,
+        depth_in: &impl Fn([UVec2; 2]) -> f64,
+    ) -> bool {
+        let Some(level) = levels.next() else { return false };
+        let shift = self.finest() - level;
+        let (from, to) = (first >> shift, last >> shift);
+        (from.y..=to.y).flat_map(|y| (from.x..=to.x).map(move |x| UVec2::new(x, y))).all(|cell| {
+            let own = [first.max(cell << shift), last.min(((cell + 1) << shift) - 1)];
+            depth_in(own) > f64::from(self.depths[Self::place(level, cell)])
+                || self.hides_by_cell(own, levels.clone(), depth_in)
+        })
     }
 }

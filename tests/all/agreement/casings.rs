@@ -45,8 +45,8 @@ fn add_wall(scene: &mut Scene, rng: &mut Rng, place: DMat4, filter: Filter) -> F
 
 #[test]
 fn only_what_is_hidden_is_skipped() {
-    let (mut pickers, mut seen) = (pickers(), [0; 2]);
-    for seed in 0..2 * effort("RAYPICK_SEEDS", 12) as u64 {
+    let (mut pickers, mut seen, scenes) = (pickers(), [0; 2], 2 * effort("RAYPICK_SEEDS", 12));
+    for seed in 0..scenes as u64 {
         let (rng, mut scene) = (&mut Rng::with_seed(seed), Scene::new());
         let centre = DVec3::splat([0.0, 1e7][seed as usize % 2]);
         let mut filter = Filter::new().cull_back_faces(rng.u32(..4) == 0);
@@ -93,7 +93,7 @@ fn only_what_is_hidden_is_skipped() {
         }
         expected.iter().flatten().for_each(|hit| seen[usize::from(hit.target.object() == behind)] += 1);
     }
-    assert!(seen[0] > 100 && seen[1] > 30, "{seen:?} hits on walls, and behind them");
+    assert!(seen[0] > 5 * scenes && 4 * seen[1] > 5 * scenes, "{seen:?} hits on walls, and behind them");
 }
 
 #[test]
