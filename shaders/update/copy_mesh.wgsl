@@ -42,10 +42,9 @@ fn float_bits(format: u32, stored: u32) -> u32 {
 fn copied_number(copying: Copying, vertex: u32, number: u32) -> u32 {
     var bits = NONE;
     if vertex != NONE { bits = float_bits(copying.format, stored_number(copying, vertex, number)); }
-    let axis = min(number, 2u);
-    let is_plain = bitcast<u32>(copying.scale[axis]) == bitcast<u32>(1.0f) && bitcast<u32>(copying.bias[axis]) == 0u;
-    if is_finite(vec3(bits)) && !is_plain && number < 3u {
-        bits = bitcast<u32>(bitcast<f32>(bits) * copying.scale[axis] + copying.bias[axis]);
+    let is_plain = bitcast<u32>(copying.scale[number]) == bitcast<u32>(1.0f) && bitcast<u32>(copying.bias[number]) == 0u;
+    if is_finite(vec3(bits)) && !is_plain {
+        bits = bitcast<u32>(bitcast<f32>(bits) * copying.scale[number] + copying.bias[number]);
     }
     return bits;
 }
@@ -71,7 +70,7 @@ fn update(thread: u32) {
         // Without indices, a piece counts its vertices from its own first.
         page[at] = vertex + select(0u, copying.piece.first * copying.piece.index_step, copying.piece.format == HOST_UNINDEXED);
     } else if copying.what == COPY_BIAS {
-        for (var number = 0u; number < copying.numbers; number++) { page[at + number] = bitcast<u32>(copying.bias[min(number, 2u)]); }
+        for (var number = 0u; number < copying.numbers; number++) { page[at + number] = bitcast<u32>(copying.bias[number]); }
     } else {
         page[at] = swap;
     }

@@ -53,17 +53,17 @@ pub struct HostAttribute {
     pub(crate) format: VertexFormat,
     offset: u64,
     pub(crate) stride: u64,
-    pub(crate) scale: [f32; 3],
-    pub(crate) bias: [f32; 3],
+    pub(crate) scale: [f32; 4],
+    pub(crate) bias: [f32; 4],
 }
 
 impl HostAttribute {
     /// The first vertex has it at byte `offset`, and each other `stride` bytes later. Both are multiples of a number's size.
     pub fn new(buffer: BufferId, format: VertexFormat, offset: u64, stride: u64) -> Self {
-        Self { buffer, format, offset, stride, scale: [1.0; 3], bias: [0.0; 3] }
+        Self { buffer, format, offset, stride, scale: [1.0; 4], bias: [0.0; 4] }
     }
 
-    /// Each of the first three numbers stands for itself times its scale, plus its offset.
+    /// Each of the first `N` numbers stands for itself times its scale, plus its offset.
     pub fn dequantize<const N: usize>(mut self, scale: [f32; N], offset: [f32; N]) -> Self {
         self.scale.iter_mut().zip(scale).chain(self.bias.iter_mut().zip(offset)).for_each(|(own, given)| *own = given);
         self
@@ -72,7 +72,7 @@ impl HostAttribute {
     /// Whether a shader can take its words as they are.
     #[cfg(gpu)]
     pub(crate) fn is_plain(&self) -> bool {
-        self.format == VertexFormat::Float32 && self.scale == [1.0; 3] && self.bias == [0.0; 3]
+        self.format == VertexFormat::Float32 && self.scale == [1.0; 4] && self.bias == [0.0; 4]
     }
 
     /// As read for so many vertices, with so many numbers each.

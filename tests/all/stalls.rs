@@ -57,18 +57,23 @@ fn targets_of(outcome: Option<Outcome>) -> Vec<raypick::Selected> {
 
 #[test]
 fn what_a_casing_hides_costs_next_to_nothing() {
-    let face = Some(SnapKind::Face);
-    let stalls = [(Stall::Casing, face), (Stall::CasingFar, face), (Stall::CurvedCasing, Some(SnapKind::Vertex))];
+    let [face, edge, vertex] = [SnapKind::Face, SnapKind::Edge, SnapKind::Vertex].map(Some);
+    // From afar, an edge of the casing lies 6 pixels from the cursor.
+    let stalls = [(Stall::Casing, face), (Stall::CasingFar, edge), (Stall::CurvedCasing, vertex)];
+    let mut faults = Vec::new();
     for (stall, kind) in stalls.into_iter().chain([(Stall::BoxedCloud, None), (Stall::HiddenBall, face)]) {
         let size = if stall == Stall::BoxedCloud || stall == Stall::HiddenBall { 0.02 } else { 1.0 };
         let [(outcome, few), (_, many)] = [size, 10.0 * size].map(|size| ask(&stall.generate(size).unwrap()));
-        assert_eq!(snap_of(outcome), kind, "{stall:?}");
+        let found = snap_of(outcome);
         for (few, many) in few.iter().zip(&many) {
             let is_small = few.primitives.max(many.primitives) <= 2000 && few.frames.max(many.frames) <= 3;
             let scales = many.boxes + many.primitives <= 2 * (few.boxes + few.primitives);
-            assert!(is_small && scales, "{stall:?}: {few:?}, and with ten times as much {many:?}");
+            if found != kind || !is_small || !scales {
+                faults.push(format!("{stall:?}, {found:?}: {few:?}, and with ten times as much {many:?}"));
+            }
         }
     }
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]

@@ -93,8 +93,8 @@ pub(super) enum Copied {
     Skin([HostAttribute; 2]),
     Index,
     Swap,
-    /// So many numbers, the same for all. The third repeats.
-    Constant([f32; 3], u32),
+    /// So many numbers, the same for all.
+    Constant([f32; 4], u32),
 }
 
 /// The passes that copy a host mesh, each with its number of threads.
@@ -184,9 +184,9 @@ fn quad_fields(
     [
         (Some(Copied::Floats(sizes, sides)), offset_of!(Quad, size)),
         ((sides == 1).then_some(Copied::Floats(sizes, 1)), offset_of!(Quad, size) + 4),
-        (given_or(pivots, [0.5; 3], 2), offset_of!(Quad, pivot)),
-        (given_or(rotations, [0.0; 3], 1), offset_of!(Quad, rotation)),
-        (given_or(rects, [0.0, 0.0, 1.0], 4), offset_of!(Quad, rect)),
+        (given_or(pivots, [0.5; 4], 2), offset_of!(Quad, pivot)),
+        (given_or(rotations, [0.0; 4], 1), offset_of!(Quad, rotation)),
+        (given_or(rects, [0.0, 0.0, 1.0, 1.0], 4), offset_of!(Quad, rect)),
     ]
 }
 

@@ -333,8 +333,8 @@ records! {
         numbers: u32,
         source: u32,
         stride: u32,
-        scale: [f32; 3],
-        bias: [f32; 3],
+        scale: [f32; 4],
+        bias: [f32; 4],
         destination: Destination,
     }
 

@@ -35,8 +35,9 @@ fn share(renderer: &mut Renderer, numbers: &[f32]) -> BufferId {
 fn twins(renderer: &mut Renderer, particles: &[Particle], topology: Topology, are_sprites: bool) -> [Mesh; 2] {
     let id = share(renderer, particles.as_flattened());
     let field = |word: u64| HostAttribute::new(id, VertexFormat::Float32, 4 * word, 48);
+    let rects = field(8).dequantize([1.0, 2.0, 0.5, 0.25], [0.0; 4]);
     let marks = match are_sprites {
-        true => HostMarks::sprites(field(3)).pivots(field(5)).rotations(field(7)).rects(field(8)),
+        true => HostMarks::sprites(field(3)).pivots(field(5)).rotations(field(7)).rects(rects),
         false => HostMarks::sizes(field(3)),
     };
     let host = HostMesh::new(id, 0, 48, particles.len() as u32).topology(topology).marks(marks).is_static(are_sprites);
@@ -48,8 +49,9 @@ fn twins(renderer: &mut Renderer, particles: &[Particle], topology: Topology, ar
     let owned = Mesh::builder(topology, Vec::from_iter((0..particles.len()).map(position)));
     let sound =
         (0..particles.len()).step_by(step).map(|index| if is_sound(index) { particles[index] } else { [0.0; 12] });
-    let sprite =
-        |p: Particle| Sprite::new(p[3], p[4]).pivot([p[5], p[6]]).rotation(p[7]).rect([p[8], p[9]], [p[10], p[11]]);
+    let sprite = |p: Particle| {
+        Sprite::new(p[3], p[4]).pivot([p[5], p[6]]).rotation(p[7]).rect([p[8], p[9] * 2.0], [p[10] * 0.5, p[11] * 0.25])
+    };
     let owned =
         if are_sprites { owned.sprites(sound.map(sprite)) } else { owned.sizes(sound.map(|particle| particle[3])) };
     [Mesh::host(host).unwrap(), owned.build().unwrap()]
