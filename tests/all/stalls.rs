@@ -57,9 +57,8 @@ fn targets_of(outcome: Option<Outcome>) -> Vec<raypick::Selected> {
 
 #[test]
 fn what_a_casing_hides_costs_next_to_nothing() {
-    let [face, edge, vertex] = [SnapKind::Face, SnapKind::Edge, SnapKind::Vertex].map(Some);
-    // From afar, an edge of the casing lies 6 pixels from the cursor.
-    let stalls = [(Stall::Casing, face), (Stall::CasingFar, edge), (Stall::CurvedCasing, vertex)];
+    let [face, vertex] = [SnapKind::Face, SnapKind::Vertex].map(Some);
+    let stalls = [(Stall::Casing, face), (Stall::CurvedCasing, vertex)];
     let mut faults = Vec::new();
     for (stall, kind) in stalls.into_iter().chain([(Stall::BoxedCloud, None), (Stall::HiddenBall, face)]) {
         let size = if stall == Stall::BoxedCloud || stall == Stall::HiddenBall { 0.02 } else { 1.0 };
@@ -74,6 +73,15 @@ fn what_a_casing_hides_costs_next_to_nothing() {
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
+}
+
+/// An edge lies 6 pixels from the cursor, and the parts lie within a pixel of the walls. So the boxes do grow with the parts.
+#[test]
+fn a_casing_far_off_keeps_the_triangles_of_its_parts_out() {
+    let [(outcome, few), (_, many)] = [1.0, 10.0].map(|size| ask(&Stall::CasingFar.generate(size).unwrap()));
+    assert_eq!(snap_of(outcome), Some(SnapKind::Edge));
+    assert!(few.iter().all(|cost| cost.frames <= 3), "{few:?}");
+    assert!(few.iter().chain(&many).all(|cost| cost.primitives <= 2000), "{few:?}, {many:?}");
 }
 
 #[test]
