@@ -120,7 +120,7 @@ pub fn follow(
     if let (Some(adapter), Some(device), Some(queue)) = renderer
         && device.is_changed()
     {
-        link.open_picker(&adapter, &device, &queue, settings.wait_for_shaders);
+        link.open_picker(&adapter, (&device, device.last_changed()), &queue, settings.wait_for_shaders);
     }
 
     let mut changed = changes.list(settings.is_changed());

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashSet;
 use bevy::picking::backend::ray::RayId;
 use bevy::prelude::*;
 use bevy::render::render_resource::DownlevelFlags;
 use bevy::render::renderer::{RenderAdapter, RenderDevice, RenderQueue};
 use raypick::Ray;
-use raypick::wgpu29::wgpu;
 
 use super::press;
 use super::session::{Question, Reply};
@@ -19,7 +19,8 @@ use crate::mirror::Placement;
 #[derive(Resource, Default)]
 pub struct Link {
     worker: SharedWorker,
-    device: Option<wgpu::Device>,
+    /// When Bevy inserted the picker's device. In wgpu 29, the devices of two instances compare equal.
+    device_inserted: Option<Tick>,
     has_picker: bool,
     is_failing: bool,
     /// Whether Bevy packs vertices into shared buffers. Only those get the storage usage.
@@ -41,8 +42,14 @@ impl Link {
     }
 
     /// Starts over, if this is a new device. It either `waits` for the shaders, or has another thread compile them.
-    pub fn open_picker(&mut self, adapter: &RenderAdapter, device: &RenderDevice, queue: &RenderQueue, waits: bool) {
-        if self.device.replace(device.wgpu_device().clone()).as_ref() == Some(device.wgpu_device()) {
+    pub fn open_picker(
+        &mut self,
+        adapter: &RenderAdapter,
+        (device, inserted): (&RenderDevice, Tick),
+        queue: &RenderQueue,
+        waits: bool,
+    ) {
+        if self.device_inserted.replace(inserted) == Some(inserted) {
             return;
         }
         let opened = self.worker.lock().open_picker(device.wgpu_device(), queue, waits);

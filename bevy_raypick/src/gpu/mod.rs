@@ -49,9 +49,10 @@ pub fn add_render_systems(app: &mut App) {
 /// Opens the picker before the first frame, so that no frame waits for its shaders.
 pub fn open_picker(world: &mut World) {
     world.resource_scope(|world, mut link: Mut<Link>| {
-        let (adapter, device) = (world.get_resource::<RenderAdapter>(), world.get_resource::<RenderDevice>());
+        let (adapter, device) = (world.get_resource::<RenderAdapter>(), world.get_resource_ref::<RenderDevice>());
         if let (Some(adapter), Some(device), Some(queue)) = (adapter, device, world.get_resource::<RenderQueue>()) {
-            link.open_picker(adapter, device, queue, world.resource::<RaypickSettings>().wait_for_shaders);
+            let waits = world.resource::<RaypickSettings>().wait_for_shaders;
+            link.open_picker(adapter, (&device, device.last_changed()), queue, waits);
         }
     });
 }

@@ -89,11 +89,13 @@ fn assert_failures_are_survived(overload: impl FnOnce(&mut Stage) -> Vec<Entity>
 fn a_failing_gpu_is_reported_once_stood_in_for_and_tried_again() {
     subscriber::set_global_default(registry().with(CountWarnings)).unwrap();
 
-    // The hits along one ray overflow a binding, so its ticket ends with an error.
-    assert_failures_are_survived(|stage| {
-        let pile = square(RENDER_ONLY).with_inserted_indices(Indices::U16([0, 1, 2, 0, 2, 3].repeat(4000)));
-        vec![stage.spawn(pile, Vec3::ZERO)]
-    });
+    // The hits along one ray overflow a binding. That is no failure: they come in shares.
+    let mut stage = Stage::with(with_small_bindings(), |_| {});
+    let pile = square(RENDER_ONLY).with_inserted_indices(Indices::U16([0, 1, 2, 0, 2, 3].repeat(4000)));
+    let pile = stage.spawn(pile, Vec3::ZERO);
+    assert_eq!(rest_on(&mut stage, Vec3::X * 0.1), [pile]);
+    assert_eq!(WARNINGS.load(Ordering::SeqCst), 0);
+
     // The table of meshes overflows one, so the encode fails.
     assert_failures_are_survived(|stage| (0..6000).map(|_| stage.spawn(square(RENDER_ONLY), Vec3::Y * 50.0)).collect());
 }
