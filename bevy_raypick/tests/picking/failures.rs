@@ -93,8 +93,8 @@ fn a_failing_gpu_is_reported_once_stood_in_for_and_tried_again() {
     let mut stage = Stage::with(with_small_bindings(), |_| {});
     let pile = square(RENDER_ONLY).with_inserted_indices(Indices::U16([0, 1, 2, 0, 2, 3].repeat(4000)));
     let pile = stage.spawn(pile, Vec3::ZERO);
-    assert_eq!(rest_on(&mut stage, Vec3::X * 0.1), [pile]);
-    assert_eq!(WARNINGS.load(Ordering::SeqCst), 0);
+    stage.hover(RIGHT);
+    assert_eq!((rest_on(&mut stage, Vec3::X * 0.1), WARNINGS.load(Ordering::SeqCst)), (vec![pile], 0));
 
     // The table of meshes overflows one, so the encode fails.
     assert_failures_are_survived(|stage| (0..6000).map(|_| stage.spawn(square(RENDER_ONLY), Vec3::Y * 50.0)).collect());
