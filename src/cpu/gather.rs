@@ -16,7 +16,6 @@ use crate::scene::{Kind, Shape, bounds_of};
 use crate::stats::Stats;
 
 /// A search that has gathered this many primitives is worth a cover, and a better one each time that it has grown fourfold.
-/// Two opened nodes count as one, since many hidden objects at the cursor are all opened before any primitive is reached.
 const PRIMITIVES_BEFORE_COVER: usize = 96;
 const COVER_STEPS_A_PRIMITIVE: usize = 24;
 const MOST_COVER_SIDE: u32 = 256;
@@ -50,9 +49,8 @@ struct Gather<'g, 'a> {
     groups: Vec<Culler>,
     objects: Vec<(Placed<'a>, &'a Shape, Culler)>,
     candidates: Vec<Candidate<'a>>,
-    /// The primitives that were kept so far, the nodes that were opened, and the effort at which the next cover is due.
+    /// The primitives that were kept so far, and at how many the next cover is due.
     kept: usize,
-    opened: usize,
     cover_due: usize,
     cover: Option<Cover>,
     keeps_back_faces: bool,
@@ -82,7 +80,6 @@ impl<'g, 'a> Gather<'g, 'a> {
             objects: Vec::new(),
             candidates: Vec::with_capacity(64),
             kept: 0,
-            opened: 0,
             cover_due: PRIMITIVES_BEFORE_COVER,
             cover: None,
             keeps_back_faces,
@@ -145,24 +142,20 @@ impl<'g, 'a> Gather<'g, 'a> {
                     }
                 },
             }
-            if self.effort() >= self.cover_due {
+            if self.kept >= self.cover_due {
                 self.draw_cover(floor.max(nearest.pixels.into()));
             }
         }
         frontier.cleared()
     }
 
-    fn effort(&self) -> usize {
-        self.kept.max(self.opened / 2)
-    }
-
     /// A snap is likely to end at a corner of the surface under the cursor, so finer cells need cover no more than that.
     fn draw_cover(&mut self, reach: f64) {
         let (cone, view) = (self.cone, self.view);
         let radius = self.likely_reach.map_or(f64::INFINITY, |likely| 1.5 * likely.max(reach)).min(cone.full_reach());
-        let side = (3 * self.effort().isqrt() as u32).next_power_of_two().min(MOST_COVER_SIDE);
+        let side = (3 * self.kept.isqrt() as u32).next_power_of_two().min(MOST_COVER_SIDE);
         let surfaces = Surfaces { scene: view.scene, groups: view.groups };
-        let cover = surfaces.cover(cone, radius, (side, COVER_STEPS_A_PRIMITIVE * self.effort()), self.stats);
+        let cover = surfaces.cover(cone, radius, (side, COVER_STEPS_A_PRIMITIVE * self.kept), self.stats);
         self.cover = cover.or(self.cover.take());
         self.cover_due *= 4;
     }
@@ -198,7 +191,6 @@ impl<'g, 'a> Gather<'g, 'a> {
     }
 
     fn open(&mut self, boxes: &Boxes, parent: Waiting, frontier: &mut Frontier, content: impl Fn(usize) -> Content) {
-        self.opened += 1;
         self.stats.boxes_tested += WIDTH as u64;
         let culler = match parent.owner {
             Owner::Group(group) => &self.groups[group as usize],

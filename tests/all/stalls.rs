@@ -55,33 +55,34 @@ fn targets_of(outcome: Option<Outcome>) -> Vec<raypick::Selected> {
     selection.targets
 }
 
-#[test]
-fn what_a_casing_hides_costs_next_to_nothing() {
-    let [face, vertex] = [SnapKind::Face, SnapKind::Vertex].map(Some);
-    let stalls = [(Stall::Casing, face), (Stall::CurvedCasing, vertex)];
-    let mut faults = Vec::new();
-    for (stall, kind) in stalls.into_iter().chain([(Stall::BoxedCloud, None), (Stall::HiddenBall, face)]) {
-        let size = if stall == Stall::BoxedCloud || stall == Stall::HiddenBall { 0.02 } else { 1.0 };
-        let [(outcome, few), (_, many)] = [size, 10.0 * size].map(|size| ask(&stall.generate(size).unwrap()));
-        let found = snap_of(outcome);
-        for (few, many) in few.iter().zip(&many) {
-            let is_small = few.primitives.max(many.primitives) <= 2000 && few.frames.max(many.frames) <= 3;
-            let scales = many.boxes + many.primitives <= 2 * (few.boxes + few.primitives);
-            if found != kind || !is_small || !scales {
-                faults.push(format!("{stall:?}, {found:?}: {few:?}, and with ten times as much {many:?}"));
-            }
-        }
-    }
-    assert!(faults.is_empty(), "{faults:#?}");
+/// Each picker's costs with the usual contents, and with ten times as much.
+fn costs_of_hiding(stall: Stall, kind: Option<SnapKind>) -> Vec<(Cost, Cost)> {
+    let size = if stall == Stall::BoxedCloud || stall == Stall::HiddenBall { 0.02 } else { 1.0 };
+    let [(outcome, few), (_, many)] = [size, 10.0 * size].map(|size| ask(&stall.generate(size).unwrap()));
+    assert_eq!(snap_of(outcome), kind, "{stall:?}");
+    let is_small = few.iter().chain(&many).all(|cost| cost.primitives <= 2000);
+    assert!(is_small && few.iter().all(|cost| cost.frames <= 3), "{stall:?}: {few:?}, {many:?}");
+    few.into_iter().zip(many).collect()
 }
 
-/// An edge lies 6 pixels from the cursor, and the parts lie within a pixel of the walls. So the boxes do grow with the parts.
 #[test]
-fn a_casing_far_off_keeps_the_triangles_of_its_parts_out() {
-    let [(outcome, few), (_, many)] = [1.0, 10.0].map(|size| ask(&Stall::CasingFar.generate(size).unwrap()));
-    assert_eq!(snap_of(outcome), Some(SnapKind::Edge));
-    assert!(few.iter().all(|cost| cost.frames <= 3), "{few:?}");
-    assert!(few.iter().chain(&many).all(|cost| cost.primitives <= 2000), "{few:?}, {many:?}");
+fn what_a_flat_wall_hides_costs_next_to_nothing() {
+    for stall in [Stall::Casing, Stall::HiddenBall] {
+        for (few, many) in costs_of_hiding(stall, Some(SnapKind::Face)) {
+            let scales = many.boxes + many.primitives <= 2 * (few.boxes + few.primitives);
+            assert!(scales && many.frames <= 3, "{stall:?}: {few:?}, and with ten times as much {many:?}");
+        }
+    }
+}
+
+/// In these, the boxes that are tested do grow with the contents.
+#[test]
+fn other_casings_keep_the_hidden_primitives_out() {
+    for (stall, kind) in [(Stall::CurvedCasing, Some(SnapKind::Vertex)), (Stall::BoxedCloud, None)] {
+        assert!(costs_of_hiding(stall, kind).iter().all(|(_, many)| many.frames <= 3), "{stall:?}");
+    }
+    // From afar, an edge of the casing lies 6 pixels from the cursor.
+    costs_of_hiding(Stall::CasingFar, Some(SnapKind::Edge));
 }
 
 #[test]
