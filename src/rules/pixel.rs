@@ -46,6 +46,7 @@ impl<'a> PixelRule<'a> {
         }
     }
 
+    #[cfg_attr(not(gpu), allow(dead_code))]
     pub async fn test_each<'s>(
         &self,
         candidates: impl Iterator<Item = Candidate<'s>>,
