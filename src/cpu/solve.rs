@@ -6,8 +6,8 @@ use super::cast::{cast, first_hit};
 use super::gather::pick_around;
 use super::marks::{paint, pick_drawn};
 use super::packet::each_first_met;
+use super::scan::scan;
 use super::search::Met;
-use super::sweep::sweep;
 use super::view::View;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::math::Ray;
@@ -54,7 +54,7 @@ impl Solver for CpuSolver<'_> {
             return Selection::default();
         }
         if region.mode != SelectMode::Visible {
-            return sweep(view, &region, self.stats);
+            return scan(view, &region, self.stats);
         }
         let (pixels, frustum) = (Pixels::of_region(&region), &region.frustum);
         let sets = self.in_tasks(pixels.count(), |indices, stats| {

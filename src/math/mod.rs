@@ -12,7 +12,7 @@ pub(crate) mod triangle;
 pub(crate) use aabb::Aabb;
 pub use convert::{Matrix, Scalar};
 pub(crate) use convert::{matrix, vec2, vec3};
-pub(crate) use outline::{Outline, Overlap};
+pub(crate) use outline::{Containment, Outline};
 pub use plane::Plane;
 pub(crate) use plane::plane_at;
 pub use ray::Ray;

@@ -6,7 +6,7 @@ use glam::DVec2;
 
 /// How a shape lies to a region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Overlap {
+pub(crate) enum Containment {
     Outside,
     Partly,
     Inside,
@@ -57,7 +57,7 @@ impl Outline {
     }
 
     /// How a convex polygon lies to the lasso. It may be as small as a segment or a point.
-    pub fn overlap(&self, convex: &[DVec2]) -> Overlap {
+    pub fn overlap(&self, convex: &[DVec2]) -> Containment {
         let (min, max) = convex.iter().fold((DVec2::MAX, DVec2::MIN), |(lo, hi), &p| (lo.min(p), hi.max(p)));
         let separates = |axis: DVec2, edge: &[DVec2; 2]| {
             let (lo, hi) = convex
@@ -74,11 +74,11 @@ impl Outline {
                 && !sides.any(|(&p, &q)| separates(q - p, edge))
         };
         if self.edges_between(min.y..max.y).iter().any(meets) {
-            Overlap::Partly
+            Containment::Partly
         } else if self.contains(convex[0]) {
-            Overlap::Inside
+            Containment::Inside
         } else {
-            Overlap::Outside
+            Containment::Outside
         }
     }
 }

@@ -7,13 +7,13 @@
 //! They may also leave out whatever a [`Cover`](super::Cover) hides, since that can neither win nor be needed to hide.
 
 use super::candidate::Candidate;
-use super::closest::{Accepted, ClosestPoint};
 use super::collect::{AnySoFar, Hiding, NearestSoFar};
 use super::cone::{Cone, LINES, PIXEL_STEP, POINTS, SURFACES};
 use super::creases;
 use super::occlusion::Occluders;
 use super::pixel::PixelRule;
 use super::ray::RayRule;
+use super::screen_point::{Accepted, ScreenPoint};
 use crate::cull::Frustum;
 use crate::hit::{Hit, SnapKind};
 use crate::math::Ray;
@@ -127,7 +127,7 @@ impl<'c, 'a> Search<'c, 'a> {
     }
 
     /// The corners within a reach, of the primitives of some kinds.
-    async fn corners(&mut self, is_wanted: fn(Kind) -> bool, reach: f64) -> Vec<ClosestPoint<'c, 'a>> {
+    async fn corners(&mut self, is_wanted: fn(Kind) -> bool, reach: f64) -> Vec<ScreenPoint<'c, 'a>> {
         // Room for all, since growing a long list would copy it in one step.
         let mut points = Vec::with_capacity(3 * self.accepted.len());
         for primitive in self.accepted {
@@ -140,7 +140,7 @@ impl<'c, 'a> Search<'c, 'a> {
     }
 
     /// The closest point of each line, and of each of these sides of triangles.
-    async fn edges(&mut self, sides: Vec<(Accepted<'c, 'a>, usize)>) -> Vec<ClosestPoint<'c, 'a>> {
+    async fn edges(&mut self, sides: Vec<(Accepted<'c, 'a>, usize)>) -> Vec<ScreenPoint<'c, 'a>> {
         let mut points = Vec::new();
         for &primitive in self.accepted {
             let is_line = primitive.candidate.placed.kind() == Kind::Line;
@@ -154,15 +154,11 @@ impl<'c, 'a> Search<'c, 'a> {
         points
     }
 
-    async fn first_visible(
-        &mut self,
-        mut points: Vec<ClosestPoint<'c, 'a>>,
-        class: usize,
-    ) -> Result<Option<Hit>, Lack> {
-        self.pace.sort(&mut points, ClosestPoint::nearness).await;
+    async fn first_visible(&mut self, mut points: Vec<ScreenPoint<'c, 'a>>, class: usize) -> Result<Option<Hit>, Lack> {
+        self.pace.sort(&mut points, ScreenPoint::nearness).await;
         let mut last_hidden = None;
-        for tie in points.chunk_by_mut(ClosestPoint::ties_with) {
-            tie.sort_unstable_by_key(ClosestPoint::rank);
+        for tie in points.chunk_by_mut(ScreenPoint::ties_with) {
+            tie.sort_unstable_by_key(ScreenPoint::rank);
             for closest in &*tie {
                 self.require(closest.pixels, class)?;
                 self.pace.spend(60).await;
@@ -179,7 +175,7 @@ impl<'c, 'a> Search<'c, 'a> {
     }
 
     /// Whether the ray to a point meets a surface or a sized point that is nearer by more than a pixel's size there, or is on top.
-    async fn is_hidden(&mut self, closest: &ClosestPoint<'c, 'a>) -> Result<bool, Lack> {
+    async fn is_hidden(&mut self, closest: &ScreenPoint<'c, 'a>) -> Result<bool, Lack> {
         let frustum @ Frustum { camera, .. } = &self.cone.frustum;
         let pixel = camera.pixel_of(closest.point);
         let ray = camera.ray_through(pixel);
@@ -236,7 +232,7 @@ impl<'c, 'a> Search<'c, 'a> {
     }
 
     /// What is left of a surface with cut-outs has no rim that could be found, so it is tried on a grid of pixels.
-    async fn try_grid(&mut self, best: &mut Option<ClosestPoint<'c, 'a>>) {
+    async fn try_grid(&mut self, best: &mut Option<ScreenPoint<'c, 'a>>) {
         let (cone, Frustum { camera, filter, .. }) = (self.cone, &self.cone.frustum);
         let is_cut_out = |one: &Accepted<'_, '_>| {
             one.candidate.placed.kind().is_surface() && one.candidate.placed.is_cut_out(filter)

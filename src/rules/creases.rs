@@ -6,7 +6,7 @@
 use glam::DVec3;
 
 use super::candidate::Candidate;
-use super::closest::Accepted;
+use super::screen_point::Accepted;
 use crate::id::Target;
 use crate::pace::Pace;
 use crate::scene::Kind;

@@ -11,7 +11,7 @@ use crate::cull::{Culler, Frustum, lanes};
 use crate::hit::Hit;
 use crate::layers::Layers;
 use crate::math::sphere::Facet;
-use crate::math::{Outline, Overlap, plane_at};
+use crate::math::{Containment, Outline, plane_at};
 use crate::query::{Select, SelectMode};
 use crate::scene::{Kind, bounds_of};
 
@@ -26,11 +26,11 @@ impl Evidence {
     /// Some of it lies outside.
     pub const SPILLS: Self = Self(2);
 
-    pub(super) fn of(overlap: Overlap) -> Self {
+    pub(super) fn of(overlap: Containment) -> Self {
         match overlap {
-            Overlap::Inside => Self::TOUCHES,
-            Overlap::Partly => Self::TOUCHES | Self::SPILLS,
-            Overlap::Outside => Self::SPILLS,
+            Containment::Inside => Self::TOUCHES,
+            Containment::Partly => Self::TOUCHES | Self::SPILLS,
+            Containment::Outside => Self::SPILLS,
         }
     }
 
@@ -150,28 +150,29 @@ impl Region {
         lanes(open & plain).chain(lanes(open & !plain)).map(move |lane| {
             let is = |mask: u8| mask >> lane & 1 == 1;
             let overlap = match &self.outline {
-                _ if is(sides.outside) => Overlap::Outside,
-                None => Overlap::Inside,
+                _ if is(sides.outside) => Containment::Outside,
+                None => Containment::Inside,
                 Some(_) => {
                     let rectangle = culler.on_screen(node.get(lane));
-                    rectangle.map_or(Overlap::Partly, |(centre, half)| self.overlap_of_rectangle(centre, half))
+                    rectangle.map_or(Containment::Partly, |(centre, half)| self.overlap_of_rectangle(centre, half))
                 }
             };
-            let overlap = if overlap == Overlap::Inside && !is(sides.inside) { Overlap::Partly } else { overlap };
+            let overlap =
+                if overlap == Containment::Inside && !is(sides.inside) { Containment::Partly } else { overlap };
             BoxVerdict {
                 lane,
                 possible: Evidence::of(overlap),
-                certain: overlap != Overlap::Partly && is(sides.uncut) && self.frustum.filter.predicate.is_none(),
+                certain: overlap != Containment::Partly && is(sides.uncut) && self.frustum.filter.predicate.is_none(),
             }
         })
     }
 
     /// How a rectangle of the screen lies to the lasso, if there is one.
     #[inline]
-    pub(super) fn overlap_of_rectangle(&self, centre: DVec2, half: DVec2) -> Overlap {
+    pub(super) fn overlap_of_rectangle(&self, centre: DVec2, half: DVec2) -> Containment {
         let other = half.with_x(-half.x);
         let corners = [centre - half, centre - other, centre + half, centre + other];
-        self.outline.as_ref().map_or(Overlap::Inside, |outline| outline.overlap(&corners))
+        self.outline.as_ref().map_or(Containment::Inside, |outline| outline.overlap(&corners))
     }
 
     /// The facts that a primitive shows, or at least those that its target's fate hangs on.
@@ -237,10 +238,10 @@ impl Region {
         spills | Evidence::of(self.overlap_on_screen(&polygon))
     }
 
-    fn overlap_on_screen(&self, polygon: &Polygon<'_>) -> Overlap {
+    fn overlap_on_screen(&self, polygon: &Polygon<'_>) -> Containment {
         match &self.outline {
-            _ if polygon.is_empty() => Overlap::Outside,
-            None => Overlap::Inside,
+            _ if polygon.is_empty() => Containment::Outside,
+            None => Containment::Inside,
             Some(outline) => {
                 let pixels = polygon.spots.iter().map(|&spot| self.frustum.camera.pixel_of(polygon.point(spot)));
                 outline.overlap(&pixels.collect::<Vec<_>>())

@@ -8,7 +8,7 @@ use super::region::{BoxVerdict, Evidence, Region};
 use super::silhouette::clip;
 use crate::bvh::Boxes;
 use crate::cull::{Frustum, MarkCuller, lanes};
-use crate::math::Overlap;
+use crate::math::Containment;
 use crate::scene::{Margin, Marks};
 
 impl Region {
@@ -29,21 +29,21 @@ impl Region {
         lanes(sides.remaining).map(move |lane| {
             let is = |mask: u8| mask >> lane & 1 == 1;
             let overlap = match culler.on_screen(node.get(lane), margin) {
-                _ if is(sides.outside) => Overlap::Outside,
+                _ if is(sides.outside) => Containment::Outside,
                 Some((centre, half)) if (centre + half).cmplt(*min).any() || (centre - half).cmpgt(*max).any() => {
-                    Overlap::Outside
+                    Containment::Outside
                 }
                 Some((centre, half)) => {
                     let is_inside =
                         is(sides.inside) && (centre - half).cmpgt(*min).all() && (centre + half).cmplt(*max).all();
                     match self.overlap_of_rectangle(centre, half) {
-                        Overlap::Inside if !is_inside => Overlap::Partly,
+                        Containment::Inside if !is_inside => Containment::Partly,
                         overlap => overlap,
                     }
                 }
-                None => Overlap::Partly,
+                None => Containment::Partly,
             };
-            let certain = overlap != Overlap::Partly && is(sides.uncut) && filter.predicate.is_none();
+            let certain = overlap != Containment::Partly && is(sides.uncut) && filter.predicate.is_none();
             BoxVerdict { lane, possible: Evidence::of(overlap), certain }
         })
     }
@@ -60,7 +60,7 @@ impl Region {
             }
             if !polygon.is_empty() {
                 evidence |=
-                    Evidence::of(self.outline.as_ref().map_or(Overlap::Inside, |lasso| lasso.overlap(&polygon)));
+                    Evidence::of(self.outline.as_ref().map_or(Containment::Inside, |lasso| lasso.overlap(&polygon)));
             }
         }
         evidence

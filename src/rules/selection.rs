@@ -3,7 +3,7 @@
 use super::candidate::Placed;
 use super::index_set::IndexSet;
 use super::region::{Evidence, Region};
-use super::sweep::Sweep;
+use super::scan::Scan;
 use crate::hit::{Selected, Selection};
 use crate::pace::Pace;
 
@@ -12,7 +12,7 @@ use crate::pace::Pace;
 pub(crate) struct SelectionBuilder<'r> {
     pub(super) region: &'r Region,
     pub(super) pace: &'r Pace,
-    pub(super) sweep: Sweep,
+    pub(super) scan: Scan,
     /// For the current object: what is known of the object itself, and the parts that touch and that spill.
     known: Evidence,
     touching: IndexSet,
@@ -25,8 +25,8 @@ pub(crate) struct SelectionBuilder<'r> {
 impl<'r> SelectionBuilder<'r> {
     /// It makes room for about this many objects.
     pub fn new(region: &'r Region, pace: &'r Pace, objects: usize) -> Self {
-        let (sweep, known, touching, spilling, primitives) = Default::default();
-        Self { region, pace, sweep, known, touching, spilling, primitives, selected: Vec::with_capacity(objects) }
+        let (scan, known, touching, spilling, primitives) = Default::default();
+        Self { region, pace, scan, known, touching, spilling, primitives, selected: Vec::with_capacity(objects) }
     }
 
     /// The facts that are still worth looking for in the current object.

@@ -17,7 +17,7 @@ use drawn::DrawnSearch;
 pub(crate) use gpu_query::{GpuQuery, Paced, Progress};
 use painting::Painting;
 pub(crate) use probes::{Budget, ProbeList, ProbeWriter};
-use region::RegionSweep;
+use region::RegionScan;
 
 use super::readback::Reply;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
@@ -56,7 +56,7 @@ impl Solver for GpuSolver {
     fn select(self, query: &Select) -> Self::Of<Selection> {
         match Region::new(query) {
             region if region.is_empty() => Box::new(OffScreen),
-            region if region.mode != SelectMode::Visible => Box::new(RegionSweep::new(region)),
+            region if region.mode != SelectMode::Visible => Box::new(RegionScan::new(region)),
             region if region.with_marks => {
                 Box::new(Painting::new(Pixels::of_region(&region), VisibleSet::new(region.with_primitives)))
             }

@@ -31,13 +31,13 @@ const MOST_REGIONS: u32 = 4;
 /// The shader multiplies two coordinates of a lasso, and this keeps that far from overflowing.
 const WIDEST_LASSO: f64 = 1e12;
 
-pub(super) struct RegionSweep {
+pub(super) struct RegionScan {
     region: Region,
     /// The posed objects that lie wholly inside, which the GPU has not posed and so does not see.
     unposed: Option<Run>,
 }
 
-impl RegionSweep {
+impl RegionScan {
     pub fn new(region: Region) -> Self {
         Self { region, unposed: None }
     }
@@ -48,7 +48,7 @@ impl RegionSweep {
         let first_of = |run: usize, at: usize| Some(Reverse((runs[run].entries().get(at)?.instance(), run, at)));
         let mut next: BinaryHeap<_> = (0..runs.len()).filter_map(|run| first_of(run, 0)).collect();
         let mut selection = SelectionBuilder::new(&self.region, pace, reply.count().min(1 << 22));
-        let (mut open, mut is_swept) = (None::<Placed<'_>>, false);
+        let (mut open, mut is_scanned) = (None::<Placed<'_>>, false);
         while let Some(Reverse((instance, run, at))) = next.pop() {
             let (records, entries) = (&*runs[run].records, &runs[run].entries()[at..]);
             let entries = &entries[..entries.iter().take_while(|entry| entry.instance() == instance).count()];
@@ -57,17 +57,17 @@ impl RegionSweep {
             let Some(placed) = records.placed(&entries[0]) else { continue };
             if let Some(last) = open.replace(placed).filter(|last| last.target(None) != placed.target(None)) {
                 selection.close(&last).await;
-                is_swept = false;
+                is_scanned = false;
             }
             for entry in entries {
                 if let Some((evidence, primitive)) = Records::evidence(entry, &placed) {
                     selection.note(&placed, primitive, evidence);
-                } else if is_swept || selection.wanted(&placed) == Evidence::NONE {
+                } else if is_scanned || selection.wanted(&placed) == Evidence::NONE {
                     // It can change nothing.
                 } else if let Some(mesh) = placed.mesh.mesh.owned().filter(|_| entry.flags & UNFINISHED != 0) {
                     // A record of evidence has no transform, so `placed` may lack that of a host instance.
-                    selection.sweep(&records.placed(entry).unwrap_or(placed), &mesh.shape, false).await;
-                    is_swept = true;
+                    selection.scan(&records.placed(entry).unwrap_or(placed), &mesh.shape, false).await;
+                    is_scanned = true;
                 } else if let Some(candidate) = records.candidate(entry) {
                     selection.note(&placed, candidate.primitive, self.region.judge(&candidate));
                     pace.spend(self.region.nanoseconds_a_primitive()).await;
@@ -82,7 +82,7 @@ impl RegionSweep {
     }
 }
 
-impl GpuQuery<Selection> for RegionSweep {
+impl GpuQuery<Selection> for RegionScan {
     fn lane(&self) -> Lane {
         Lane::Bulk
     }

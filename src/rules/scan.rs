@@ -1,4 +1,4 @@
-//! Sweeps a region through the tree of one mesh. A box that is wholly in or out needs no primitive test.
+//! Scans a region through the tree of one mesh. A box that is wholly in or out needs no primitive test.
 
 use super::candidate::{Candidate, Placed};
 use super::region::{BoxVerdict, Evidence, Region};
@@ -7,9 +7,9 @@ use crate::bvh::{Boxes, Link, Subtree, WIDTH};
 use crate::cull::{Culler, MarkCuller};
 use crate::scene::{Kind, Marks, Shape};
 
-/// What a sweep keeps from one object to the next, so as to allocate it once.
+/// What a scan keeps from one object to the next, so as to allocate it once.
 #[derive(Debug, Default)]
-pub(super) struct Sweep {
+pub(super) struct Scan {
     judge: Judge,
     /// The boxes that wait, with the next on top.
     stack: Vec<(Link, BoxVerdict)>,
@@ -59,8 +59,8 @@ impl Judge {
 
 impl SelectionBuilder<'_> {
     /// Notes all that matters of an object. `is_inside` says that all of it is known to lie in the region, uncut.
-    pub async fn sweep(&mut self, placed: &Placed<'_>, shape: &Shape, is_inside: bool) {
-        let (region, Sweep { mut judge, mut stack }) = (self.region, std::mem::take(&mut self.sweep));
+    pub async fn scan(&mut self, placed: &Placed<'_>, shape: &Shape, is_inside: bool) {
+        let (region, Scan { mut judge, mut stack }) = (self.region, std::mem::take(&mut self.scan));
         if !is_inside {
             judge.aim(region, placed, shape);
             self.pace.spend(250).await;
@@ -90,16 +90,16 @@ impl SelectionBuilder<'_> {
                     self.pace.spend(node_cost).await;
                 }
                 Subtree::Leaf(leaf) => {
-                    let clipped = self.sweep_leaf(placed, shape, &judge, leaf);
+                    let clipped = self.scan_leaf(placed, shape, &judge, leaf);
                     self.pace.spend(node_cost + clipped * region.nanoseconds_a_primitive()).await;
                 }
             }
         }
-        self.sweep = Sweep { judge, stack };
+        self.scan = Scan { judge, stack };
     }
 
     /// Most primitives are settled by their own boxes. Only those on the border are clipped, and it returns how many.
-    fn sweep_leaf(&mut self, placed: &Placed<'_>, shape: &Shape, judge: &Judge, leaf: usize) -> usize {
+    fn scan_leaf(&mut self, placed: &Placed<'_>, shape: &Shape, judge: &Judge, leaf: usize) -> usize {
         let mut clipped = 0;
         judge.judge(
             self.region,

@@ -19,7 +19,7 @@ use crate::scene::{Kind, bounds_of};
 
 /// A point on a primitive, within the radius.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct ClosestPoint<'c, 'a> {
+pub(super) struct ScreenPoint<'c, 'a> {
     pub candidate: &'c Candidate<'a>,
     pub target: Target,
     pub spot: Spot,
@@ -31,7 +31,7 @@ pub(super) struct ClosestPoint<'c, 'a> {
     depth: f64,
 }
 
-impl ClosestPoint<'_, '_> {
+impl ScreenPoint<'_, '_> {
     fn beats(&self, other: &Self) -> bool {
         if self.ties_with(other) { self.rank() < other.rank() } else { self.nearness(other).is_lt() }
     }
@@ -89,7 +89,7 @@ pub(super) struct Accepted<'c, 'a> {
 impl<'c, 'a> Accepted<'c, 'a> {
     /// One of its corners, if that lies within `reach` and is not clipped.
     #[inline]
-    pub fn corner(self, cone: &Cone, corner: usize, reach: f64) -> Option<ClosestPoint<'c, 'a>> {
+    pub fn corner(self, cone: &Cone, corner: usize, reach: f64) -> Option<ScreenPoint<'c, 'a>> {
         let (frustum, placed) = (&cone.frustum, &self.candidate.placed);
         let local = self.candidate.corners[corner].as_dvec3();
         let point = placed.transform.point_from(frustum.camera.eye, local);
@@ -100,14 +100,14 @@ impl<'c, 'a> Accepted<'c, 'a> {
     }
 
     /// The point nearest to the cursor on what is left of the edge from one corner to the next.
-    pub fn edge(self, cone: &Cone, from: usize) -> Option<ClosestPoint<'c, 'a>> {
+    pub fn edge(self, cone: &Cone, from: usize) -> Option<ScreenPoint<'c, 'a>> {
         let (to, corners) = ((from + 1) % 3, self.candidate.local_corners());
         let spot = |along: DVec3| DVec3::AXES[from] * along.x + DVec3::AXES[to] * along.y;
         self.nearest_on(cone, [corners[from], corners[to], corners[to]], 2, spot)
     }
 
     /// The point nearest to the cursor on what is left of a surface that the cursor misses, if it beats `best`.
-    pub fn surface(self, cone: &Cone, best: &mut Option<ClosestPoint<'c, 'a>>) {
+    pub fn surface(self, cone: &Cone, best: &mut Option<ScreenPoint<'c, 'a>>) {
         let (candidate, placed) = (self.candidate, &self.candidate.placed);
         if placed.kind() == Kind::Sphere {
             let mut culler = Culler::default();
@@ -119,7 +119,7 @@ impl<'c, 'a> Accepted<'c, 'a> {
     }
 
     /// Its point on the ray through a pixel, if that beats `best`.
-    pub fn crossing(self, cone: &Cone, pixel: DVec2, rule: &RayRule<'_>, best: &mut Option<ClosestPoint<'c, 'a>>) {
+    pub fn crossing(self, cone: &Cone, pixel: DVec2, rule: &RayRule<'_>, best: &mut Option<ScreenPoint<'c, 'a>>) {
         if let Some((_, contact)) = NearestSoFar::among([*self.candidate], rule).first(rule) {
             let point = self
                 .candidate
@@ -130,7 +130,7 @@ impl<'c, 'a> Accepted<'c, 'a> {
         }
     }
 
-    fn facets(self, cone: &Cone, culler: &Culler, facets: &[Facet], best: &mut Option<ClosestPoint<'c, 'a>>) {
+    fn facets(self, cone: &Cone, culler: &Culler, facets: &[Facet], best: &mut Option<ScreenPoint<'c, 'a>>) {
         let node = Boxes::of(facets.iter().map(Facet::bounds));
         let pixels = culler.pixels_from(cone.cursor, &node);
         let mut near: Vec<_> =
@@ -154,7 +154,7 @@ impl<'c, 'a> Accepted<'c, 'a> {
         corners: [DVec3; 3],
         count: usize,
         spot: impl Fn(DVec3) -> Spot,
-    ) -> Option<ClosestPoint<'c, 'a>> {
+    ) -> Option<ScreenPoint<'c, 'a>> {
         let (frustum, placed) = (&cone.frustum, &self.candidate.placed);
         let mut polygon = Polygon::new(frustum, placed, corners, count);
         polygon.clip_to_sections();
@@ -169,23 +169,23 @@ impl<'c, 'a> Accepted<'c, 'a> {
             let weights = from.lerp(to, across * near / (across * near + (1.0 - across) * far));
             self.within_radius(cone, spot(weights), polygon.point(weights))
         };
-        polygon.sides().filter_map(on_side).min_by(ClosestPoint::nearness)
+        polygon.sides().filter_map(on_side).min_by(ScreenPoint::nearness)
     }
 
     #[inline]
-    fn within_radius(self, cone: &Cone, spot: Spot, point: DVec3) -> Option<ClosestPoint<'c, 'a>> {
+    fn within_radius(self, cone: &Cone, spot: Spot, point: DVec3) -> Option<ScreenPoint<'c, 'a>> {
         let exact = cone.frustum.camera.pixel_of(point).distance(cone.cursor);
         (exact <= cone.radius + 1e-9).then(|| self.at(cone, spot, point, exact))
     }
 
     #[inline]
-    fn at(self, cone: &Cone, spot: Spot, point: DVec3, pixels: f64) -> ClosestPoint<'c, 'a> {
+    fn at(self, cone: &Cone, spot: Spot, point: DVec3, pixels: f64) -> ScreenPoint<'c, 'a> {
         let (Self { candidate, target }, pixels) = (self, f64::from((pixels / PIXEL_STEP + 0.5) as u32) * PIXEL_STEP);
-        ClosestPoint { candidate, target, spot, point, pixels, depth: cone.depth_of(point) }
+        ScreenPoint { candidate, target, spot, point, pixels, depth: cone.depth_of(point) }
     }
 }
 
-fn keep_better<'c, 'a>(cone: &Cone, closest: Option<ClosestPoint<'c, 'a>>, best: &mut Option<ClosestPoint<'c, 'a>>) {
+fn keep_better<'c, 'a>(cone: &Cone, closest: Option<ScreenPoint<'c, 'a>>, best: &mut Option<ScreenPoint<'c, 'a>>) {
     if closest.is_some_and(|closest| best.is_none_or(|best| closest.beats(&best)) && !closest.is_left_out(cone)) {
         *best = closest;
     }

@@ -1,4 +1,4 @@
-//! Sweeps a region through the trees of objects, and then through each object that it may touch.
+//! Scans a region through the trees of objects, and then through each object that it may touch.
 
 use super::view::View;
 use crate::bvh::{Group, Link, Subtree, WIDTH};
@@ -10,7 +10,7 @@ use crate::rules::{BoxVerdict, Evidence, Region, SelectionBuilder};
 use crate::scene::Margin;
 use crate::stats::Stats;
 
-pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selection {
+pub(super) fn scan(view: View<'_>, region: &Region, stats: &mut Stats) -> Selection {
     let (mut objects, mut cullers) =
         (Objects { region, stats, reached: Vec::new() }, <(Culler, MarkCuller)>::default());
     for group in view.groups {
@@ -19,7 +19,7 @@ pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selec
             let transform = Transform { translation: group.anchor, ..Transform::IDENTITY };
             cullers.1.aim(&region.frustum, (&transform, group.bounds), None, 0.0);
         }
-        objects.sweep(group, &cullers, group.tree.root(), false);
+        objects.scan(group, &cullers, group.tree.root(), false);
     }
     // In the order of their slots, objects are read from memory in a row, and the selection needs no sorting.
     let (mut reached, mut posing) = (objects.reached, Stats::default());
@@ -32,7 +32,7 @@ pub(super) fn sweep(view: View<'_>, region: &Region, stats: &mut Stats) -> Selec
             if is_inside && view.can_see(&placed) && region.takes_unposed(&placed) {
                 selection.note(&placed, 0, Evidence::TOUCHES);
             } else if let Some(shape) = view.shape(&placed, &mut posing) {
-                selection.sweep(&placed, shape, is_inside).await;
+                selection.scan(&placed, shape, is_inside).await;
             }
             selection.close(&placed).await;
         }
@@ -51,7 +51,7 @@ struct Objects<'s> {
 
 impl Objects<'_> {
     /// `is_inside` says that the link's box lies wholly in the region.
-    fn sweep(&mut self, group: &Group, cullers: &(Culler, MarkCuller), link: Link, is_inside: bool) {
+    fn scan(&mut self, group: &Group, cullers: &(Culler, MarkCuller), link: Link, is_inside: bool) {
         match group.tree.follow(link) {
             Subtree::Leaf(leaf) => self.reached.push(group.items[leaf] << 1 | u32::from(is_inside)),
             Subtree::Node(node) => {
@@ -59,7 +59,7 @@ impl Objects<'_> {
                 let (region, margin) = (self.region, Margin { pixels: node.margin, world: 0.0 });
                 let descend = |verdict: BoxVerdict| {
                     if verdict.possible.has(Evidence::TOUCHES) {
-                        self.sweep(group, cullers, node.links[verdict.lane], verdict.certain);
+                        self.scan(group, cullers, node.links[verdict.lane], verdict.certain);
                     }
                 };
                 if region.with_marks && node.margin > 0.0 {
