@@ -19,13 +19,15 @@ pub struct Hit {
     pub mesh: MeshId,
     /// Which primitive, and where on it.
     pub primitive: Primitive,
-    /// World units from the ray's start. For a hit beside the cursor's ray, measured along that ray.
+    /// World units from the ray's start, or from the point of a [`Closest`](crate::Closest). For a hit beside the cursor's
+    /// ray, measured along that ray.
     pub distance: f64,
     /// In world space. It lies on the primitive.
     pub position: [f64; 3],
     /// In the object's space, after any pose.
     pub local_position: [f64; 3],
-    /// The unit geometric normal of the front side, in world space. For a line or a point it faces the camera.
+    /// The unit geometric normal of the front side, in world space. For a line or a point it faces the camera, or the
+    /// point that was asked from. For a [`Sweep`](crate::Sweep) it points from the contact to the sphere's centre.
     pub normal: [f64; 3],
     /// The mesh's texture coordinates there, if it has them, or a sprite's at the cursor. They are not wrapped.
     pub uv: Option<[f64; 2]>,
@@ -35,6 +37,8 @@ pub struct Hit {
     pub front_face: bool,
     /// What a [`Snap`](crate::Snap) snapped to. `None` for other queries.
     pub snap: Option<SnapKind>,
+    /// Both ends, in world space, of the edge that a snap with [chosen kinds](crate::Snap::to) found, or found the middle of.
+    pub edge: Option<[[f64; 3]; 2]>,
 }
 
 /// A primitive of a mesh, with a place on it.
@@ -96,6 +100,12 @@ pub enum SnapKind {
     Edge,
     /// A surface.
     Face,
+    /// A vertex at which edges end, meet or bend.
+    Corner,
+    /// The middle of an edge.
+    Midpoint,
+    /// The edge that a section plane cuts in a surface.
+    Section,
 }
 
 /// The answer to [`AllHits`](crate::AllHits).
@@ -108,7 +118,7 @@ pub struct Hits {
     pub truncated: bool,
 }
 
-/// The answer to a [`Select`](crate::Select).
+/// The answer to a [`Select`](crate::Select) or an [`Overlap`](crate::Overlap).
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Selection {
@@ -128,11 +138,14 @@ pub struct Selected {
     pub part_tag: Option<u64>,
     /// The indices of its primitives that touch the region or are seen in it, ascending. Empty unless they were asked for.
     pub primitives: Vec<u32>,
+    /// The indices of its vertices that lie in an overlap, ascending. Empty unless they were asked for.
+    pub vertices: Vec<u32>,
 }
 
-/// The answer to a [`NearestBatch`](crate::NearestBatch): a hit or a miss for each ray, in the order of the rays.
+/// The answer to a [`NearestBatch`](crate::NearestBatch): a hit or a miss for each ray, in the order of the rays. That to a
+/// [`ClosestBatch`](crate::ClosestBatch) has one for each point.
 ///
-/// A picker fills in a [`Hit`] only as it is read, so a million answers cost the frame nothing until then. Until
+/// A picker fills in a ray's [`Hit`] only as it is read, so a million answers cost the frame nothing until then. Until
 /// it is dropped, it shares the meshes of the scene that it describes.
 #[derive(Clone)]
 pub struct BatchHits(Arc<dyn HitRows>);
@@ -141,6 +154,16 @@ pub struct BatchHits(Arc<dyn HitRows>);
 pub(crate) trait HitRows: Send + Sync {
     fn len(&self) -> usize;
     fn get(&self, ray: usize) -> Option<Hit>;
+}
+
+impl HitRows for Vec<Option<Hit>> {
+    fn len(&self) -> usize {
+        self.as_slice().len()
+    }
+
+    fn get(&self, ray: usize) -> Option<Hit> {
+        self.as_slice().get(ray).copied().flatten()
+    }
 }
 
 impl BatchHits {

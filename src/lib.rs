@@ -49,10 +49,13 @@
 //! | [`Nearest`] | The first surface along a ray. |
 //! | [`AllHits`] | Every surface along a ray, or the first of each target. |
 //! | [`Radius`] | The point, line or surface within some pixels of the cursor. |
-//! | [`Snap`] | The visible vertex, edge or face within some pixels of the cursor. |
+//! | [`Snap`] | The visible corner, vertex, midpoint, edge or face within some pixels of the cursor. |
 //! | [`Drawn`] | The frontmost surface, point, line or sprite at the cursor, each at its drawn size. |
 //! | [`Select`] | The targets in a rectangle or a lasso. |
-//! | [`NearestBatch`], [`AnyHitBatch`] | A hit, or whether there is one, for each of many rays. |
+//! | [`Closest`] | The point of the scene that is closest to a point. |
+//! | [`Sweep`] | The first thing that a sphere touches as it moves along a ray. |
+//! | [`Overlap`] | The targets, primitives or vertices in a sphere or a box. |
+//! | [`NearestBatch`], [`AnyHitBatch`], [`ClosestBatch`] | A hit, or whether there is one, for each of many rays or points. |
 //!
 //! Each takes a [`Filter`] of layers, section planes and more, and a [`Hover`] keeps any of them answered.
 //!
@@ -87,10 +90,12 @@ mod layers;
 mod math;
 mod pace;
 mod parallel;
+mod patchable;
 mod query;
 pub mod reference;
 mod rules;
 mod scene;
+mod shared_vec;
 mod stats;
 mod sync;
 #[cfg(feature = "wgpu-29")]
@@ -114,7 +119,8 @@ pub use id::{BufferId, DisplacerId, MeshId, ObjectId, Target};
 pub use layers::Layers;
 pub use math::{Matrix, Plane, Ray, Scalar};
 pub use query::{
-    AllHits, Answer, AnyHitBatch, Drawn, Filter, Nearest, NearestBatch, Prefer, Query, Radius, Select, SelectMode, Snap,
+    AllHits, Answer, AnyHitBatch, Closest, ClosestBatch, Drawn, Filter, Nearest, NearestBatch, Overlap, Prefer, Query,
+    Radius, Select, SelectMode, Snap, Sweep,
 };
 pub use scene::{
     Displacement, HostAttribute, HostInstances, HostMarks, HostMesh, IndexFormat, Indices, InstanceFormat, Marks, Mask,

@@ -33,7 +33,7 @@ fn probe_at(index: u32) -> Probe {
 }
 
 fn is_ray(probe: Probe) -> bool {
-    return !VOLUMES || probe.kind == RAY;
+    return !VOLUMES || (!BALLS && probe.kind == RAY);
 }
 
 // `slack` moves the probe's origin, so it counts as the rounding of a position of that size would.

@@ -15,7 +15,7 @@ fn sees_marks(probe: Probe) -> bool {
 }
 
 fn gathers_marks(probe: Probe) -> bool {
-    return VOLUMES && (probe.flags & ONLY_MARKS) != 0u;
+    return VOLUMES && !BALLS && (probe.flags & ONLY_MARKS) != 0u;
 }
 
 fn is_wanted_piece(visit: Visit) -> bool {

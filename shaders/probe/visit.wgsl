@@ -15,7 +15,8 @@ struct Visit {
 
 fn visit_of(probe: Probe, instance: Instance, tree_at: u32) -> Visit {
     let tree = load_tree(tree_at);
-    let lens = sectioned(lens_on(probe, instance), probe, instance, bounds_of(tree));
+    var lens = lens_on(probe, instance);
+    if !BALLS { lens = sectioned(lens, probe, instance, bounds_of(tree)); }
     var visit = Visit(probe, lens, instance, tree, load_piece(tree_at + TREE_WORDS), tree.margin);
     if VOLUMES && is_ordered(probe, instance) { visit.probe.cover = 0u; }
     return visit;

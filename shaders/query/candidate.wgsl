@@ -6,9 +6,9 @@
 //   ray      its least distance, or 0      its greatest, if it was nominated
 //   cone     its pixels from the cursor    its class
 //   marks    its least height, or 0        0
+//   ball     its least reach               -
 //   region   -                             its instance
 
-#include probe/back_face
 #include probe/kinds
 #include shared/record
 
@@ -38,12 +38,8 @@ fn test_primitive(visit: Visit, item: Item, place: u32) {
         keys = vec2(least, select(NONE, ordered(crossing.span.y), hides));
         if hides { nominate(item.probe, keys.y, visit.instance.slot); }
     } else {
-        if GENERAL && abs(visit.probe.handedness) > 0.0 && is_back_face(visit, primitive) { return; }
         var own = item;
-        var mark = visit;
-        mark.extent = extent_at(visit.piece, position);
-        if mark.extent < 0.0 { return; }
-        own.pixels = visit_box(mark, item, position, box_of(primitive));
+        own.pixels = visit_primitive(visit, item, position, primitive);
         if !is_still_wanted(visit, own) { return; }
         if is_region(visit.probe) && own.pixels > 0.0 && is_surely_sound(primitive, visit.piece.kind) {
             report(Record(item.probe, u32(own.pixels), 0u, visit.instance.slot, visit.instance.index, visit.piece.first + position));

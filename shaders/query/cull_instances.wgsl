@@ -12,7 +12,7 @@ fn is_first_pass() -> bool {
 
 fn enter_piece(probe: Probe, instance: Instance, root: Item) {
     let visit = visit_of(probe, instance, root.tree);
-    if visit.tree.leaves == 0u || (is_ray(probe) && visit.piece.kind < TRIANGLE) || !is_wanted_piece(visit) || !has_piece(visit) { return; }
+    if visit.tree.leaves == 0u || (is_ray(probe) && visit.piece.kind < TRIANGLE) || !is_sought(visit) { return; }
 
     var item = root;
     item.pixels = visit_box(visit, item, NONE, bounds_of(visit.tree));
@@ -39,15 +39,15 @@ fn enter(probe: Probe, probe_index: u32, address: u32) {
 }
 
 // A bit for each lane from `first` on that the probe may touch: a leaf's own lane, or those of the node below it.
-fn reach_lanes(probe: Probe, lens: Lens, tree: Tree, first: ptr<function, u32>, own_lane: u32) -> u32 {
+fn reach_lanes(probe: Probe, index: u32, lens: Lens, tree: Tree, first: ptr<function, u32>, own_lane: u32) -> u32 {
     let child = load_instance_link(*first);
-    var reached = u32(may_touch(probe, lens, *first - own_lane, own_lane));
+    var reached = u32(may_touch(probe, index, lens, *first - own_lane, own_lane));
     count_boxes(1u);
     if reached != 0u && !is_leaf(child) {
         *first = lane_address(tree, child, 0u);
         reached = 0u;
         for (var lane = 0u;;) {
-            reached |= u32(may_touch(probe, lens, *first, lane)) << lane;
+            reached |= u32(may_touch(probe, index, lens, *first, lane)) << lane;
             lane++;
             if lane == WIDTH { break; }
         }
@@ -70,7 +70,7 @@ fn cull_instances(thread: u32) {
     var first = lane_address(tree, item.link, thread % WIDTH);
     var reached = 0u;
     if tree.page == params.instance_page && tree.leaves > 0u && probe.kind != BATCH {
-        reached = reach_lanes(probe, lens_on_group(probe, item.tree), tree, &first, thread % WIDTH);
+        reached = reach_lanes(probe, item.probe, lens_on_group(probe, item.tree), tree, &first, thread % WIDTH);
     }
     if reached == 0u { return; }
 

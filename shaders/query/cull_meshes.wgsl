@@ -8,7 +8,7 @@
 // The visit for the boxes of a node.
 fn in_node(visit: Visit, node: u32) -> Visit {
     var own = visit;
-    if VOLUMES && visit.piece.extents != NONE { own.extent = bitcast<f32>(boxes[lane_address(visit.tree, node, 0u) + NODE_MARGIN]); }
+    if VOLUMES && !BALLS && visit.piece.extents != NONE { own.extent = bitcast<f32>(boxes[lane_address(visit.tree, node, 0u) + NODE_MARGIN]); }
     return own;
 }
 

@@ -11,8 +11,7 @@ fn test_share(thread: u32) {
     let item = Item(thread / params.threads_a_probe, instance_here(address), run.address, ROOT, 0.0);
 
     let visit = visit_of(probe_at(item.probe), load_instance(address), run.address);
-    if piece_count(visit.instance) == 0u || !sees_layers(visit.probe.layers, visit.instance) || !has_piece(visit) { return; }
-    if !is_wanted_piece(visit) { return; }
+    if piece_count(visit.instance) == 0u || !sees_layers(visit.probe.layers, visit.instance) || !is_sought(visit) { return; }
     let first = run.offset % shares * FLAT_SHARE;
     for (var position = first; position < first + FLAT_SHARE; position++) { test_primitive(visit, item, position); }
 }

@@ -9,6 +9,7 @@
 fn still_matters(keys: vec2u, record: Record) -> bool {
     let probe = probe_at(record.probe);
     if probe.kind == CONE { return bitcast<f32>(keys.x) <= reach_of(record.probe, keys.y); }
+    if probe.kind == BALL { return bitcast<f32>(keys.x) <= reach_of(record.probe, 0u); }
     if probe.kind == REGION { return wanted_of(probe, keys.y) != 0u; }
 
     let distance = atomics.best[best_index(record.probe)].distance;

@@ -32,8 +32,8 @@ struct Item {
     tree: u32,
     // What the box holds.
     link: u32,
-    // For a cone, the least pixels from the cursor, or the least height of its marks; for a region, its sure evidence.
-    // `HUGE` for a box that needs no further look.
+    // For a cone, the least pixels from the cursor, or the least height of its marks; for a ball, its least reach; for a
+    // region, its sure evidence. `HUGE` for a box that needs no further look.
     pixels: f32,
 }
 

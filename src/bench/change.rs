@@ -6,6 +6,8 @@ use glam::Vec3;
 use super::task::Task;
 use super::workload::{Vertices, Workload};
 
+const VERTICES_A_DAB: usize = 300;
+
 pub struct Change {
     /// Counts the changes from 1, and seeds this one.
     pub step: u32,
@@ -15,6 +17,8 @@ pub struct Change {
 pub enum Edit {
     /// Objects by their index, with their new translations.
     Move(Vec<(u32, Vec3)>),
+    /// A brush on the first mesh, and the vertices under it with their new positions.
+    Dab { centre: Vec3, radius: f32, moves: Vec<(u32, Vec3)> },
     /// New positions for the first mesh.
     Deform(Vertices),
 }
@@ -38,6 +42,7 @@ impl Animator {
         let movers: Vec<u32> = match task {
             Task::MoveAll => (0..count).collect(),
             Task::MoveFew => (0..count / 100).map(|hundred| hundred * 100 + self.rng.u32(..100)).collect(),
+            Task::Dab => return Change { step, edit: dab(&workload.meshes[0].positions, &mut self.rng) },
             _ => {
                 let positions = workload.meshes[0].positions.iter().map(|&rest| rippled(rest.into(), step).into());
                 return Change { step, edit: Edit::Deform(positions.collect()) };
@@ -50,6 +55,16 @@ impl Animator {
         });
         Change { step, edit: Edit::Move(moves.collect()) }
     }
+}
+
+/// Raises the vertices that are nearest to a random one, by up to a fifth of the brush's radius.
+fn dab(rest: &[[f32; 3]], rng: &mut Rng) -> Edit {
+    let centre = Vec3::from(rest[rng.usize(..rest.len())]);
+    let mut near: Vec<(f32, u32)> = rest.iter().map(|&at| centre.distance(at.into())).zip(0..).collect();
+    let (near, &mut (radius, _), _) = near.select_nth_unstable_by(VERTICES_A_DAB, |a, b| a.0.total_cmp(&b.0));
+    let raised =
+        |&(gap, vertex): &(f32, u32)| (vertex, Vec3::from(rest[vertex as usize]) * (1.0 + (radius - gap) / 5.0));
+    Edit::Dab { centre, radius, moves: near.iter().map(raised).collect() }
 }
 
 /// A travelling wave, without the sine that GPUs only approximate.

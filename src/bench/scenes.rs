@@ -83,7 +83,10 @@ impl BuiltIn {
 
     pub fn tasks(self) -> &'static [Task] {
         match self {
-            Self::Mesh => &[Pick, PickCold, HostTime, GpuTime, Batch, Radius, Snap, Select, Build, Memory, Refit],
+            Self::Mesh => &[
+                Pick, PickCold, HostTime, GpuTime, Batch, Radius, Snap, Select, Closest, Overlap, Sweep, Build, Memory,
+                Dab, Refit,
+            ],
             Self::Instances => {
                 &[Pick, PickCold, HostTime, GpuTime, Batch, Radius, Snap, Select, Build, Memory, MoveFew, MoveAll]
             }
@@ -206,9 +209,10 @@ pub fn from_model(name: String, model: &Model) -> Result<Workload> {
     }
     let (meshes, objects) = without_unused(&meshes, objects);
     let tasks: &[Task] = match topology {
-        Topology::Triangles => {
-            &[Pick, PickInside, PickCold, HostTime, GpuTime, Batch, Radius, Snap, Select, Build, Memory, MoveAll]
-        }
+        Topology::Triangles => &[
+            Pick, PickInside, PickCold, HostTime, GpuTime, Batch, Radius, Snap, Select, Closest, Overlap, Sweep, Build,
+            Memory, MoveAll,
+        ],
         _ => &[Radius, Snap, Select, Build, Memory],
     };
     let reach = radius as f32 / 350.0;

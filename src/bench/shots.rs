@@ -21,6 +21,8 @@ pub struct Shot {
     pub ray: Ray,
     pub origin: Vec3A,
     pub direction: Vec3A,
+    /// That of the sphere, for an overlap or a sweep.
+    pub radius: f32,
 }
 
 impl Shot {
@@ -28,9 +30,9 @@ impl Shot {
         Ok(Self::along(camera.ray(cursor)?, cursor))
     }
 
-    fn along(ray: Ray, cursor: [f64; 2]) -> Self {
+    pub fn along(ray: Ray, cursor: [f64; 2]) -> Self {
         let [origin, direction] = [ray.origin(), ray.direction()].map(|vector| DVec3::from(vector).as_vec3a());
-        Self { cursor, ray, origin, direction }
+        Self { cursor, ray, origin, direction, radius: 0.0 }
     }
 }
 
@@ -45,9 +47,8 @@ pub fn random(camera: &Camera) -> impl Iterator<Item = crate::Result<Shot>> {
     std::iter::repeat_with(move || Shot::new(camera, [rng.f64() * PIXELS, rng.f64() * PIXELS]))
 }
 
-/// From within the box of the middle 98% of the corners, so that a vast ground plane does not set it. None has a cursor.
-pub fn inside(workload: &Workload) -> impl Iterator<Item = crate::Result<Shot>> {
-    let mut rng = Rng::with_seed(4);
+/// The box of the middle 98% of the corners, so that a vast ground plane does not set it.
+fn spans(workload: &Workload, rng: &mut Rng) -> [[f32; 2]; 3] {
     let corner = |_| {
         let object = workload.objects[rng.usize(..workload.objects.len())];
         let mesh = &workload.meshes[object.mesh];
@@ -56,10 +57,21 @@ pub fn inside(workload: &Workload) -> impl Iterator<Item = crate::Result<Shot>> 
             .transform_point3(mesh.positions[mesh.indices[rng.usize(..mesh.indices.len())] as usize].into())
     };
     let mut corners: Vec<Vec3> = (0..2000).map(corner).filter(|corner| corner.is_finite()).collect();
-    let spans = [0, 1, 2].map(|axis| {
+    [0, 1, 2].map(|axis| {
         corners.sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
         [1, 99].map(|percent| corners.get(corners.len() * percent / 100).map_or(0.0, |corner| corner[axis]))
-    });
+    })
+}
+
+/// A seventieth of that box's diagonal.
+pub fn sphere_radius(workload: &Workload) -> f32 {
+    Vec3::from(spans(workload, &mut Rng::with_seed(4)).map(|[low, high]| high - low)).length() / 70.0
+}
+
+/// From within that box. None has a cursor.
+pub fn inside(workload: &Workload) -> impl Iterator<Item = crate::Result<Shot>> {
+    let mut rng = Rng::with_seed(4);
+    let spans = spans(workload, &mut rng);
     std::iter::repeat_with(move || {
         let origin = spans.map(|[low, high]| low + (high - low) * rng.f32());
         Ok(Shot::along(Ray::new(origin, rotation(&mut rng) * Vec3::Z)?, [0.0; 2]))

@@ -25,6 +25,12 @@ pub enum Task {
     Drawn,
     /// Everything that touches a quarter of the screen
     Select,
+    /// The closest point to a random point inside the model
+    Closest,
+    /// The triangles that a small sphere on the surface overlaps
+    Overlap,
+    /// That sphere, moved along a cursor's ray
+    Sweep,
     /// From vertices and transforms to being ready to pick
     Build,
     /// Bytes a primitive, with the geometry
@@ -34,6 +40,8 @@ pub enum Task {
     MoveFew,
     /// Moving every object, then one pick
     MoveAll,
+    /// An overlap that lists 300 vertices, moving them, then one pick
+    Dab,
     /// Moving every vertex, then one pick
     Refit,
 }

@@ -10,7 +10,7 @@ use super::shots::{self, Grid, Shot};
 use super::task::Task;
 use super::timings::{Timings, timed};
 use super::workload::Workload;
-use crate::Camera;
+use crate::{Camera, Ray};
 
 /// The seconds that a contestant gets in each round. One that is too slow for all the rays does the first of them.
 const TURN: f64 = 0.06;
@@ -70,7 +70,7 @@ impl<'a> Trials<'a> {
             Task::Pick | Task::HostTime | Task::GpuTime | Task::Snap | Task::Drawn => {
                 self.singles(trial, &self.shots.clone(), runners)
             }
-            Task::PickInside => {
+            Task::PickInside | Task::Closest => {
                 let shots: Vec<_> = shots::inside(self.workload).take(self.shots.len()).collect::<Result<_, _>>()?;
                 self.singles(trial, &shots, runners)
             }
@@ -78,12 +78,19 @@ impl<'a> Trials<'a> {
                 let shots = self.near_misses()?;
                 self.singles(trial, &shots, runners)
             }
+            Task::Overlap | Task::Sweep => {
+                let (shots, radius) = (
+                    if trial == Task::Sweep { self.shots.clone() } else { self.on_surfaces()? },
+                    shots::sphere_radius(self.workload),
+                );
+                self.singles(trial, &Vec::from_iter(shots.into_iter().map(|shot| Shot { radius, ..shot })), runners)
+            }
             Task::PickCold => self.cold(runners),
             Task::Batch => self.batch(runners),
             Task::Select => self.select(runners),
             Task::Build => self.build(runners),
             Task::Memory => Ok(()),
-            Task::MoveFew | Task::MoveAll | Task::Refit => self.changes(trial, runners),
+            Task::MoveFew | Task::MoveAll | Task::Dab | Task::Refit => self.changes(trial, runners),
         }
     }
 
@@ -106,7 +113,14 @@ impl<'a> Trials<'a> {
                     expected.push(ask(task, &mut self.baseline, camera, shot)?);
                 }
                 if answers {
-                    compare_hits(&given, &expected[..given.len()], shots::slack(self.workload, &shots[..given.len()]))?;
+                    let slack = match task {
+                        // Triangles that a sphere's rim grazes.
+                        Task::Overlap => 4.0,
+                        // A peer may step towards the contact, and stop short of it.
+                        Task::Sweep => shots[0].radius / 20.0,
+                        _ => shots::slack(self.workload, &shots[..given.len()]),
+                    };
+                    compare_hits(&given, &expected[..given.len()], slack)?;
                 }
                 Ok(spent / given.len() as f64)
             })
@@ -150,6 +164,20 @@ impl<'a> Trials<'a> {
             }
             if found.len() == CHECKED_RAYS {
                 break;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Rays that start where the cursors' rays hit.
+    fn on_surfaces(&mut self) -> Result<Vec<Shot>> {
+        let mut found = Vec::new();
+        for shot in &self.shots[..RAYS_A_ROUND] {
+            if let Some(hit) = self.baseline.pick(shot)? {
+                found.push(Shot::along(
+                    Ray::new(shot.origin + shot.direction * hit.distance, shot.direction)?,
+                    shot.cursor,
+                ));
             }
         }
         Ok(found)
@@ -274,6 +302,11 @@ fn ask(task: Task, contestant: &mut dyn Contestant, camera: &Camera, shot: &Shot
         Task::Radius => contestant.radius(camera, shot),
         Task::Snap => contestant.snap(camera, shot),
         Task::Drawn => contestant.drawn(&shots::turned(camera, shot), shot),
+        Task::Closest => contestant.closest(shot),
+        Task::Overlap => {
+            Ok(Some(Found { object: 0, primitive: Found::UNKNOWN, distance: contestant.overlap(shot)? as f32 }))
+        }
+        Task::Sweep => contestant.sweep(shot),
         _ => contestant.pick(shot),
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn by_surface_area(items: &mut [Bounded]) -> (Tree, Vec<[u32; WIDTH]>
     let mut wide = Wide { items, nodes: vec![Node::over(0..0)], leaves: Vec::new() };
     let height = wide.fill_node(0, &binary, height);
     wide.nodes.shrink_to_fit();
-    (Tree { nodes: wide.nodes, height }, wide.leaves)
+    (Tree { nodes: wide.nodes.into(), height }, wide.leaves)
 }
 
 enum Binary {

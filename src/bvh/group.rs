@@ -74,9 +74,9 @@ impl Group {
 
         let capacity = Capacity { leaves, nodes: wanted_nodes.max(tree.nodes.len()) };
         let (mut nodes, mut in_leaves) = (Vec::with_capacity(capacity.nodes), Vec::with_capacity(leaves));
-        let homes = tree.nodes.iter().map(|node| Self::home_around(node.boxes.bounds()));
+        let homes = tree.nodes().iter().map(|node| Self::home_around(node.boxes.bounds()));
         nodes.extend(homes.map(|home| NodeState { home, parent: VACANT, height: 1 }));
-        for (index, node) in tree.nodes.iter().enumerate().rev() {
+        for (index, node) in tree.nodes().iter().enumerate().rev() {
             for (lane, link) in node.children().filter(|child| !child.1.is_leaf()) {
                 nodes[link.index()].parent = (index * WIDTH + lane) as Lane;
                 nodes[index].height = nodes[index].height.max(nodes[link.index()].height + 1);
@@ -216,7 +216,7 @@ impl Group {
             // A copy of the tree has yet to learn of its empty lanes too.
             self.changed_lanes.extend((node * WIDTH) as Lane..((node + 1) * WIDTH) as Lane);
             self.changed_margins.push(node as u32);
-            self.tree.nodes.push(Node::over(0..0));
+            self.tree.nodes.whole_mut().push(Node::over(0..0));
             self.nodes.push(NodeState { home: old_home, parent: VACANT, height: 1 });
         }
         self.fill(node, children, old_home)
@@ -327,10 +327,10 @@ fn with_a_leaf_each(mut tree: Tree, leaves: &[[u32; WIDTH]], capacity: usize) ->
         node
     };
     if leaves.len() == 1 {
-        return Tree { nodes: vec![node_of(0)], height: 1 };
+        return Tree { nodes: vec![node_of(0)].into(), height: 1 };
     }
     let inner = tree.nodes.len();
-    tree.nodes.reserve_exact(leaves.len().max(capacity.saturating_sub(inner)));
+    tree.nodes.whole_mut().reserve_exact(leaves.len().max(capacity.saturating_sub(inner)));
     for index in (0..inner).rev() {
         tree.nodes[index].leaves = tree.nodes[index].leaves.map(|leaf| firsts[leaf as usize] as u32);
         for (lane, link) in tree.nodes[index].children() {
@@ -338,7 +338,7 @@ fn with_a_leaf_each(mut tree: Tree, leaves: &[[u32; WIDTH]], capacity: usize) ->
                 Subtree::Node(_) => link,
                 Subtree::Leaf(leaf) if firsts[leaf + 1] == firsts[leaf] + 1 => Link::to_leaf(firsts[leaf]),
                 Subtree::Leaf(leaf) => {
-                    tree.nodes.push(node_of(leaf));
+                    tree.nodes.whole_mut().push(node_of(leaf));
                     Link::to_node(tree.nodes.len() - 1)
                 }
             };

@@ -78,6 +78,6 @@ impl Tree {
                 node
             }));
         }
-        Self { nodes, height }
+        Self { nodes: nodes.into(), height }
     }
 }

@@ -11,7 +11,7 @@ impl Tree {
         let mut slice = Slice { whole: self, leaves, nodes: Vec::new() };
         let children = slice.first_fork(self.root(), self.bounds());
         let height = slice.add_node(&children);
-        Self { nodes: slice.nodes, height }
+        Self { nodes: slice.nodes.into(), height }
     }
 }
 

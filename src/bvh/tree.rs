@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Boxes, WIDTH};
 use crate::math::Aabb;
+use crate::patchable::Patchable;
 
 /// The most nodes on a path from a root to a leaf. It bounds stacks and passes, and is enough for 2³⁰ leaves.
 pub(crate) const MOST_HEIGHT: usize = 10;
@@ -80,7 +81,7 @@ pub(crate) enum Subtree<'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct Tree {
     /// Each stands before its children, so the first is the root.
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Patchable<Node>,
     /// The most nodes on a path from the root to a leaf.
     #[cfg_attr(not(gpu), allow(dead_code))]
     pub(super) height: usize,
@@ -105,7 +106,8 @@ impl Tree {
     /// Where a node stands in memory, or a leaf among `leaves`. It is for prefetching, so it neither checks nor branches.
     #[inline(always)]
     pub fn address_of<T>(&self, link: Link, leaves: &[T]) -> *const u8 {
-        let (node, leaf) = (self.nodes.as_ptr().wrapping_add(link.index()), leaves.as_ptr().wrapping_add(link.index()));
+        let (node, leaf) =
+            (self.nodes.plain().as_ptr().wrapping_add(link.index()), leaves.as_ptr().wrapping_add(link.index()));
         std::hint::select_unpredictable(link.is_leaf(), leaf.cast(), node.cast())
     }
 
@@ -136,8 +138,20 @@ impl Tree {
         }
     }
 
+    /// The root's node.
+    #[inline]
+    pub fn top(&self) -> &Node {
+        &self.nodes[0]
+    }
+
+    /// For a tree that has had no [`Self::refit_leaves`] since its last whole refit, or was flattened.
     pub fn nodes(&self) -> &[Node] {
-        &self.nodes
+        debug_assert_eq!(self.nodes.plain().len(), self.nodes.len());
+        self.nodes.plain()
+    }
+
+    pub fn flatten(&mut self) {
+        self.nodes.whole_mut();
     }
 
     pub fn bounds(&self) -> Aabb {
@@ -146,6 +160,7 @@ impl Tree {
 
     /// Finds every box anew from those of the leaves.
     pub fn refit(&mut self, leaf_bounds: impl Fn(usize) -> Aabb) {
+        self.flatten();
         for index in (0..self.nodes.len()).rev() {
             for (lane, link) in self.nodes[index].children() {
                 let bounds = match self.follow(link) {
@@ -155,6 +170,37 @@ impl Tree {
                 self.nodes[index].boxes.set(lane, bounds);
             }
         }
+    }
+
+    /// Gives some leaves, in ascending order, new boxes, and patches the nodes above them. Returns by how much the girths
+    /// of the nodes have grown in sum.
+    pub fn refit_leaves(&mut self, leaves: &[(usize, Aabb)], revision: u64) -> f64 {
+        if leaves.is_empty() { 0.0 } else { self.refit_under(0, leaves, revision) }
+    }
+
+    fn refit_under(&mut self, index: usize, mut leaves: &[(usize, Aabb)], revision: u64) -> f64 {
+        let mut node = self.nodes[index];
+        let mut growth = -node.boxes.bounds().girth();
+        for (lane, link) in node.children() {
+            let (end, own) = (self.leaves_under(link).end, &mut leaves);
+            let own = own.split_off(..own.partition_point(|leaf| leaf.0 < end)).unwrap_or_default();
+            match own {
+                [] => {}
+                [(_, bounds), ..] if link.is_leaf() => node.boxes.set(lane, *bounds),
+                _ => {
+                    growth += self.refit_under(link.index(), own, revision);
+                    node.boxes.set(lane, self.nodes[link.index()].boxes.bounds());
+                }
+            }
+        }
+        self.nodes.patch(index, 1, revision)[0] = node;
+        growth + node.boxes.bounds().girth()
+    }
+
+    /// Each node that [`Self::refit_leaves`] has patched after a revision.
+    #[cfg(gpu)]
+    pub fn refitted_since(&self, revision: u64) -> impl Iterator<Item = (usize, &[Node])> {
+        self.nodes.patched_since(revision)
     }
 
     /// Finds every margin anew from those of the leaves.
@@ -172,6 +218,6 @@ impl Tree {
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(self.nodes.as_slice())
+        self.nodes.memory()
     }
 }

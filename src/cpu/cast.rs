@@ -152,7 +152,12 @@ pub(super) fn through_object<'a, L: Lanes, C: Collector<'a>, const DEFERS: bool>
     let (mut walk, mut limit) = (Walk::<L, _>::new(&shape.tree, leaves, &ray, stack), ray.depth(search.horizon));
     while let Some(leaf) = walk.next(limit) {
         stats.primitives_tested += WIDTH as u64;
-        limit = search.in_leaf::<L>((&placed, shape), (&ray, shear), leaves.get(leaf), limit);
+        limit = search.in_leaf::<L>(
+            (&placed, shape),
+            (&ray, shear),
+            leaves.get(leaf).or_else(|| shape.patched_triangles(leaf)),
+            limit,
+        );
     }
     stats.boxes_tested += walk.boxes_tested;
 }

@@ -10,7 +10,7 @@ use crate::hit::Hit;
 use crate::math::Aabb;
 use crate::pace::Pace;
 use crate::rules::{
-    Candidate, Choice, Cone, Cover, Gathered, Hiding, PixelRule, Placed, RayRule, Surfaces, WhichMarks,
+    Candidate, Choice, Cone, Cover, Gathered, Hiding, Neighbours, PixelRule, Placed, RayRule, Surfaces, WhichMarks,
 };
 use crate::scene::{Kind, Shape, bounds_of};
 use crate::stats::Stats;
@@ -90,7 +90,7 @@ impl<'g, 'a> Gather<'g, 'a> {
     /// `None` if it left out back faces, and then needed them.
     fn search(mut self, sized_points: &[Candidate<'a>]) -> Option<Option<Hit>> {
         let (view, cone) = (self.view, self.cone);
-        let mut least_reach = self.likely_reach.map_or(0.0, |reach| reach.min(cone.full_reach() / 4.0));
+        let mut least_reach = self.likely_reach.map_or(cone.least_reach(), |reach| reach.min(cone.full_reach() / 4.0));
         let first = cone.class(if view.scene.thin_meshes > 0 { Kind::Point } else { Kind::Triangle });
         let roots = view.groups.iter().zip(0..).map(|(group, index)| Waiting {
             pixels: 0.0,
@@ -98,6 +98,7 @@ impl<'g, 'a> Gather<'g, 'a> {
             content: Content::Subtree(group.tree.root()),
         });
         let mut frontiers = [0, 1, 2].map(|class| Frontier::new(roots.clone().filter(|_| class >= first)));
+        let shape_of = |placed: &Placed<'a>| view.shape(placed, &mut Stats::default());
         loop {
             let reach = [0, 1, 2].map(|class| self.advance(class, &mut frontiers[class], least_reach));
             let mut caster = |rule: &RayRule<'_>, hiding: &mut Hiding| cast(view, rule, hiding, self.stats);
@@ -107,12 +108,14 @@ impl<'g, 'a> Gather<'g, 'a> {
                 sized_points,
                 lacks_back_faces: self.lacks_back_faces,
                 has_levels: view.scene.on_top > 0,
+                neighbours: Neighbours { shape_of: &shape_of, fetched: &[] },
             };
             let choose = async |pace: &Pace| cone.choose(gathered, Some(&mut caster), pace).await;
             match Pace::at_once(&mut Stats::default(), choose) {
                 Choice::Made(hit) => return Some(hit),
                 Choice::TooNarrow(reach) => least_reach = reach + reach.min(0.25).max(reach / 4.0) + Cone::REACH_MARGIN,
-                Choice::NeedsBackFaces => return None,
+                // It has the shape of every object that it has gathered from, so it lacks no neighbours.
+                Choice::NeedsBackFaces | Choice::NeedsNeighbours(_) => return None,
             }
         }
     }

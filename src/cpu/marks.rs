@@ -101,7 +101,7 @@ struct Walk<'w> {
 impl<'a, F: FnMut(Candidate<'a>) -> f64> Search<'_, 'a, F> {
     fn run(mut self) {
         let (view, mut culler, mut inner) = (self.view, MarkCuller::default(), MarkCuller::default());
-        for group in view.groups.iter().filter(|group| group.tree.nodes()[0].margin > 0.0 && !group.bounds.is_empty()) {
+        for group in view.groups.iter().filter(|group| group.tree.top().margin > 0.0 && !group.bounds.is_empty()) {
             let transform = Transform { translation: group.anchor, ..Transform::IDENTITY };
             culler.aim(self.frustum, (&transform, group.bounds), None, 0.0);
             let walk = Walk {
@@ -111,7 +111,7 @@ impl<'a, F: FnMut(Candidate<'a>) -> f64> Search<'_, 'a, F> {
                 margin_of: &|pixels| (pixels > 0.0).then_some(Margin { pixels, world: 0.0 }),
                 has_horizon: view.scene.ordered == 0,
             };
-            self.descend(&walk, group.tree.root(), group.tree.nodes()[0].margin, &mut |search, leaf, _| {
+            self.descend(&walk, group.tree.root(), group.tree.top().margin, &mut |search, leaf, _| {
                 search.enter(group.items[leaf], &mut inner);
             });
         }

@@ -1,5 +1,6 @@
 //! The picker that answers at once, on the calling thread.
 
+mod ball;
 mod cast;
 mod deformed;
 mod frontier;

@@ -102,7 +102,10 @@ fn together_through_object<'a, L: Lanes>(
         while let Some((leaf, active)) = walk.next(&limits, stats) {
             for ray in lanes(active) {
                 stats.primitives_tested += WIDTH as u64;
-                let (local, leaf) = ((&locals[ray], &shears[ray]), shape.triangles().get(leaf));
+                let (local, leaf) = (
+                    (&locals[ray], &shears[ray]),
+                    shape.triangles().get(leaf).or_else(|| shape.patched_triangles(leaf)),
+                );
                 limits[ray] = searches[ray].in_leaf::<L>((&placed, shape), local, leaf, limits[ray]);
             }
         }

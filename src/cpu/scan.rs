@@ -6,7 +6,7 @@ use crate::cull::{Culler, MarkCuller};
 use crate::hit::Selection;
 use crate::math::Transform;
 use crate::pace::Pace;
-use crate::rules::{BoxVerdict, Evidence, Region, SelectionBuilder};
+use crate::rules::{BoxVerdict, Evidence, Region, SelectionBuilder, Selector};
 use crate::scene::Margin;
 use crate::stats::Stats;
 
@@ -25,7 +25,7 @@ pub(super) fn scan(view: View<'_>, region: &Region, stats: &mut Stats) -> Select
     let (mut reached, mut posing) = (objects.reached, Stats::default());
     reached.sort_unstable();
     let selection = Pace::at_once(stats, async |pace| {
-        let mut selection = SelectionBuilder::new(region, pace, reached.len());
+        let mut selection = SelectionBuilder::new(Selector::Region(region), pace, reached.len());
         for (slot, is_inside) in reached.iter().map(|entry| (entry >> 1, entry & 1 == 1)) {
             let Some(placed) = view.placed(slot, &region.frustum.filter) else { continue };
             let is_inside = is_inside && region.trusts_box_of(&placed);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::ball::{first_touch, overlap};
 use super::cast::{cast, first_hit};
 use super::gather::pick_around;
 use super::marks::{paint, pick_drawn};
@@ -13,8 +14,13 @@ use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::math::Ray;
 use crate::pace::Pace;
 use crate::parallel;
-use crate::query::{AllHits, AnyHitBatch, Around, Drawn, Nearest, NearestBatch, Select, SelectMode, Solver};
-use crate::rules::{AllSoFar, AnySoFar, Cone, Picture, PixelRule, Pixels, RayRule, Region, VisibleSet};
+use crate::query::{
+    AllHits, AnyHitBatch, Around, Closest, ClosestBatch, Drawn, Nearest, NearestBatch, Overlap, Select, SelectMode,
+    Solver, Sweep,
+};
+use crate::rules::{
+    AllSoFar, AnySoFar, BallRule, Cone, OverlapRule, Picture, PixelRule, Pixels, RayRule, Region, VisibleSet,
+};
 use crate::scene::Snapshot;
 use crate::stats::Stats;
 
@@ -90,6 +96,27 @@ impl Solver for CpuSolver<'_> {
             query.rays[rays].iter().map(blocked).collect::<Vec<bool>>()
         });
         tasks.concat()
+    }
+
+    fn closest(self, query: &Closest) -> Option<Hit> {
+        first_touch(self.view, &BallRule::closest(query.point, query.within, &query.filter), self.stats)
+    }
+
+    fn closest_batch(self, query: &ClosestBatch) -> BatchHits {
+        let view = self.view;
+        let tasks = self.in_tasks(query.points.len(), |points, stats| {
+            let rules = query.points[points].iter().map(|&point| BallRule::closest(point, query.within, &query.filter));
+            rules.map(|rule| first_touch(view, &rule, stats)).collect::<Vec<_>>()
+        });
+        BatchHits::new(tasks.concat())
+    }
+
+    fn sweep(self, query: &Sweep) -> Option<Hit> {
+        first_touch(self.view, &BallRule::sweep(query)?, self.stats)
+    }
+
+    fn overlap(self, query: &Overlap) -> Selection {
+        overlap(self.view, &OverlapRule::new(query), self.stats)
     }
 }
 

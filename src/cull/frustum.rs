@@ -4,7 +4,6 @@ use glam::{DVec2, DVec3, DVec4};
 
 use crate::camera::Camera;
 use crate::layers::Layers;
-use crate::math::{ROUNDING_64, plane_at};
 use crate::query::{Filter, Section};
 
 /// Its planes count from the camera's eye, and are not negative on the side that they keep.
@@ -31,13 +30,7 @@ impl Frustum {
         let mut bounds = vec![left, right, top, bottom, near];
         bounds.extend((far.truncate() != DVec3::ZERO).then_some(far));
         let filter = filter.with_distance_along(depth);
-        // Moving a plane to the eye rounds it, so it is nudged to the side that leaves a surface on it as it was.
-        let from_eye = |&cut: &Section| {
-            let error = ROUNDING_64 * plane_at(cut.plane.abs(), eye.abs());
-            let height = plane_at(cut.plane, eye) + if cut.is_open { -error } else { error };
-            Section { plane: cut.plane.with_w(height), ..cut }
-        };
-        let sections = filter.sections().iter().map(from_eye).collect();
+        let sections = filter.sections().iter().map(|cut| cut.counted_from(eye)).collect();
         Self { camera: *camera, filter, min, max, bounds, sections }
     }
 

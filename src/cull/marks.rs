@@ -31,8 +31,7 @@ impl MarkCuller {
     ) {
         let (camera, depth_margin) = (&frustum.camera, f64::from(depth_margin));
         let moved_out = |plane: &DVec4| plane.with_w(plane.w + depth_margin * plane.truncate().length());
-        let cuts = frustum.sections.iter();
-        let cuts = cuts.filter(|cut| layers.map_or(cut.layers == Layers::ALL, |own| cut.layers.intersects(own)));
+        let cuts = frustum.sections.iter().filter(|cut| cut.cuts_all_of(layers));
         let planes = (frustum.bounds[4..].iter().map(moved_out), cuts.map(|cut| cut.plane));
         self.culler.aim_camera(camera, planes, transform, extent);
         self.normals = [camera.x, camera.y, camera.w].map(DVec4::truncate);

@@ -1,9 +1,11 @@
-//! The exact planes of a frustum, and an f32 test of boxes against them that errs towards "it may be either".
+//! The exact shapes of a frustum and a ball, and f32 tests of boxes against them that err towards "it may be either".
 
+mod ball;
 mod culler;
 mod frustum;
 mod marks;
 
+pub(crate) use ball::{Ball, BallCuller, Reaches};
 pub(crate) use culler::{Culler, lanes};
 pub(crate) use frustum::Frustum;
 pub(crate) use marks::MarkCuller;

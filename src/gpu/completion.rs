@@ -57,6 +57,7 @@ impl Outcomes {
         self.stats.retries += u64::from(matches!(progress, Ok(Progress::Again)));
         match progress {
             Ok(Progress::More | Progress::Again) => self.again.push(request),
+            Ok(Progress::Failed(error)) => self.ended.push((request, Err(error))),
             outcome => self.ended.push((request, outcome.map(drop))),
         }
     }
@@ -208,7 +209,7 @@ impl Completion {
         for (mut request, probes) in self.take_requests() {
             request.receive(probes.map(|probe| readback.reply(probe)).collect(), &self.encode);
             // Even after one that used up all, the others get enough for a small query.
-            let mut own = (*allowance).max(if self.encode.lane == Lane::Quick { PROBE_ALLOWANCE } else { 0 });
+            let mut own = (*allowance).max(if self.encode.lane.is_quick() { PROBE_ALLOWANCE } else { 0 });
             let given = own;
             self.outcomes.judge(request, &mut own);
             *allowance -= given - own;

@@ -22,6 +22,9 @@ impl Shaders {
     pub const HOST_GEOMETRY: Self = Self(16);
     /// For skins, morph targets and displacement, beside those of a query.
     pub const POSES: Self = Self(32);
+    /// For [`Closest`](crate::Closest), [`Sweep`](crate::Sweep) and [`Overlap`](crate::Overlap). Also for the ends of a
+    /// snap's edge on posed or host geometry.
+    pub const BALLS: Self = Self(64);
     /// All that there are, in this release or a later one.
     pub const ALL: Self = Self(u32::MAX);
 
@@ -31,6 +34,7 @@ impl Shaders {
             Variant::Rays => Self::RAYS | Self::BATCHES,
             Variant::Cones => Self::RADII,
             Variant::General => Self::RADII | Self::REGIONS,
+            Variant::Balls => Self::BALLS,
         };
         Kernel::all().filter(move |&kernel| {
             let users = match kernel {

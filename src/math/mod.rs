@@ -6,6 +6,7 @@ mod outline;
 mod plane;
 mod ray;
 pub(crate) mod sphere;
+pub(crate) mod touch;
 mod transform;
 pub(crate) mod triangle;
 

@@ -34,6 +34,17 @@ impl Facet {
         })
     }
 
+    pub fn with_splits(self, splits_left: u32) -> Self {
+        Self { splits_left, ..self }
+    }
+
+    /// The most that the patch lies off the flat facet.
+    pub fn sag(&self) -> f64 {
+        let [a, b, c] = self.corners;
+        let inset = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)) / 3.0;
+        inset / (a.length() + (a.length_squared() - inset).sqrt())
+    }
+
     /// Its four quarters, or `None` once it counts as flat.
     pub fn split(&self) -> Option<[Self; 4]> {
         let splits_left = self.splits_left.checked_sub(1)?;

@@ -4,13 +4,13 @@ use std::fmt;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use glam::DVec4;
+use glam::{DVec3, DVec4};
 
 use crate::error::{Result, ensure};
 use crate::hit::Hit;
 use crate::id::Target;
 use crate::layers::Layers;
-use crate::math::Plane;
+use crate::math::{Plane, ROUNDING_64, plane_at};
 
 /// A shader tests every plane for every box, so their number is bounded.
 const MOST_SECTIONS: usize = 32;
@@ -61,6 +61,20 @@ pub(crate) struct Section {
     pub is_open: bool,
 }
 
+impl Section {
+    /// Moving a plane rounds it, so it is nudged to the side that leaves a surface on it as it was.
+    pub fn counted_from(&self, origin: DVec3) -> Self {
+        let error = ROUNDING_64 * plane_at(self.plane.abs(), origin.abs());
+        let height = plane_at(self.plane, origin) + if self.is_open { -error } else { error };
+        Self { plane: self.plane.with_w(height), ..*self }
+    }
+
+    /// Whether it cuts an object on some layers or, with `None`, every object.
+    pub fn cuts_all_of(&self, layers: Option<Layers>) -> bool {
+        layers.map_or(self.layers == Layers::ALL, |own| self.layers.intersects(own))
+    }
+}
+
 impl Default for Filter {
     fn default() -> Self {
         Self::new()
@@ -90,7 +104,7 @@ impl Filter {
         Self { layers, ..self }
     }
 
-    /// Passes through the back sides of surfaces. `Touching` and `Inside` selections take no notice of sides.
+    /// Passes through the back sides of surfaces. `Touching`, `Inside` and overlaps take no notice of sides.
     #[must_use]
     pub fn cull_back_faces(self, cull_back_faces: bool) -> Self {
         Self { cull_back_faces, ..self }
@@ -99,7 +113,8 @@ impl Filter {
     /// Sees only what lies in this range of distances, such as `..=50.0`.
     ///
     /// For a radius or a snap, distance is measured along the cursor's ray; for a selection, straight ahead from the
-    /// near plane. An excluded bound leaves out a surface that lies on it to within rounding, so along a ray
+    /// near plane; for a closest point or an overlap, from its centre; for a sweep, as far as the sphere has gone.
+    /// An excluded bound leaves out a surface that lies on it to within rounding, so along a ray
     /// `(Excluded(hit.distance), Unbounded)` finds the next hit. A NaN makes the pick fail.
     #[must_use]
     pub fn distance(self, range: impl RangeBounds<f64>) -> Self {
@@ -185,6 +200,11 @@ impl Filter {
     pub(crate) fn spans(&self, least: f64, most: f64) -> bool {
         (if self.min_is_open { least > self.min_distance } else { most >= self.min_distance })
             && (if self.max_is_open { most < self.max_distance } else { least <= self.max_distance })
+    }
+
+    /// Whether the range holds every distance from 0 on.
+    pub(crate) fn spans_all(&self) -> bool {
+        self.spans(0.0, 0.0) && self.max_distance >= f64::MAX
     }
 
     /// The same filter with its distance range as two sections, where `depth` gives a world point's distance.

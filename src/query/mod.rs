@@ -1,9 +1,11 @@
 //! What can be asked, the same for every picker.
 
 mod answer;
+mod ball;
 mod cursor;
 mod drawn;
 mod filter;
+mod overlap;
 mod rays;
 mod select;
 mod targets;
@@ -11,18 +13,21 @@ mod targets;
 use std::fmt::Debug;
 
 pub use answer::Answer;
-pub(crate) use cursor::Around;
+pub use ball::{Closest, ClosestBatch, Sweep};
+pub(crate) use cursor::{Around, DepthTolerance};
 pub use cursor::{Radius, Snap};
 pub use drawn::{Drawn, Prefer};
 pub use filter::Filter;
 pub(crate) use filter::Section;
+pub use overlap::Overlap;
+pub(crate) use overlap::Solid;
 pub use rays::{AllHits, AnyHitBatch, Nearest, NearestBatch};
 pub use select::{Select, SelectMode};
 pub(crate) use solver::{Solve, Solver};
 pub(crate) use targets::Targets;
 
-/// A question for a picker: [`Nearest`], [`AllHits`], [`Radius`], [`Snap`], [`Drawn`], [`Select`],
-/// [`NearestBatch`] or [`AnyHitBatch`].
+/// A question for a picker: [`Nearest`], [`AllHits`], [`Radius`], [`Snap`], [`Drawn`], [`Select`], [`Closest`],
+/// [`Sweep`], [`Overlap`], [`NearestBatch`], [`AnyHitBatch`] or [`ClosestBatch`].
 pub trait Query: Solve<Self::Output> + Clone + Debug + PartialEq + Send + Sync + 'static {
     /// What the answer holds.
     type Output: Targets + Clone + Debug + PartialEq + Send + Sync + 'static;
@@ -30,7 +35,9 @@ pub trait Query: Solve<Self::Output> + Clone + Debug + PartialEq + Send + Sync +
 
 mod solver {
     use super::cursor::Around;
-    use super::{AllHits, AnyHitBatch, Drawn, Filter, Nearest, NearestBatch, Select};
+    use super::{
+        AllHits, AnyHitBatch, Closest, ClosestBatch, Drawn, Filter, Nearest, NearestBatch, Overlap, Select, Sweep,
+    };
     use crate::error::Result;
     use crate::hit::{BatchHits, Hit, Hits, Selection};
 
@@ -46,6 +53,10 @@ mod solver {
         fn select(self, query: &Select) -> Self::Of<Selection>;
         fn nearest_batch(self, query: &NearestBatch) -> Self::Of<BatchHits>;
         fn any_hit_batch(self, query: &AnyHitBatch) -> Self::Of<Vec<bool>>;
+        fn closest(self, query: &Closest) -> Self::Of<Option<Hit>>;
+        fn closest_batch(self, query: &ClosestBatch) -> Self::Of<BatchHits>;
+        fn sweep(self, query: &Sweep) -> Self::Of<Option<Hit>>;
+        fn overlap(self, query: &Overlap) -> Self::Of<Selection>;
     }
 
     /// A query's side. Users cannot name it, which seals `Query`.

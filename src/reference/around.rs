@@ -2,12 +2,13 @@
 
 use glam::{DVec2, DVec3};
 
+use super::Subject;
+use super::chain::Edges;
 use super::clip::{self, Corner, HalfSpace, Polygon};
 use super::drawn::{Frame, measured_along};
 use super::rays::{self, Limits};
 use super::subject::Element;
 use super::ties::{self, Found};
-use super::{Subject, edges};
 use crate::hit::{Hit, Primitive, SnapKind};
 use crate::math::Ray;
 use crate::query::Around;
@@ -18,6 +19,9 @@ const STEPS_A_PIXEL: f64 = 1024.0;
 /// Rounding moves a projected point by less than this many pixels.
 const PROJECTION_ERROR: f64 = 1e-9;
 
+const RANKS: [SnapKind; 6] =
+    [SnapKind::Corner, SnapKind::Vertex, SnapKind::Midpoint, SnapKind::Edge, SnapKind::Section, SnapKind::Face];
+
 pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
     let Around { camera, cursor, radius, .. } = query;
     if !camera.viewport.contains(*cursor) {
@@ -26,7 +30,8 @@ pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
     let ray = camera.ray_through(*cursor);
     let frame =
         Frame::new(subjects, (camera, &query.filter, ray), |one| one.kind == Kind::Point && one.marks().is_some());
-    if let Some(Found { hit: hit @ Hit { primitive: Primitive::Point { .. }, .. }, .. }) = frame.front_at(*cursor) {
+    let front = frame.front_at(*cursor).filter(|_| Around::takes(query.kinds, SnapKind::Vertex));
+    if let Some(Found { hit: hit @ Hit { primitive: Primitive::Point { .. }, .. }, .. }) = front {
         return Some(Hit { snap: query.crease_angle.map(|_| SnapKind::Vertex), ..measured_along(ray, hit) });
     }
     let search = Search {
@@ -37,12 +42,12 @@ pub(super) fn pick(subjects: &[Subject], query: &Around) -> Option<Hit> {
         view: clip::frustum(camera, DVec2::MIN, DVec2::MAX)?,
         reach: clip::frustum(camera, cursor - (radius + 1.0), cursor + (radius + 1.0))?,
     };
-    let best_visible =
-        |rank| search.closest_points(rank).into_iter().find(|found| search.is_visible(found)).map(|found| found.hit);
-    let (rank, hit) = None
-        .or_else(|| best_visible(SnapKind::Vertex).map(|hit| (SnapKind::Vertex, hit)))
-        .or_else(|| best_visible(SnapKind::Edge).map(|hit| (SnapKind::Edge, hit)))
-        .or_else(|| search.surface().map(|hit| (SnapKind::Face, hit)))?;
+    let best = |rank| match rank {
+        SnapKind::Face => search.surface(),
+        _ => search.closest_points(rank).into_iter().find(|found| search.is_visible(found)).map(|found| found.hit),
+    };
+    let mut ranks = RANKS.into_iter().filter(|&rank| Around::takes(query.kinds, rank));
+    let (rank, hit) = ranks.find_map(|rank| Some((rank, best(rank)?)))?;
     Some(Hit { snap: query.crease_angle.map(|_| rank), ..hit })
 }
 
@@ -73,14 +78,9 @@ impl Search<'_> {
             let mut planes = clip::sections(subject, camera, self.ray);
             planes.extend(self.view);
             for element in subject.elements() {
-                let polygons = self.polygons(subject, &element, rank, &planes).into_iter().enumerate();
-                for (side, polygon) in polygons {
-                    let counts = |_: &_| match (rank, subject.kind, self.query.crease_angle) {
-                        (SnapKind::Edge, Kind::Triangle, Some(angle)) => edges::is_edge(subject, &element, side, angle),
-                        _ => true,
-                    };
-                    points.extend(self.closest(subject, &element, &polygon.cut(&planes)).filter(counts));
-                }
+                let polygons = self.polygons(subject, &element, rank, &planes).into_iter();
+                points.extend(polygons.filter_map(|polygon| self.closest(subject, &element, &polygon.cut(&planes))));
+                points.extend(self.on_edges(subject, &element, rank, &planes));
             }
         }
         points.extend((rank == SnapKind::Face).then(|| self.on_grid()).into_iter().flatten());
@@ -113,8 +113,7 @@ impl Search<'_> {
         points
     }
 
-    /// The vertices, the sides or the surface of a primitive. A plain radius takes only points as vertices, and only
-    /// lines as edges.
+    /// The vertices or the surface of a primitive. A plain radius takes only points as vertices.
     fn polygons(&self, subject: &Subject, element: &Element, rank: SnapKind, planes: &[HalfSpace]) -> Vec<Polygon> {
         let (camera, snaps) = (&self.query.camera, self.query.crease_angle.is_some());
         let polygon = |spots: &[DVec3]| Polygon::new(subject, element, camera, spots);
@@ -123,28 +122,84 @@ impl Search<'_> {
             (SnapKind::Vertex, Kind::Point) => vec![polygon(&[a])],
             (SnapKind::Vertex, Kind::Line) if snaps => vec![polygon(&[a]), polygon(&[b])],
             (SnapKind::Vertex, Kind::Triangle) if snaps => vec![polygon(&[a]), polygon(&[b]), polygon(&[c])],
-            (SnapKind::Edge, Kind::Line) => vec![polygon(&[a, b])],
-            (SnapKind::Edge, Kind::Triangle) if snaps => vec![polygon(&[a, b]), polygon(&[b, c]), polygon(&[c, a])],
             (SnapKind::Face, Kind::Triangle | Kind::Sphere) => clip::outline(subject, element, camera, planes),
             _ => Vec::new(),
         }
     }
 
-    /// The point on a polygon's border that is nearest to the cursor, with its distance in steps.
-    fn closest(&self, subject: &Subject, element: &Element, polygon: &Polygon) -> Option<(u64, Found)> {
+    /// What the edges on a primitive offer at one rank. A plain radius takes only lines as edges.
+    fn on_edges(
+        &self,
+        subject: &Subject,
+        element: &Element,
+        rank: SnapKind,
+        planes: &[HalfSpace],
+    ) -> Vec<(u64, Found)> {
+        let Around { camera, crease_angle, kinds, .. } = self.query;
+        let cuts: Vec<_> = match rank {
+            SnapKind::Section => rays::sections(subject).map(Some).collect(),
+            SnapKind::Vertex | SnapKind::Face => Vec::new(),
+            _ => Vec::from_iter((crease_angle.is_some() || subject.kind == Kind::Line).then_some(None)),
+        };
+        let polygon = |spots: &[DVec3]| Polygon::new(subject, element, camera, spots).cut(planes);
+        let mut points = Vec::<(u64, Found)>::new();
+        for plane in cuts {
+            let edges = Edges { subject, eye: camera.eye, crease_angle: crease_angle.unwrap_or(0.0), plane };
+            for (side, piece) in edges.pieces(element) {
+                if self.nearest_corner(&polygon(&piece.spots)).is_none() || !edges.is_edge(element, side) {
+                    continue;
+                }
+                let ends = (kinds.is_some() && rank != SnapKind::Corner).then(|| edges.ends(element, &piece));
+                let places: Vec<Vec<DVec3>> = match (rank, ends) {
+                    (SnapKind::Corner, _) => (0..2)
+                        .filter(|&end| edges.has_corner(element, &piece, end))
+                        .map(|end| vec![piece.spots[end]])
+                        .collect(),
+                    (SnapKind::Midpoint, Some([first, last])) => {
+                        let [start, end] = piece.points.map(|point| (point - (first + last) / 2.0).dot(last - first));
+                        let along = Some(start / (start - end)).filter(|along| (along - 0.5).abs() <= 0.5 + 1e-9);
+                        Vec::from_iter(
+                            along.map(|along| vec![piece.spots[0].lerp(piece.spots[1], along.clamp(0.0, 1.0))]),
+                        )
+                    }
+                    _ => vec![piece.spots.to_vec()],
+                };
+                for (steps, mut found) in
+                    places.iter().filter_map(|spots| self.closest(subject, element, &polygon(spots)))
+                {
+                    found.hit.edge = ends.map(|ends| ends.map(|end| (camera.eye + end).into()));
+                    // Where two sides offer the same point, the first stands for it.
+                    if !points.iter().any(|known| known.0 == steps && known.1.ties_with(&found)) {
+                        points.push((steps, found));
+                    }
+                }
+            }
+        }
+        points
+    }
+
+    /// The point on a polygon's border that is nearest to the cursor, with its distance in steps and its depth.
+    fn nearest_corner(&self, polygon: &Polygon) -> Option<(u64, f64, Corner)> {
         let Around { camera, cursor, radius, .. } = self.query;
         let pixels = |corner: &Corner| camera.pixel_of(corner.position).distance(*cursor);
         let steps = |corner: &Corner| (pixels(corner) * STEPS_A_PIXEL).round() as u64;
         let depth = |corner: &Corner| (corner.position + (camera.eye - self.ray.origin)).dot(self.ray.direction);
         let nearest = polygon.sides().map(|side| self.nearest_on(side));
         let within = nearest.filter(|corner| pixels(corner) <= radius + PROJECTION_ERROR);
-        let corner = within.min_by(|a, b| steps(a).cmp(&steps(b)).then(depth(a).total_cmp(&depth(b))))?;
+        within
+            .map(|corner| (steps(&corner), depth(&corner), corner))
+            .min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))
+    }
+
+    /// The hit there, if that is drawn.
+    fn closest(&self, subject: &Subject, element: &Element, polygon: &Polygon) -> Option<(u64, Found)> {
+        let (camera, (steps, depth, corner)) = (&self.query.camera, self.nearest_corner(polygon)?);
         let sight = camera.ray_through(camera.pixel_of(corner.position)).direction;
-        let hit = subject.hit(element, corner.spot, sight, depth(&corner));
+        let hit = subject.hit(element, corner.spot, sight, depth);
         // Projecting a side and coming back from the screen costs more digits than placing a corner does.
         let (level, draw_order) = (subject.object.level(), subject.object.draw_order());
         let found = Found { hit, slack: 64.0 * polygon.error, on_edge: false, level, draw_order, play: 0.0 };
-        subject.shows(&hit).then_some((steps(&corner), found))
+        subject.shows(&hit).then_some((steps, found))
     }
 
     fn nearest_on(&self, [from, to]: [Corner; 2]) -> Corner {
@@ -163,7 +218,8 @@ impl Search<'_> {
         let (camera, position) = (&self.query.camera, DVec3::from(hit.position));
         let pixel = camera.pixel_of(position - camera.eye);
         let ray = camera.ray_through(pixel);
-        let clear = (position - ray.origin).dot(ray.direction) - camera.pixel_size_at(position - camera.eye);
+        let tolerance = self.query.depth_tolerance.at(camera.pixel_size_at(position - camera.eye));
+        let clear = (position - ray.origin).dot(ray.direction) - tolerance;
         let crossings = self.frame.all_at(pixel);
         crossings.iter().all(|other| other.level < *level || (other.level == *level && other.hit.distance >= clear))
     }

@@ -1,4 +1,4 @@
-//! Cutting points, segments and polygons by planes. All coordinates count from the camera's eye.
+//! Cutting points, segments and polygons by planes. All coordinates count from the camera's eye, or a ball's start.
 
 use glam::{DVec2, DVec3, DVec4};
 
@@ -32,8 +32,12 @@ pub(super) struct Polygon {
 
 impl Polygon {
     pub fn new(subject: &Subject, element: &Element, camera: &Camera, spots: &[DVec3]) -> Self {
-        let corner = |&spot: &DVec3| Corner { position: subject.place(camera.eye, subject.local(element, spot)), spot };
-        Self { corners: spots.iter().map(corner).collect(), error: subject.error(camera.eye, &element.corners) }
+        Self::counted_from(camera.eye, subject, element, spots)
+    }
+
+    pub fn counted_from(origin: DVec3, subject: &Subject, element: &Element, spots: &[DVec3]) -> Self {
+        let corner = |&spot: &DVec3| Corner { position: subject.place(origin, subject.local(element, spot)), spot };
+        Self { corners: spots.iter().map(corner).collect(), error: subject.error(origin, &element.corners) }
     }
 
     /// What lies on the kept side of all these planes.
@@ -74,15 +78,15 @@ pub(super) struct HalfSpace {
 }
 
 impl HalfSpace {
-    fn new(plane: DVec4) -> Self {
+    pub fn new(plane: DVec4) -> Self {
         let length = plane.truncate().length();
         let plane = if length > 0.0 { plane / length } else { DVec4::W };
         Self { plane, error: ROUNDING * plane.w.abs(), is_open: false }
     }
 
-    fn from_world(plane: DVec4, is_open: bool, camera: &Camera) -> Self {
-        let eye = camera.eye.extend(1.0);
-        Self { plane: plane.with_w(plane.dot(eye)), error: ROUNDING * plane.abs().dot(eye.abs()), is_open }
+    pub fn from_world(plane: DVec4, is_open: bool, origin: DVec3) -> Self {
+        let origin = origin.extend(1.0);
+        Self { plane: plane.with_w(plane.dot(origin)), error: ROUNDING * plane.abs().dot(origin.abs()), is_open }
     }
 
     /// A corner that rounding cannot tell from the plane has height zero or, if the plane is left out, just under.
@@ -132,7 +136,7 @@ pub(super) fn sections(subject: &Subject, camera: &Camera, depth: Ray) -> Vec<Ha
     let planes = rays::sections(subject).map(|plane| (plane, false)).chain(nearest).chain(farthest);
     // A sphere is judged by circles that lie in these planes, so they must stay. No more of it can lie in one.
     let is_flat = subject.kind != Kind::Sphere;
-    planes.map(|(plane, is_open)| HalfSpace::from_world(plane, is_open && is_flat, camera)).collect()
+    planes.map(|(plane, is_open)| HalfSpace::from_world(plane, is_open && is_flat, camera.eye)).collect()
 }
 
 /// Parts of a primitive whose images, once `planes` have cut them, hold the whole border of its own.

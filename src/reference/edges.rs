@@ -6,14 +6,26 @@ use glam::DVec3;
 
 use super::Subject;
 use super::subject::Element;
+use crate::scene::Kind;
 
 /// Rounded vertices bend a flat face by less than this many radians.
-const FLAT: f64 = 1e-4;
+pub(super) const FLAT: f64 = 1e-4;
 
-/// Whether the side from corner `side` to the next is a border of its target, or a crease.
+pub(super) fn sides(kind: Kind) -> usize {
+    match kind {
+        Kind::Triangle => 3,
+        Kind::Line => 1,
+        Kind::Point | Kind::Sphere => 0,
+    }
+}
+
+/// Whether the side from corner `side` to the next is a line, a border of its target, or a crease.
 ///
 /// A triangle that the transform leaves no area has no sides, and a neighbour that lies on this one is a copy of it.
 pub(super) fn is_edge(subject: &Subject, triangle: &Element, side: usize, crease_angle: f64) -> bool {
+    if subject.kind == Kind::Line {
+        return true;
+    }
     let [from, to, apex] = [0, 1, 2].map(|step| triangle.corners[(side + step) % 3]);
     let normal_with = |apex: DVec3| {
         let [hinge, wing] = [to, apex].map(|corner| (subject.linear * (corner - from)).normalize_or_zero());

@@ -4,6 +4,8 @@
 //! theirs shows as a difference.
 
 mod around;
+mod ball;
+mod chain;
 mod clip;
 mod crossing;
 mod drawn;
@@ -21,10 +23,13 @@ mod ties;
 use subject::Subject;
 
 use crate::error::Result;
-use crate::hit::{BatchHits, Hit, HitRows, Hits, Selection};
+use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::math::Ray;
 use crate::parallel;
-use crate::query::{AllHits, Answer, AnyHitBatch, Around, Drawn, Nearest, NearestBatch, Query, Select, Solver};
+use crate::query::{
+    AllHits, Answer, AnyHitBatch, Around, Closest, ClosestBatch, Drawn, Nearest, NearestBatch, Overlap, Query, Select,
+    Solver, Sweep,
+};
 use crate::scene::Snapshot;
 
 /// A generous bound on the relative error of the few f64 steps that any one test takes.
@@ -82,28 +87,32 @@ impl Solver for BruteForce<'_> {
     }
 
     fn nearest_batch(self, query: &NearestBatch) -> BatchHits {
-        BatchHits::new(Rows(self.each(&query.rays, &rays::Limits::of(&query.filter))))
+        BatchHits::new(self.each(&query.rays, &rays::Limits::of(&query.filter)))
     }
 
     fn any_hit_batch(self, query: &AnyHitBatch) -> Vec<bool> {
         self.each(&query.rays, &rays::Limits::of(&query.filter)).iter().map(Option::is_some).collect()
+    }
+
+    fn closest(self, query: &Closest) -> Option<Hit> {
+        ball::closest(self.0, query.point, query.within)
+    }
+
+    fn closest_batch(self, ClosestBatch { points, within, .. }: &ClosestBatch) -> BatchHits {
+        BatchHits::new(parallel::map(points.len(), 4, |point| ball::closest(self.0, points[point], *within)))
+    }
+
+    fn sweep(self, query: &Sweep) -> Option<Hit> {
+        ball::sweep(self.0, query)
+    }
+
+    fn overlap(self, query: &Overlap) -> Selection {
+        ball::overlap(self.0, query)
     }
 }
 
 impl BruteForce<'_> {
     fn each(&self, rays: &[Ray], limits: &rays::Limits) -> Vec<Option<Hit>> {
         parallel::map(rays.len(), 16, |ray| rays::nearest(self.0, rays[ray], limits))
-    }
-}
-
-struct Rows(Vec<Option<Hit>>);
-
-impl HitRows for Rows {
-    fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    fn get(&self, ray: usize) -> Option<Hit> {
-        self.0.as_slice().get(ray).copied().flatten()
     }
 }

@@ -6,8 +6,8 @@ use crate::scene::{Displacer, ObjectState, OwnedMesh, Palette, TOLERANCE, Vertex
 
 /// The mesh's vertices in a pose, less the palette's origin: worked out in f64, and rounded once.
 pub(super) fn positions(mesh: &OwnedMesh, Palette { pose, origin, .. }: &Palette) -> Vec<Vec3> {
-    let Some(rig) = &mesh.rig else { return mesh.positions.clone() };
-    let mut positions: Vec<DVec3> = mesh.positions.iter().copied().map(Vec3::as_dvec3).collect();
+    let Some(rig) = &mesh.rig else { return mesh.positions.whole().into_owned() };
+    let mut positions: Vec<DVec3> = mesh.positions.whole().iter().copied().map(Vec3::as_dvec3).collect();
     for (displacements, &weight) in rig.morphs.iter().zip(&pose.morph_weights) {
         for (position, displacement) in positions.iter_mut().zip(displacements) {
             *position += displacement.as_dvec3() * f64::from(weight);

@@ -28,7 +28,7 @@ impl<'a> Limits<'a> {
         Self { along: Some(ray), ..Self::of(filter) }
     }
 
-    fn keep(&self, hit: &Hit, slack: f64) -> bool {
+    pub fn keep(&self, hit: &Hit, slack: f64) -> bool {
         let (distance, slack) = self.along.map_or((hit.distance, slack), |ray| {
             let distance = (DVec3::from(hit.position) - ray.origin).dot(ray.direction);
             (distance, slack + ROUNDING * ray.origin.length())

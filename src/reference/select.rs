@@ -71,6 +71,7 @@ impl Region<'_> {
             tag,
             part_tag,
             primitives: Vec::from_iter(primitives),
+            vertices: Vec::new(),
         };
         seen.into_iter().map(describe).collect()
     }
@@ -106,6 +107,7 @@ impl Region<'_> {
             tag: subject.object.tag,
             part_tag: subject.part_tag(target),
             primitives,
+            vertices: Vec::new(),
         };
         selected.map(describe).collect()
     }

@@ -50,7 +50,7 @@ impl<'a> Subject<'a> {
             let geometry = mesh.mesh.owned().filter(|_| object.instances.is_none()).ok_or(Error::HostGeometry(id))?;
             let mut positions = match (&geometry.rig, &object.pose) {
                 (Some(_), Some(pose)) => Cow::Owned(pose::positions(geometry, pose)),
-                _ => Cow::Borrowed(geometry.positions.as_slice()),
+                _ => geometry.positions.whole(),
             };
             if let Some(displacement) = object.displacement() {
                 let displacer = scene.displacers.get(&displacement.displacer).ok_or(Error::NoDisplacer(id))?;
@@ -137,11 +137,19 @@ impl<'a> Subject<'a> {
         self.filter.predicate.iter().all(|predicate| predicate.0(hit))
     }
 
+    pub fn is_one_sided(&self, primitive: u32) -> bool {
+        (self.filter.cull_back_faces || self.object.cull_back_faces)
+            && self.material(primitive).is_none_or(|material| !material.is_double_sided)
+    }
+
+    /// The index of the vertex at each of a primitive's corners.
+    pub fn vertices(&self, primitive: u32) -> [u32; 3] {
+        self.geometry.connectivity.vertices(primitive)
+    }
+
     /// Whether a hit on it is drawn: neither culled nor cut out.
     pub fn shows(&self, hit: &Hit) -> bool {
         let (index, attributes) = (hit.primitive.index(), &self.geometry.attributes);
-        let is_one_sided = (self.filter.cull_back_faces || self.object.cull_back_faces)
-            && self.material(index).is_none_or(|material| !material.is_double_sided);
         let is_solid = self.mask(index).zip(hit.primitive.barycentrics()).is_none_or(|(mask, weights)| {
             let (mut vertices, uvs) = (self.geometry.connectivity.vertices(index), &attributes.mask_uvs);
             if self.geometry.connectivity.is_swapped(index) {
@@ -150,7 +158,7 @@ impl<'a> Subject<'a> {
             let uv = surface::uv(if uvs.is_empty() { &attributes.uvs } else { uvs }, vertices, weights.into());
             uv.is_none_or(|uv| surface::is_solid(mask, uv))
         });
-        (hit.front_face || !is_one_sided) && is_solid && self.passes(hit)
+        (hit.front_face || !self.is_one_sided(index)) && is_solid && self.passes(hit)
     }
 
     /// How far along a ray the f32 rounding of its placement may have moved a hit.
@@ -214,6 +222,7 @@ impl<'a> Subject<'a> {
             normal: normal.to_array(),
             front_face: normal.dot(sight) <= 0.0,
             snap: None,
+            edge: None,
         }
     }
 }

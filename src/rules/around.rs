@@ -7,9 +7,12 @@
 //! They may also leave out whatever a [`Cover`](super::Cover) hides, since that can neither win nor be needed to hide.
 
 use super::candidate::Candidate;
+use super::chain::Chains;
 use super::collect::{AnySoFar, Hiding, NearestSoFar};
 use super::cone::{Cone, LINES, PIXEL_STEP, POINTS, SURFACES};
 use super::creases;
+use super::edge_snaps::{self, Edge};
+use super::neighbours::{Need, Neighbours};
 use super::occlusion::Occluders;
 use super::pixel::PixelRule;
 use super::ray::RayRule;
@@ -37,6 +40,7 @@ pub(crate) struct Gathered<'c, 'a> {
     pub lacks_back_faces: bool,
     /// Whether any object may be on top.
     pub has_levels: bool,
+    pub neighbours: Neighbours<'c, 'a>,
 }
 
 #[derive(Debug)]
@@ -46,18 +50,23 @@ pub(crate) enum Choice {
     TooNarrow(f64),
     /// Whether the side of a front face is an edge depends on the back faces beside it.
     NeedsBackFaces,
+    /// An edge runs on through an object that only the GPU has.
+    #[cfg_attr(not(gpu), allow(dead_code))]
+    NeedsNeighbours(Vec<Need>),
 }
 
 /// Why the search cannot be settled with what was gathered.
 enum Lack {
     Reach(f64),
     BackFaces,
+    Neighbours(Vec<Need>),
 }
 
 impl Cone {
     /// The hit on a point with a size, if that is in front at the cursor. It wins before all else.
     pub fn drawn_point(&self, rule: &PixelRule<'_>, front: &NearestSoFar<'_>) -> Option<Hit> {
-        let point = front.first(&rule.surfaces).filter(|(candidate, _)| candidate.placed.kind() == Kind::Point)?;
+        let is_point = |(candidate, _): &&(Candidate<'_>, _)| candidate.placed.kind() == Kind::Point;
+        let point = front.first(&rule.surfaces).filter(is_point).filter(|_| self.takes(SnapKind::Vertex))?;
         Some(Hit { snap: self.is_snap().then_some(SnapKind::Vertex), ..rule.hit(point) })
     }
 
@@ -79,6 +88,7 @@ impl Cone {
             Ok(hit) => Choice::Made(hit),
             Err(Lack::Reach(reach)) => Choice::TooNarrow(reach),
             Err(Lack::BackFaces) => Choice::NeedsBackFaces,
+            Err(Lack::Neighbours(needs)) => Choice::NeedsNeighbours(needs),
         }
     }
 }
@@ -95,23 +105,63 @@ struct Search<'c, 'a> {
 
 impl<'c, 'a> Search<'c, 'a> {
     async fn by_rank(&mut self) -> Result<Option<Hit>, Lack> {
-        let points = self.corners(|kind| kind == Kind::Point, f64::INFINITY).await;
-        if let Some(hit) = self.first_visible(points, POINTS).await? {
-            return Ok(Some(hit));
+        let points = self.vertices(|kind| kind == Kind::Point, f64::INFINITY).await;
+        let mut first = self.first_visible(points, POINTS).await?;
+        if first.is_none() {
+            let lines = self.lines().await;
+            let lines = self.closest_on(&lines).await;
+            first = self.first_visible(lines, LINES).await?;
         }
-        let lines = self.edges(Vec::new()).await;
-        match self.first_visible(lines, LINES).await? {
+        match first {
             None => self.surface().await,
-            hit => Ok(hit),
+            Some(first) => Ok(Some(first.hit(self.cone))),
         }
     }
 
     async fn snap(&mut self, crease_angle: f64) -> Result<Option<Hit>, Lack> {
-        let (cone, snapped) = (self.cone, |kind: SnapKind| move |hit: Hit| Hit { snap: Some(kind), ..hit });
-        let vertices = self.corners(|kind| kind != Kind::Sphere, self.gathered.reach[SURFACES]).await;
-        if let Some(hit) = self.first_visible(vertices, SURFACES).await? {
-            return Ok(Some(snapped(SnapKind::Vertex)(hit)));
+        use SnapKind::{Corner, Edge, Face, Midpoint, Section, Vertex};
+        let (cone, pace, mut edges) = (self.cone, self.pace, None);
+        let mut chains = Chains::new(cone, self.gathered.neighbours, pace);
+        for kind in [Corner, Vertex, Midpoint, Edge, Section] {
+            if !cone.takes(kind) {
+                continue;
+            }
+            if edges.is_none() && matches!(kind, Corner | Midpoint | Edge) {
+                edges = Some(self.edges(crease_angle).await?);
+            }
+            let edges = edges.as_deref().unwrap_or_default();
+            let points = match kind {
+                Corner => edge_snaps::corners(cone, edges, pace).await,
+                Vertex => self.vertices(|kind| kind != Kind::Sphere, self.gathered.reach[SURFACES]).await,
+                Midpoint => edge_snaps::midpoints(cone, edges, &mut chains, pace).await.map_err(Lack::Neighbours)?,
+                Edge => self.closest_on(edges).await,
+                _ => self.closest_on_cuts().await,
+            };
+            let Some(first) = self.first_visible(points, SURFACES).await? else { continue };
+            let mut hit = Hit { snap: Some(kind), ..first.hit(cone) };
+            if let Some(trace) = first.trace.filter(|_| cone.kinds.is_some()) {
+                let chain = chains.follow(Accepted { candidate: first.candidate, target: first.target }, trace).await;
+                let chain = chain.map_err(|need| Lack::Neighbours(vec![need]))?;
+                hit.edge = chain.map(|chain| chain.ends.map(|end| (end + cone.frustum.camera.eye).to_array()));
+            }
+            return Ok(Some(hit));
         }
+        let surface = if cone.takes(Face) { self.surface().await? } else { None };
+        Ok(surface.map(|hit| Hit { snap: Some(Face), ..hit }))
+    }
+
+    async fn lines(&mut self) -> Vec<Edge<'c, 'a>> {
+        let mut lines = Vec::new();
+        for &primitive in self.accepted {
+            lines.extend((primitive.candidate.placed.kind() == Kind::Line).then_some((primitive, 0)));
+            self.pace.spend(10).await;
+        }
+        lines
+    }
+
+    /// The lines, borders and creases.
+    async fn edges(&mut self, crease_angle: f64) -> Result<Vec<Edge<'c, 'a>>, Lack> {
+        let cone = self.cone;
         for Accepted { candidate, .. } in self.accepted.iter().filter(|_| self.gathered.lacks_back_faces) {
             let is_one_sided = candidate.placed.kind() == Kind::Triangle && candidate.culls(&cone.frustum.filter);
             if is_one_sided && !cone.is_back_face(candidate) {
@@ -119,15 +169,13 @@ impl<'c, 'a> Search<'c, 'a> {
             }
             self.pace.spend(100).await;
         }
-        let edges = self.edges(creases::edges(self.accepted, crease_angle, self.pace).await).await;
-        if let Some(hit) = self.first_visible(edges, SURFACES).await? {
-            return Ok(Some(snapped(SnapKind::Edge)(hit)));
-        }
-        Ok(self.surface().await?.map(snapped(SnapKind::Face)))
+        let mut edges = creases::edges(self.accepted, crease_angle, self.pace).await;
+        edges.append(&mut self.lines().await);
+        Ok(edges)
     }
 
     /// The corners within a reach, of the primitives of some kinds.
-    async fn corners(&mut self, is_wanted: fn(Kind) -> bool, reach: f64) -> Vec<ScreenPoint<'c, 'a>> {
+    async fn vertices(&mut self, is_wanted: fn(Kind) -> bool, reach: f64) -> Vec<ScreenPoint<'c, 'a>> {
         // Room for all, since growing a long list would copy it in one step.
         let mut points = Vec::with_capacity(3 * self.accepted.len());
         for primitive in self.accepted {
@@ -139,22 +187,35 @@ impl<'c, 'a> Search<'c, 'a> {
         points
     }
 
-    /// The closest point of each line, and of each of these sides of triangles.
-    async fn edges(&mut self, sides: Vec<(Accepted<'c, 'a>, usize)>) -> Vec<ScreenPoint<'c, 'a>> {
+    /// The closest point of each edge.
+    async fn closest_on(&mut self, edges: &[Edge<'c, 'a>]) -> Vec<ScreenPoint<'c, 'a>> {
         let mut points = Vec::new();
-        for &primitive in self.accepted {
-            let is_line = primitive.candidate.placed.kind() == Kind::Line;
-            points.extend(is_line.then(|| primitive.edge(self.cone, 0)).flatten());
-            self.pace.spend(if is_line { 400 } else { 10 }).await;
-        }
-        for (primitive, from) in sides {
+        for &(primitive, from) in edges {
             points.extend(primitive.edge(self.cone, from));
             self.pace.spend(400).await;
         }
         points
     }
 
-    async fn first_visible(&mut self, mut points: Vec<ScreenPoint<'c, 'a>>, class: usize) -> Result<Option<Hit>, Lack> {
+    /// The same for each line in which a section cuts a triangle.
+    async fn closest_on_cuts(&mut self) -> Vec<ScreenPoint<'c, 'a>> {
+        let (cone, mut points) = (self.cone, Vec::new());
+        for (section, cut) in cone.own_sections() {
+            for &primitive in self.accepted {
+                let placed = &primitive.candidate.placed;
+                let is_cut = placed.kind() == Kind::Triangle && cut.layers.intersects(placed.object.layers);
+                points.extend(is_cut.then(|| primitive.cut(cone, section)).flatten());
+                self.pace.spend(150).await;
+            }
+        }
+        points
+    }
+
+    async fn first_visible(
+        &mut self,
+        mut points: Vec<ScreenPoint<'c, 'a>>,
+        class: usize,
+    ) -> Result<Option<ScreenPoint<'c, 'a>>, Lack> {
         self.pace.sort(&mut points, ScreenPoint::nearness).await;
         let mut last_hidden = None;
         for tie in points.chunk_by_mut(ScreenPoint::ties_with) {
@@ -166,7 +227,7 @@ impl<'c, 'a> Search<'c, 'a> {
                     continue;
                 }
                 if !self.is_hidden(closest).await? {
-                    return Ok(Some(closest.hit(self.cone)));
+                    return Ok(Some(*closest));
                 }
                 last_hidden = Some((closest.point, closest.level()));
             }
@@ -174,12 +235,13 @@ impl<'c, 'a> Search<'c, 'a> {
         self.require(f64::INFINITY, class).map(|()| None)
     }
 
-    /// Whether the ray to a point meets a surface or a sized point that is nearer by more than a pixel's size there, or is on top.
+    /// Whether the ray to a point meets a surface or a sized point that is nearer by more than the tolerance, or is on top.
     async fn is_hidden(&mut self, closest: &ScreenPoint<'c, 'a>) -> Result<bool, Lack> {
         let frustum @ Frustum { camera, .. } = &self.cone.frustum;
         let pixel = camera.pixel_of(closest.point);
         let ray = camera.ray_through(pixel);
-        let length = ray.direction.dot(closest.point - (ray.origin - camera.eye)) - camera.pixel_size_at(closest.point);
+        let tolerance = self.cone.depth_tolerance.at(camera.pixel_size_at(closest.point));
+        let length = ray.direction.dot(closest.point - (ray.origin - camera.eye)) - tolerance;
         let nearer = Some((Ray { length, ..ray }, closest.level()));
         for (ray, least_level) in
             nearer.into_iter().chain(self.gathered.has_levels.then_some((ray, closest.level() + 1)))

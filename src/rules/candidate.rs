@@ -6,7 +6,7 @@ use crate::hit::{Hit, Primitive, Selected};
 use crate::id::{ObjectId, Target};
 use crate::math::{Transform, triangle};
 use crate::query::Filter;
-use crate::scene::{Carried, Corners, Kind, Marks, MeshState, ObjectState, Quad, Snapshot};
+use crate::scene::{Carried, Corners, Kind, Marks, MeshData, MeshState, ObjectState, Quad, Shape, Snapshot};
 
 /// An object, or one of its host instances, where it stands.
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +81,18 @@ impl<'a> Placed<'a> {
     }
 
     pub fn selected(&self, target: Target, primitives: Vec<u32>) -> Selected {
-        Selected { target, tag: self.object.tag, part_tag: self.part_tag(target), primitives }
+        Selected { target, tag: self.object.tag, part_tag: self.part_tag(target), primitives, vertices: Vec::new() }
+    }
+
+    /// Its mesh's own shape, unless it is deformed or only the GPU has that.
+    #[cfg(gpu)]
+    pub fn rest_shape(&self) -> Option<&'a Shape> {
+        self.mesh.mesh.owned().filter(|_| !self.object.is_deformed()).map(|mesh| &mesh.shape)
+    }
+
+    /// What finding a ball's touch of one of its primitives costs.
+    pub fn nanoseconds_to_touch(&self) -> usize {
+        if self.kind() == Kind::Sphere { 5000 } else { 150 }
     }
 }
 
@@ -118,7 +129,22 @@ pub(crate) struct Candidate<'a> {
 /// A place on a primitive: the weights of its corners or, on a sphere, the local point itself.
 pub(crate) type Spot = DVec3;
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    /// The primitive at a position of an object's shape, unless it is skipped.
+    #[inline]
+    pub fn at(placed: &Placed<'a>, shape: &Shape, position: usize) -> Option<Self> {
+        let corners = shape.corners(position)?;
+        Some(Self { placed: *placed, primitive: shape.primitive(position), corners, carried: None })
+    }
+
+    /// The index of the vertex at each corner. `None` for an indexed host mesh that does not keep them.
+    pub fn vertices(&self) -> Option<[u32; 3]> {
+        match &self.placed.mesh.mesh.data {
+            MeshData::Owned(mesh) => Some(mesh.connectivity.vertices(self.primitive)),
+            MeshData::Host(mesh) => mesh.vertices_of(self.primitive, self.carried),
+        }
+    }
+
     #[inline(always)]
     pub fn accept(&self, filter: &Filter) -> Option<Target> {
         self.placed.accept(self.placed.part_of(self.primitive), filter)
@@ -207,6 +233,7 @@ impl Candidate<'_> {
             normal: self.normal(spot).filter(|&normal| normal != DVec3::ZERO).unwrap_or(-direction).to_array(),
             front_face,
             snap: None,
+            edge: None,
         }
     }
 }

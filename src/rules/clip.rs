@@ -11,21 +11,19 @@ use crate::math::{ROUNDING_64, plane_at};
 
 /// What is left of a triangle, a segment or a point. It is convex.
 #[derive(Clone, Debug)]
-pub(super) struct Polygon<'f> {
-    frustum: &'f Frustum,
-    layers: Layers,
-    /// The whole primitive's, counted from the eye.
+pub(super) struct Polygon {
+    /// The whole primitive's, counted from the same origin as the planes: for a frustum, its eye.
     pub corners: [DVec3; 3],
     /// The polygon's own corners in order, each as weights of the primitive's.
     pub spots: Cow<'static, [DVec3]>,
 }
 
-impl<'f> Polygon<'f> {
+impl Polygon {
     /// The first `count` of these local corners.
     #[inline]
-    pub fn new(frustum: &'f Frustum, placed: &Placed<'_>, corners: [DVec3; 3], count: usize) -> Self {
-        let corners = placed.transform.triangle_from(frustum.camera.eye, corners);
-        Self { frustum, layers: placed.object.layers, corners, spots: Cow::Borrowed(&DVec3::AXES[..count]) }
+    pub fn new(origin: DVec3, placed: &Placed<'_>, corners: [DVec3; 3], count: usize) -> Self {
+        let corners = placed.transform.triangle_from(origin, corners);
+        Self { corners, spots: Cow::Borrowed(&DVec3::AXES[..count]) }
     }
 
     #[inline]
@@ -39,20 +37,20 @@ impl<'f> Polygon<'f> {
 
     /// Keeps what the sections leave, and says whether anything was lost.
     #[inline]
-    pub fn clip_to_sections(&mut self) -> bool {
-        self.frustum.sections_on(self.layers).fold(false, |lost, cut| lost | self.clip(cut.plane, cut.is_open))
+    pub fn clip_to_sections(&mut self, frustum: &Frustum, layers: Layers) -> bool {
+        frustum.sections_on(layers).fold(false, |lost, cut| lost | self.clip(cut.plane, cut.is_open))
     }
 
     /// Keeps what lies within the frustum's bounds, and says whether anything was lost.
     #[inline]
-    pub fn clip_to_bounds(&mut self) -> bool {
-        self.frustum.bounds.iter().fold(false, |lost, &plane| lost | self.clip(plane, false))
+    pub fn clip_to_bounds(&mut self, frustum: &Frustum) -> bool {
+        frustum.bounds.iter().fold(false, |lost, &plane| lost | self.clip(plane, false))
     }
 
     /// Keeps what lies between the near and the far plane, and says whether anything was lost.
     #[inline]
-    pub fn clip_to_depth_range(&mut self) -> bool {
-        let planes = self.frustum.bounds[4..].iter().copied().chain([Frustum::ahead(&self.frustum.camera)]);
+    pub fn clip_to_depth_range(&mut self, frustum: &Frustum) -> bool {
+        let planes = frustum.bounds[4..].iter().copied().chain([Frustum::ahead(&frustum.camera)]);
         planes.fold(false, |lost, plane| lost | self.clip(plane, false))
     }
 
@@ -64,7 +62,7 @@ impl<'f> Polygon<'f> {
 
     /// A corner within rounding of the plane is kept, unless the plane `is_open`.
     #[inline]
-    fn clip(&mut self, plane: DVec4, is_open: bool) -> bool {
+    pub fn clip(&mut self, plane: DVec4, is_open: bool) -> bool {
         let [a, b, c] = self.corners;
         let heights = DVec3::new(plane_at(plane, a), plane_at(plane, b), plane_at(plane, c));
         (is_open || heights.min_element() < 0.0) && {
@@ -85,6 +83,14 @@ impl<'f> Polygon<'f> {
         }
         self.spots = kept.into();
         true
+    }
+
+    /// Triangles that make it up. A segment or a point is one with repeated corners.
+    #[inline]
+    pub fn fan(&self) -> impl Iterator<Item = [DVec3; 3]> {
+        let (spots, count) = (&*self.spots, self.spots.len());
+        let at = move |corner: usize| spots[corner.min(count - 1)];
+        (1..count.saturating_sub(1).max(2 * count.min(1))).map(move |second| [at(0), at(second), at(second + 1)])
     }
 
     /// Each corner with the next, all the way round.

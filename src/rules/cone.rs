@@ -5,8 +5,9 @@ use glam::{DVec2, DVec3};
 use super::candidate::Candidate;
 use super::ray::RayRule;
 use crate::cull::Frustum;
+use crate::hit::SnapKind;
 use crate::math::{Ray, plane_at};
-use crate::query::Around;
+use crate::query::{Around, DepthTolerance, Section};
 use crate::scene::Kind;
 
 /// Distances from the cursor are rounded to this many pixels, so that rounding noise cannot outrank depth.
@@ -28,6 +29,10 @@ pub(crate) struct Cone {
     ray: Ray,
     /// `Some` for a snap.
     pub(super) crease_angle: Option<f64>,
+    pub(super) kinds: Option<u8>,
+    pub(super) depth_tolerance: DepthTolerance,
+    /// How many of the frustum's sections are the filter's own. The others are its distance range.
+    own_sections: usize,
 }
 
 impl Cone {
@@ -36,12 +41,31 @@ impl Cone {
 
     /// `None` for a cursor outside the viewport, which picks nothing.
     pub fn new(query: &Around) -> Option<Self> {
-        let &Around { ref camera, cursor, radius, crease_angle, ref filter } = query;
+        let &Around { ref camera, cursor, radius, crease_angle, kinds, depth_tolerance, ref filter } = query;
         let ray = camera.ray_through(cursor);
         let depth = ray.direction.extend(-ray.direction.dot(ray.origin));
         let margin = radius + PIXEL_STEP;
         let frustum = Frustum::new(camera, cursor - margin, cursor + margin, filter, depth);
-        camera.viewport.contains(cursor).then_some(Self { frustum, cursor, radius, ray, crease_angle })
+        let own_sections = filter.sections().len();
+        let cone = Self { frustum, cursor, radius, ray, crease_angle, kinds, depth_tolerance, own_sections };
+        camera.viewport.contains(cursor).then_some(cone)
+    }
+
+    pub fn takes(&self, kind: SnapKind) -> bool {
+        Around::takes(self.kinds, kind)
+    }
+
+    /// The reach that a search starts with. Vertices and faces are everywhere, but a corner or an edge may be anywhere.
+    pub fn least_reach(&self) -> f64 {
+        let is_on_edges =
+            [SnapKind::Midpoint, SnapKind::Edge, SnapKind::Section].into_iter().any(|kind| self.takes(kind));
+        let is_sparse = self.takes(SnapKind::Corner) || (is_on_edges && !self.takes(SnapKind::Vertex));
+        if is_sparse { self.full_reach() } else { 0.0 }
+    }
+
+    /// The filter's own sections, by their place among the frustum's.
+    pub(super) fn own_sections(&self) -> impl Iterator<Item = (usize, &Section)> {
+        self.frustum.sections[..self.own_sections].iter().enumerate()
     }
 
     pub fn is_snap(&self) -> bool {
@@ -91,7 +115,8 @@ impl Cone {
     /// The reach that a snap likely needs, given the surface under the cursor: its nearest corner is likely to be
     /// visible, and the hidden ones before it are not.
     pub fn reach_on(&self, surface: &Candidate<'_>) -> Option<f64> {
-        (self.is_snap() && surface.placed.kind() == Kind::Triangle).then(|| self.likely_reach(surface))
+        let is_for_vertices = self.is_snap() && self.least_reach() == 0.0;
+        (is_for_vertices && surface.placed.kind() == Kind::Triangle).then(|| self.likely_reach(surface))
     }
 
     /// The cosine between a triangle's normal and the view of it: positive from behind. `None` if that cannot be told.

@@ -6,15 +6,19 @@
 use glam::DVec3;
 
 use super::candidate::Candidate;
+use super::neighbours::{Key, key_of};
 use super::screen_point::Accepted;
 use crate::id::Target;
 use crate::pace::Pace;
 use crate::scene::Kind;
 
+/// The f32 corners of a flat face are not quite coplanar, by up to so many radians.
+pub(super) const FLAT: f64 = 1e-4;
+
 /// One triangle's side of an edge.
 #[derive(Clone, Copy)]
 struct Wing<'c, 'a> {
-    edge: (Target, [[u32; 3]; 2]),
+    edge: (Target, [Key; 2]),
     primitive: Accepted<'c, 'a>,
     from: usize,
 }
@@ -37,8 +41,7 @@ pub(super) async fn edges<'c, 'a>(
 ) -> Vec<(Accepted<'c, 'a>, usize)> {
     let mut wings = Vec::with_capacity(3 * accepted.len());
     for &primitive in accepted {
-        // Adding zero turns -0 into 0.
-        let ends = primitive.candidate.corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
+        let ends = primitive.candidate.corners.map(key_of);
         for from in 0..if has_area(primitive.candidate) { 3 } else { 0 } {
             let (a, b) = (ends[from], ends[(from + 1) % 3]);
             wings.push(Wing { edge: (primitive.target, [a.min(b), a.max(b)]), primitive, from });
@@ -65,8 +68,6 @@ fn has_area(candidate: &Candidate<'_>) -> bool {
 
 /// Whether the surface goes on across an edge. A second copy of a face, as two-sided models have, changes nothing.
 fn is_smooth(wings: &[Wing<'_, '_>], crease_angle: f64) -> bool {
-    // The f32 corners of a flat face are not quite coplanar.
-    const FLAT: f64 = 1e-4;
     let first = wings[0].direction();
     let bends =
         wings[1..].iter().map(Wing::direction).map(|other| first.cross(other).length().atan2(-first.dot(other)));

@@ -55,9 +55,9 @@ impl Footprint {
         let (camera, placed) = (&frustum.camera, &candidate.placed);
         let one_pixel = (Marks::square(Size::Pixels(1.0)), 1.0);
         let (marks, scale) = placed.marks().map_or(one_pixel, |marks| (marks, camera.viewport.scale_factor));
-        let mut polygon = Polygon::new(frustum, placed, candidate.local_corners(), placed.kind().corners());
-        polygon.clip_to_sections();
-        let is_cut = !marks.are_upright() && polygon.clip_to_depth_range();
+        let mut polygon = Polygon::new(camera.eye, placed, candidate.local_corners(), placed.kind().corners());
+        polygon.clip_to_sections(frustum, placed.object.layers);
+        let is_cut = !marks.are_upright() && polygon.clip_to_depth_range(frustum);
         let (quad, size) = (candidate.quad(), f64::from(marks.size));
         // One unit of size on the screen, where w is 1.
         let unit = || if marks.is_in_world { camera.pixels_from_world() } else { DMat2::IDENTITY * scale };
@@ -103,7 +103,7 @@ impl Footprint {
         }
     }
 
-    fn ribbon(camera: &Camera, polygon: &Polygon<'_>, marks: &Marks, pixels_from_plane: DMat2, width: f64) -> Self {
+    fn ribbon(camera: &Camera, polygon: &Polygon, marks: &Marks, pixels_from_plane: DMat2, width: f64) -> Self {
         let (alongs, plane_from_pixels) = (polygon.spots.iter().map(|spot| spot.y), inverse(pixels_from_plane));
         let end = |(along, whole): (f64, f64)| {
             let point = polygon.corners[0].lerp(polygon.corners[1], along);

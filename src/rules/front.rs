@@ -135,13 +135,8 @@ impl<'a> Search<'a> {
             match (*owner, content) {
                 (Owner::Object(placed, shape), Content::Primitive(position)) => {
                     stats.primitives_tested += 1;
-                    if let Some(corners) = shape.corners(position) {
-                        return Some(Candidate {
-                            placed,
-                            primitive: shape.primitive(position),
-                            corners,
-                            carried: None,
-                        });
+                    if let Some(candidate) = Candidate::at(&placed, shape, position) {
+                        return Some(candidate);
                     }
                 }
                 (Owner::Object(_, shape), Content::Subtree(link)) => match shape.tree.follow(link) {

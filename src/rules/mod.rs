@@ -6,17 +6,24 @@
 
 mod around;
 mod attributes;
+mod ball;
+mod ball_sphere;
+mod ball_walk;
 mod candidate;
+mod chain;
 mod clip;
 mod collect;
 mod cone;
 mod cover;
 mod creases;
+mod edge_snaps;
 mod footprint;
 mod front;
 mod index_set;
+mod neighbours;
 mod occlusion;
 mod order;
+mod overlap;
 mod pixel;
 mod pixels;
 mod ray;
@@ -33,15 +40,22 @@ mod visible;
 #[cfg(gpu)]
 pub(crate) use around::Reach;
 pub(crate) use around::{Choice, Gathered};
+pub(crate) use ball::BallRule;
+#[cfg(gpu)]
+pub(crate) use ball::FirstTouch;
 pub(crate) use candidate::{Candidate, Placed, WhichMarks};
 pub(crate) use collect::{AllSoFar, AnySoFar, Hiding, NearestSoFar, Unlimited};
 pub(crate) use cone::Cone;
 pub(crate) use cover::Cover;
 pub(crate) use front::Surfaces;
+pub(crate) use neighbours::Neighbours;
+#[cfg(gpu)]
+pub(crate) use neighbours::{Fetched, Need, Tube};
+pub(crate) use overlap::OverlapRule;
 pub(crate) use pixel::PixelRule;
 pub(crate) use pixels::{Picture, Pixels};
 pub(crate) use ray::{Collector, RayRule};
 pub(crate) use region::{BoxVerdict, Evidence, Region};
-pub(crate) use selection::SelectionBuilder;
+pub(crate) use selection::{SelectionBuilder, Selector};
 pub(crate) use tolerance::Tolerance;
 pub(crate) use visible::VisibleSet;

@@ -229,16 +229,16 @@ impl Region {
     }
 
     fn judge_flat(&self, candidate: &Candidate<'_>, corners: [DVec3; 3], count: usize) -> Evidence {
-        let mut polygon = Polygon::new(&self.frustum, &candidate.placed, corners, count);
-        polygon.clip_to_sections();
+        let mut polygon = Polygon::new(self.frustum.camera.eye, &candidate.placed, corners, count);
+        polygon.clip_to_sections(&self.frustum, candidate.placed.object.layers);
         if polygon.is_empty() {
             return Evidence::NONE;
         }
-        let spills = if polygon.clip_to_bounds() { Evidence::SPILLS } else { Evidence::NONE };
+        let spills = if polygon.clip_to_bounds(&self.frustum) { Evidence::SPILLS } else { Evidence::NONE };
         spills | Evidence::of(self.overlap_on_screen(&polygon))
     }
 
-    fn overlap_on_screen(&self, polygon: &Polygon<'_>) -> Containment {
+    fn overlap_on_screen(&self, polygon: &Polygon) -> Containment {
         match &self.outline {
             _ if polygon.is_empty() => Containment::Outside,
             None => Containment::Inside,

@@ -58,9 +58,8 @@ impl Judge {
 }
 
 impl SelectionBuilder<'_> {
-    /// Notes all that matters of an object. `is_inside` says that all of it is known to lie in the region, uncut.
-    pub async fn scan(&mut self, placed: &Placed<'_>, shape: &Shape, is_inside: bool) {
-        let (region, Scan { mut judge, mut stack }) = (self.region, std::mem::take(&mut self.scan));
+    pub(super) async fn scan_region(&mut self, region: &Region, placed: &Placed<'_>, shape: &Shape, is_inside: bool) {
+        let Scan { mut judge, mut stack } = std::mem::take(&mut self.scan);
         if !is_inside {
             judge.aim(region, placed, shape);
             self.pace.spend(250).await;
@@ -90,7 +89,7 @@ impl SelectionBuilder<'_> {
                     self.pace.spend(node_cost).await;
                 }
                 Subtree::Leaf(leaf) => {
-                    let clipped = self.scan_leaf(placed, shape, &judge, leaf);
+                    let clipped = self.scan_leaf(region, placed, shape, &judge, leaf);
                     self.pace.spend(node_cost + clipped * region.nanoseconds_a_primitive()).await;
                 }
             }
@@ -99,20 +98,20 @@ impl SelectionBuilder<'_> {
     }
 
     /// Most primitives are settled by their own boxes. Only those on the border are clipped, and it returns how many.
-    fn scan_leaf(&mut self, placed: &Placed<'_>, shape: &Shape, judge: &Judge, leaf: usize) -> usize {
+    fn scan_leaf(&mut self, region: &Region, placed: &Placed<'_>, shape: &Shape, judge: &Judge, leaf: usize) -> usize {
         let mut clipped = 0;
         judge.judge(
-            self.region,
+            region,
             &shape.primitive_boxes(leaf),
             self.wanted(placed),
             || shape.extent_in(leaf),
             |verdict| {
                 let position = leaf * WIDTH + verdict.lane;
-                if let Some(corners) = shape.corners(position).filter(|_| verdict.possible.has(self.wanted(placed))) {
+                if let Some(candidate) =
+                    Candidate::at(placed, shape, position).filter(|_| verdict.possible.has(self.wanted(placed)))
+                {
                     self.pace.count(0, 1);
-                    let candidate =
-                        Candidate { placed: *placed, primitive: shape.primitive(position), corners, carried: None };
-                    let evidence = if verdict.certain { verdict.possible } else { self.region.judge(&candidate) };
+                    let evidence = if verdict.certain { verdict.possible } else { region.judge(&candidate) };
                     clipped += usize::from(!verdict.certain);
                     self.note(placed, candidate.primitive, evidence);
                 }

@@ -5,6 +5,7 @@ use std::cmp::{Ordering, Reverse};
 use glam::{DVec2, DVec3};
 
 use super::candidate::{Candidate, Spot};
+use super::chain::chord;
 use super::clip::Polygon;
 use super::collect::NearestSoFar;
 use super::cone::{Cone, PIXEL_STEP};
@@ -16,6 +17,21 @@ use crate::id::Target;
 use crate::math::sphere::Facet;
 use crate::math::{ROUNDING_64, plane_at};
 use crate::scene::{Kind, bounds_of};
+
+/// A line on a primitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Trace {
+    /// The side that starts at a corner.
+    Side(usize),
+    /// Where one of the frustum's sections cuts it.
+    Cut(usize),
+}
+
+impl Trace {
+    pub fn section(self) -> Option<usize> {
+        if let Self::Cut(section) = self { Some(section) } else { None }
+    }
+}
 
 /// A point on a primitive, within the radius.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +45,8 @@ pub(super) struct ScreenPoint<'c, 'a> {
     pub pixels: f64,
     /// Along the cursor's ray.
     depth: f64,
+    /// The edge that it was found on.
+    pub trace: Option<Trace>,
 }
 
 impl ScreenPoint<'_, '_> {
@@ -50,8 +68,8 @@ impl ScreenPoint<'_, '_> {
         self.pixels == other.pixels && (self.depth - other.depth).abs() <= rounding && self.level() == other.level()
     }
 
-    pub fn rank(&self) -> (Reverse<u32>, Target, u32) {
-        (Reverse(self.candidate.placed.object.draw_order()), self.target, self.candidate.primitive)
+    pub fn rank(&self) -> (Reverse<u32>, Target, u32, Option<Trace>) {
+        (Reverse(self.candidate.placed.object.draw_order()), self.target, self.candidate.primitive, self.trace)
     }
 
     pub fn level(&self) -> u64 {
@@ -90,20 +108,47 @@ impl<'c, 'a> Accepted<'c, 'a> {
     /// One of its corners, if that lies within `reach` and is not clipped.
     #[inline]
     pub fn corner(self, cone: &Cone, corner: usize, reach: f64) -> Option<ScreenPoint<'c, 'a>> {
+        self.single(cone, DVec3::AXES[corner], self.candidate.corners[corner].as_dvec3(), reach)
+    }
+
+    /// The same for a point so far along the side from one corner to the next.
+    pub fn on_side(self, cone: &Cone, from: usize, along: f64) -> Option<ScreenPoint<'c, 'a>> {
+        let spot = DVec3::AXES[from].lerp(DVec3::AXES[(from + 1) % 3], along);
+        let point = self.single(cone, spot, self.candidate.local_point(spot), cone.radius)?;
+        Some(ScreenPoint { trace: Some(Trace::Side(from)), ..point })
+    }
+
+    #[inline]
+    fn single(self, cone: &Cone, spot: Spot, local: DVec3, reach: f64) -> Option<ScreenPoint<'c, 'a>> {
         let (frustum, placed) = (&cone.frustum, &self.candidate.placed);
-        let local = self.candidate.corners[corner].as_dvec3();
         let point = placed.transform.point_from(frustum.camera.eye, local);
         (frustum.camera.pixel_of(point).distance_squared(cone.cursor) <= (reach + PIXEL_STEP).powi(2)).then_some(())?;
-        let closest = self.within_radius(cone, DVec3::AXES[corner], point)?;
-        let mut polygon = Polygon::new(frustum, placed, [local; 3], 1);
-        (!polygon.clip_to_sections() && !polygon.clip_to_bounds()).then_some(closest)
+        let closest = self.within_radius(cone, spot, point)?;
+        let mut polygon = Polygon::new(frustum.camera.eye, placed, [local; 3], 1);
+        (!polygon.clip_to_sections(frustum, placed.object.layers) && !polygon.clip_to_bounds(frustum))
+            .then_some(closest)
     }
 
     /// The point nearest to the cursor on what is left of the edge from one corner to the next.
     pub fn edge(self, cone: &Cone, from: usize) -> Option<ScreenPoint<'c, 'a>> {
         let (to, corners) = ((from + 1) % 3, self.candidate.local_corners());
         let spot = |along: DVec3| DVec3::AXES[from] * along.x + DVec3::AXES[to] * along.y;
-        self.nearest_on(cone, [corners[from], corners[to], corners[to]], 2, spot)
+        let point = self.nearest_on(cone, [corners[from], corners[to], corners[to]], 2, spot)?;
+        Some(ScreenPoint { trace: Some(Trace::Side(from)), ..point })
+    }
+
+    /// The same for the line in which one of the frustum's sections cuts a triangle.
+    pub fn cut(self, cone: &Cone, section: usize) -> Option<ScreenPoint<'c, 'a>> {
+        let (frustum, placed) = (&cone.frustum, &self.candidate.placed);
+        let ends = chord(cone, self.candidate, frustum.sections[section].plane)?;
+        let spots = ends.iter().map(|&(from, to, along)| DVec3::AXES[from].lerp(DVec3::AXES[to], along)).collect();
+        let mut line = Polygon { spots, corners: self.candidate.corners_from(frustum.camera.eye) };
+        for (index, cut) in frustum.sections.iter().enumerate() {
+            if index != section && cut.layers.intersects(placed.object.layers) {
+                line.clip(cut.plane, cut.is_open);
+            }
+        }
+        Some(ScreenPoint { trace: Some(Trace::Cut(section)), ..self.nearest_on_rim(cone, line, |spot| spot)? })
     }
 
     /// The point nearest to the cursor on what is left of a surface that the cursor misses, if it beats `best`.
@@ -156,9 +201,20 @@ impl<'c, 'a> Accepted<'c, 'a> {
         spot: impl Fn(DVec3) -> Spot,
     ) -> Option<ScreenPoint<'c, 'a>> {
         let (frustum, placed) = (&cone.frustum, &self.candidate.placed);
-        let mut polygon = Polygon::new(frustum, placed, corners, count);
-        polygon.clip_to_sections();
-        polygon.clip_to_bounds();
+        let mut polygon = Polygon::new(frustum.camera.eye, placed, corners, count);
+        polygon.clip_to_sections(frustum, placed.object.layers);
+        self.nearest_on_rim(cone, polygon, spot)
+    }
+
+    /// The same for a polygon that the sections have cut.
+    fn nearest_on_rim(
+        self,
+        cone: &Cone,
+        mut polygon: Polygon,
+        spot: impl Fn(DVec3) -> Spot,
+    ) -> Option<ScreenPoint<'c, 'a>> {
+        let frustum = &cone.frustum;
+        polygon.clip_to_bounds(frustum);
         let on_side = |(from, to): (DVec3, DVec3)| {
             let (start, end) = (polygon.point(from), polygon.point(to));
             let (a, b) = (frustum.camera.pixel_of(start) - cone.cursor, frustum.camera.pixel_of(end) - cone.cursor);
@@ -181,7 +237,7 @@ impl<'c, 'a> Accepted<'c, 'a> {
     #[inline]
     fn at(self, cone: &Cone, spot: Spot, point: DVec3, pixels: f64) -> ScreenPoint<'c, 'a> {
         let (Self { candidate, target }, pixels) = (self, f64::from((pixels / PIXEL_STEP + 0.5) as u32) * PIXEL_STEP);
-        ScreenPoint { candidate, target, spot, point, pixels, depth: cone.depth_of(point) }
+        ScreenPoint { candidate, target, spot, point, pixels, depth: cone.depth_of(point), trace: None }
     }
 }
 

@@ -94,6 +94,9 @@ impl<'c> Sheets<'c> {
             growth =
                 growth.max(1.01 * (camera.pixel_size_at(ray.direction) - camera.pixel_size_at(DVec3::ZERO)) / climb);
         }
+        // Less than a pixel would leave rounding no room.
+        let (pixels, world) = (cone.depth_tolerance.pixels.max(1.0), cone.depth_tolerance.world);
+        let (start, growth) = (start * pixels + 1.01 * world, growth * pixels);
         (growth < 0.5).then(|| Self {
             cone,
             cover: Cover::new(cone.cursor, radius, side),
@@ -158,7 +161,7 @@ impl<'c> Sheets<'c> {
 
     fn draw_triangle(&mut self, triangle: &Candidate<'_>) -> Option<[UVec2; 2]> {
         let (frustum, placed, slack) = (&self.cone.frustum, &triangle.placed, self.slack_of(triangle));
-        let mut polygon = Polygon::new(frustum, placed, triangle.local_corners(), 3);
+        let mut polygon = Polygon::new(frustum.camera.eye, placed, triangle.local_corners(), 3);
         // What lies within rounding of a cut may or may not hide.
         let cuts = frustum.sections_on(placed.object.layers).map(|cut| cut.plane).chain([frustum.camera.near]);
         cuts.map(|cut| cut.with_w(cut.w - slack / LEAST_FACING))
@@ -181,7 +184,7 @@ impl<'c> Sheets<'c> {
     }
 
     /// Adds a polygon's sides, and returns the index of the first. `None` if it is too thin to have an inside.
-    fn outline(&mut self, polygon: &Polygon<'_>) -> Option<usize> {
+    fn outline(&mut self, polygon: &Polygon) -> Option<usize> {
         let pixel = |spot| self.cone.frustum.camera.pixel_of(polygon.point(spot)) - self.cone.cursor;
         let first = self.sides.len();
         for (from, to) in polygon.sides() {
@@ -280,7 +283,7 @@ struct Depths {
 }
 
 impl Depths {
-    fn new(cone: &Cone, polygon: &Polygon<'_>, cell_size: f64) -> Self {
+    fn new(cone: &Cone, polygon: &Polygon, cell_size: f64) -> Self {
         let (camera, [a, b, c]) = (&cone.frustum.camera, polygon.corners);
         let greatest = polygon.spots.iter().map(|&spot| plane_at(camera.near, polygon.point(spot))).fold(0.0, f64::max);
         // A point of the plane, and two steps along it, as (x, y, w) with pixels from the cursor.

@@ -42,7 +42,7 @@ impl Attributes {
 }
 
 /// Those of one primitive of a host mesh, as the GPU sends them. It sends only those fields that the mesh needs: the
-/// first if it has marks, and so many of the others.
+/// first if it has marks, and so many of the others. The indices of its vertices, if the mesh keeps them, follow the last.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Carried {
@@ -52,4 +52,5 @@ pub(crate) struct Carried {
     pub uvs: [[f32; 2]; 3],
     pub normals: [[f32; 3]; 3],
     pub influences: [Influences; 3],
+    pub spare: [u32; 3],
 }

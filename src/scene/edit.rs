@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Displacer, Mesh, MeshData, MeshState, Positions, SharedVec, Snapshot, Vertex};
+use glam::Vec3;
+
+use super::{Displacer, Mesh, MeshData, MeshState, Positions, Snapshot, Vertex};
 use crate::error::{Error, Result, ensure};
 use crate::id::{DisplacerId, MeshId, ObjectId, fresh_number};
+use crate::shared_vec::SharedVec;
 
 /// The meshes and objects that can be picked.
 ///
@@ -79,7 +82,8 @@ impl Scene {
         let (generation, shaped_at) = (fresh_number(), self.next_revision());
         let hidden_parts = SharedVec::default();
         self.now.count_mesh(&mesh, true);
-        *self.now.meshes.edit(slot, shaped_at) = Some(MeshState { generation, mesh, shaped_at, hidden_parts });
+        *self.now.meshes.edit(slot, shaped_at) =
+            Some(MeshState { generation, mesh, shaped_at, laid_out_at: shaped_at, hidden_parts });
         self.users.resize(self.users.len().max(slot as usize + 1), 0);
         MeshId { slot, generation }
     }
@@ -120,7 +124,7 @@ impl Scene {
         self.now.count_mesh(&old, false);
         self.now.count_mesh(&mesh, true);
         self.edit_mesh(id, |state, now| {
-            *state = MeshState { mesh, shaped_at: now, hidden_parts: SharedVec::default(), ..*state };
+            *state = MeshState { mesh, shaped_at: now, laid_out_at: now, hidden_parts: SharedVec::default(), ..*state };
         })
     }
 
@@ -129,18 +133,54 @@ impl Scene {
     /// # Errors
     /// If the id is stale, the mesh is a sphere or a host mesh, or the number of vertices differs.
     pub fn set_positions(&mut self, id: MeshId, positions: impl Into<Positions>) -> Result<()> {
-        let (mesh, positions) = (self.mesh(id)?, positions.into().0);
-        let Some(owned) = mesh.owned().filter(|_| mesh.kind != super::Kind::Sphere) else {
-            return Err(Error::invalid("mesh", format!("{id} has no vertices in the scene to replace")));
-        };
-        let (given, held) = (positions.len(), owned.positions.len());
+        let positions = positions.into().0;
+        let (given, held) = (positions.len(), self.vertex_count(id)?);
         ensure!(given == held, "positions", "there are {given}, and {id} has {held} vertices: use `replace_mesh`");
         self.edit_mesh(id, |state, now| {
             if let MeshData::Owned(mesh) = &mut state.mesh.data {
                 Arc::make_mut(mesh).set_positions(positions);
             }
+            (state.shaped_at, state.laid_out_at) = (now, now);
+        })
+    }
+
+    /// Moves some of a mesh's vertices, each given by its index. If one is given twice, the last counts.
+    ///
+    /// It costs in proportion to their number, also while a snapshot lives, and so does a GPU picker's upload. Two calls cost as
+    /// much as building the mesh: the first, and one that finds the tree too loose to keep. The GPU picker uploads a mesh
+    /// whole if it has a skin or morph targets, or is displaced.
+    ///
+    /// # Errors
+    /// If the id is stale, the mesh is a sphere or a host mesh, or an index is out of range.
+    pub fn move_vertices<P: Into<[f32; 3]>>(
+        &mut self,
+        id: MeshId,
+        moves: impl IntoIterator<Item = (u32, P)>,
+    ) -> Result<()> {
+        let held = self.vertex_count(id)?;
+        let moves: Vec<(u32, Vec3)> = moves.into_iter().map(|(vertex, to)| (vertex, Vec3::from(to.into()))).collect();
+        for &(vertex, _) in &moves {
+            ensure!((vertex as usize) < held, "vertex", "there is no number {vertex} among the {held} of {id}");
+        }
+        if moves.is_empty() {
+            return Ok(());
+        }
+        self.edit_mesh(id, |state, now| {
+            if let MeshData::Owned(mesh) = &mut state.mesh.data
+                && !Arc::make_mut(mesh).move_vertices(&moves, now)
+            {
+                state.laid_out_at = now;
+            }
             state.shaped_at = now;
         })
+    }
+
+    /// For a mesh whose vertices can be moved.
+    fn vertex_count(&self, id: MeshId) -> Result<usize> {
+        let mesh = self.mesh(id)?;
+        let owned = mesh.owned().filter(|_| mesh.kind != super::Kind::Sphere);
+        let lacks = || Error::invalid("mesh", format!("{id} has no vertices in the scene to replace"));
+        owned.map(|mesh| mesh.positions.len()).ok_or_else(lacks)
     }
 
     /// Says that the contents of a static host mesh have changed.
@@ -148,7 +188,7 @@ impl Scene {
     /// # Errors
     /// If the id is stale.
     pub fn touch_mesh(&mut self, id: MeshId) -> Result<()> {
-        self.edit_mesh(id, |state, now| state.shaped_at = now)
+        self.edit_mesh(id, |state, now| (state.shaped_at, state.laid_out_at) = (now, now))
     }
 
     /// Shows or hides one part of a mesh, in all objects that use it. Nothing is rebuilt.

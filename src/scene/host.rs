@@ -1,8 +1,9 @@
 //! Meshes that stay in the host's own GPU buffers.
 
+use std::mem::offset_of;
 use std::ops::Range;
 
-use super::{Elements, HostAttribute, HostMarks, Part, Topology, VertexFormat};
+use super::{Carried, Elements, HostAttribute, HostMarks, Part, Topology, VertexFormat};
 use crate::error::{Result, ensure};
 use crate::id::BufferId;
 
@@ -42,6 +43,7 @@ pub struct HostMesh {
     pub(crate) base_vertex: i32,
     pub(crate) topology: Topology,
     pub(crate) is_static: bool,
+    keeps_vertex_indices: bool,
     pub(crate) parts: Vec<Part>,
 }
 
@@ -65,6 +67,7 @@ impl HostMesh {
             base_vertex: 0,
             topology: Topology::Triangles,
             is_static: false,
+            keeps_vertex_indices: false,
             parts: Vec::new(),
         }
     }
@@ -123,6 +126,12 @@ impl HostMesh {
         Self { is_static, ..self }
     }
 
+    /// Lets an [`Overlap`](crate::Overlap) list its vertices though it has indices, for 16 bytes of GPU memory a primitive.
+    #[must_use]
+    pub fn keeps_vertex_indices(self, keeps_vertex_indices: bool) -> Self {
+        Self { keeps_vertex_indices, ..self }
+    }
+
     /// Divides the mesh into parts.
     #[must_use]
     pub fn parts(self, parts: impl IntoIterator<Item = Part>) -> Self {
@@ -159,8 +168,33 @@ impl HostMesh {
     }
 
     /// Whether a triangle's winding depends on where its strip last restarted.
-    #[cfg(gpu)]
     pub(crate) fn has_restarts(&self) -> bool {
         self.indices.is_some() && self.topology == Topology::TriangleStrip
+    }
+
+    pub(crate) fn carries_vertex_indices(&self) -> bool {
+        self.keeps_vertex_indices && self.indices.is_some()
+    }
+
+    /// The byte of a [`Carried`] at which the fields that it needs end.
+    pub(crate) fn end_of_carried(&self) -> usize {
+        match (self.skin.and(self.normals), self.normals, self.uvs) {
+            (Some(_), ..) => offset_of!(Carried, spare),
+            (_, Some(_), _) => offset_of!(Carried, influences),
+            (.., Some(_)) => offset_of!(Carried, normals),
+            _ if self.has_restarts() || self.carries_vertex_indices() => offset_of!(Carried, uvs),
+            _ => offset_of!(Carried, is_swapped),
+        }
+    }
+
+    /// The index of the vertex at each corner of a primitive, if that can be known.
+    pub(crate) fn vertices_of(&self, primitive: u32, carried: Option<&Carried>) -> Option<[u32; 3]> {
+        if self.indices.is_some() {
+            let bytes = bytemuck::bytes_of(carried.filter(|_| self.keeps_vertex_indices)?);
+            return Some(bytemuck::pod_read_unaligned(&bytes[self.end_of_carried()..][..12]));
+        }
+        let (first, last) = (primitive * self.topology.step() as u32, self.topology.kind().corners() as u32 - 1);
+        let swap = u32::from(self.topology == Topology::TriangleStrip) & primitive;
+        Some([swap, 1 - swap, 2].map(|corner| first + corner.min(last)))
     }
 }

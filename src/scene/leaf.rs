@@ -2,6 +2,8 @@
 //!
 //! A primitive that is skipped has NaN corners, and so have the vacant lanes that may end a leaf.
 
+use std::ops::Index;
+
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 
@@ -74,9 +76,19 @@ pub(super) fn boxes(leaf: &[Row]) -> Boxes {
     Boxes { sides: [row(low[0]), row(low[1]), row(low[2]), row(high[0]), row(high[1]), row(high[2])] }
 }
 
+/// The number of its primitives that are skipped.
+pub(super) fn skipped(leaf: &[Row]) -> u32 {
+    let lanes = leaf[0].0.into_iter().zip(leaf[leaf.len() - 1].0);
+    lanes.filter(|&(first, id)| first.is_nan() && id.to_bits() != VACANT).count() as u32
+}
+
 /// Fills in the corners of leaves that hold their indices. Returns each leaf's box, and the number of primitives that
 /// are skipped.
-pub(super) fn pack(leaves: &mut [Row], connectivity: &Connectivity, positions: &[Vec3]) -> (Vec<Aabb>, u32) {
+pub(super) fn pack(
+    leaves: &mut [Row],
+    connectivity: &Connectivity,
+    positions: &(impl Index<usize, Output = Vec3> + ?Sized),
+) -> (Vec<Aabb>, u32) {
     let (kind, stride) = (connectivity.kind, rows_per_leaf(connectivity.kind));
     let (mut bounds, mut skipped) = (Vec::with_capacity(leaves.len() / stride), 0);
     let mut vertices = [[[0; 3]; WIDTH]; GATHERED];

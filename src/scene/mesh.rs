@@ -13,6 +13,14 @@ use super::{
 use crate::bvh::Build;
 use crate::error::{Error, Result, ensure};
 use crate::math::Aabb;
+use crate::patchable::Patchable;
+
+/// The positions that one patch holds.
+const POSITIONS_A_PATCH: usize = 16;
+
+/// An edit of more than so many vertices, and than this share of all, is quicker as a refit of the whole.
+const FEW_VERTICES: usize = 64;
+const MOST_PATCHED_SHARE: usize = 16;
 
 /// Triangles, lines, points or a sphere, ready to be picked.
 ///
@@ -39,7 +47,7 @@ pub(crate) enum MeshData {
 #[derive(Clone, Debug)]
 pub(crate) struct OwnedMesh {
     pub shape: Shape,
-    pub positions: Vec<Vec3>,
+    pub positions: Patchable<Vec3>,
     pub connectivity: Arc<Connectivity>,
     pub rig: Option<Arc<Rig>>,
     pub attributes: Arc<Attributes>,
@@ -63,7 +71,7 @@ impl OwnedMesh {
             shape,
             attributes: Arc::new(attributes),
             joint_boxes: rig.as_ref().map(|rig| rig.joint_boxes(&positions)).unwrap_or_default(),
-            positions,
+            positions: positions.into(),
             connectivity: Arc::new(connectivity),
             rig: rig.map(Arc::new),
         }
@@ -73,7 +81,38 @@ impl OwnedMesh {
         self.shape.update(&self.connectivity, &positions);
         self.joint_boxes = self.rig.as_ref().map(|rig| rig.joint_boxes(&positions)).unwrap_or_default();
         self.extent = extent_of(&self.shape, &positions);
-        self.positions = positions;
+        self.positions = positions.into();
+    }
+
+    /// Returns whether its leaves and nodes were only patched, at this revision.
+    pub fn move_vertices(&mut self, moves: &[(u32, Vec3)], revision: u64) -> bool {
+        if moves.len() > FEW_VERTICES.max(self.positions.len() / MOST_PATCHED_SHARE) {
+            let mut positions = std::mem::take(self.positions.whole_mut());
+            moves.iter().for_each(|&(vertex, to)| positions[vertex as usize] = to);
+            self.set_positions(positions);
+            return false;
+        }
+        for &(vertex, to) in moves {
+            let (run, at) = (vertex as usize / POSITIONS_A_PATCH, vertex as usize % POSITIONS_A_PATCH);
+            self.positions.patch(run, POSITIONS_A_PATCH, revision)[at] = to;
+            if to.is_finite() {
+                self.extent = self.extent.union(Aabb::point(to));
+                self.rig.iter().for_each(|rig| rig.add_to_boxes(&mut self.joint_boxes, vertex as usize, to));
+            }
+        }
+        let is_patched = self.shape.patch(&self.connectivity, &self.positions, moves.iter().map(|one| one.0), revision);
+        self.extent = self.extent.union(self.shape.bounds);
+        is_patched
+    }
+
+    /// The same with no patches, so that its leaves and nodes each lie in one piece.
+    #[cfg(gpu)]
+    pub fn flattened(self: &Arc<Self>) -> Arc<Self> {
+        let mut mesh = Arc::clone(self);
+        if self.shape.rows.plain().len() != self.shape.rows.len() {
+            Arc::make_mut(&mut mesh).shape.flatten();
+        }
+        mesh
     }
 
     /// A box around an object of it that is posed or displaced, found without doing either.
@@ -88,8 +127,8 @@ impl OwnedMesh {
         let Some((rig, pose)) = self.rig.as_ref().zip(pose) else { return !self.shape.bounds.is_empty() };
         let (count, kind) = (self.connectivity.count, self.shape.kind);
         (0..count).step_by((count as usize / 16) | 1).any(|primitive| {
-            let posed = |vertex: u32| Some(rig.pose_vertex(vertex as usize, *self.positions.get(vertex as usize)?, pose));
-            matches!(self.connectivity.vertices(primitive).map(posed), [Some(a), Some(b), Some(c)] if kind.is_sound([a, b, c]))
+            let posed = |vertex: u32| rig.pose_vertex(vertex as usize, self.positions[vertex as usize], pose);
+            kind.is_sound(self.connectivity.vertices(primitive).map(posed))
         })
     }
 }
@@ -203,7 +242,7 @@ impl Mesh {
         let geometry = self.owned().map_or(0, |mesh| {
             let rig = mesh.rig.as_deref().map_or(0, Rig::memory);
             mesh.shape.memory()
-                + size_of_val(mesh.positions.as_slice())
+                + mesh.positions.memory()
                 + mesh.connectivity.memory()
                 + rig
                 + mesh.attributes.memory()

@@ -101,12 +101,17 @@ impl Rig {
     pub fn joint_boxes(&self, positions: &[Vec3]) -> Vec<Aabb> {
         let mut boxes = vec![Aabb::EMPTY; self.joint_count + 1];
         for (vertex, &position) in positions.iter().enumerate().filter(|(_, position)| position.is_finite()) {
-            let mut joints = weighted_joints(self.influences_on(vertex)).map(|(joint, _)| joint);
-            for joint in [joints.next().unwrap_or(self.joint_count)].into_iter().chain(joints) {
-                boxes[joint] = boxes[joint].union(Aabb::point(position));
-            }
+            self.add_to_boxes(&mut boxes, vertex, position);
         }
         boxes
+    }
+
+    #[inline]
+    pub fn add_to_boxes(&self, joint_boxes: &mut [Aabb], vertex: usize, position: Vec3) {
+        let mut joints = weighted_joints(self.influences_on(vertex)).map(|(joint, _)| joint);
+        for joint in [joints.next().unwrap_or(self.joint_count)].into_iter().chain(joints) {
+            joint_boxes[joint] = joint_boxes[joint].union(Aabb::point(position));
+        }
     }
 
     /// The point that a pose's vertices should count from: the pose's own, unless that would blur this mesh.

@@ -7,10 +7,12 @@ use glam::Vec3;
 
 use super::leaf::{self, Row, TriangleLeaf, rows_per_leaf};
 use super::slivers::{self, Fragment};
+use super::vertex_leaves::VertexLeaves;
 use super::{Connectivity, Corners, Kind, PLAIN_EXTENT, Sizes, bounds_of};
 use crate::bvh::{Boxes, Build, Node, Tree, VACANT, WIDTH};
 use crate::math::Aabb;
 use crate::parallel;
+use crate::patchable::Patchable;
 
 /// The leaves that one thread packs at a time.
 const LEAVES_A_TASK: usize = 1024;
@@ -26,7 +28,7 @@ pub(crate) struct Shape {
     /// The position after that of the last primitive.
     pub end: usize,
     /// The [leaves](leaf), one after another.
-    pub rows: Vec<Row>,
+    pub rows: Patchable<Row>,
     pub tree: Tree,
     pub bounds: Aabb,
     /// No corner is farther than this from the centre of `bounds`.
@@ -40,6 +42,10 @@ pub(crate) struct Shape {
     build: Build,
     has_fragments: bool,
     looseness_when_built: f64,
+    /// The sum of the nodes' girths.
+    girths: f64,
+    /// From the first edit of some vertices on.
+    vertex_leaves: Option<Arc<VertexLeaves>>,
 }
 
 impl Shape {
@@ -70,7 +76,7 @@ impl Shape {
         let mut shape = Self {
             kind,
             end,
-            rows,
+            rows: rows.into(),
             tree,
             bounds,
             radius,
@@ -81,6 +87,8 @@ impl Shape {
             build,
             has_fragments: fragments.is_some(),
             looseness_when_built: 0.0,
+            girths: 0.0,
+            vertex_leaves: None,
         };
         shape.refit(connectivity, positions, limits.as_deref());
         shape.looseness_when_built = shape.looseness();
@@ -94,11 +102,51 @@ impl Shape {
         if !self.has_fragments {
             self.refit(connectivity, positions, None);
         }
-        if self.has_fragments || self.looseness() > self.looseness_when_built * TOLERATED_DECAY {
-            let sizes = self.sizes.take();
-            *self = Self::of_fragments(connectivity, positions, self.build, None);
-            self.set_sizes(sizes);
+        if self.is_spent() {
+            self.rebuild(connectivity, positions);
         }
+    }
+
+    /// The same for a few vertices, at the cost of their leaves and the nodes above. False if it built anew.
+    pub(super) fn patch(
+        &mut self,
+        connectivity: &Connectivity,
+        positions: &Patchable<Vec3>,
+        moved: impl Iterator<Item = u32>,
+        revision: u64,
+    ) -> bool {
+        if !self.has_fragments {
+            let table = self
+                .vertex_leaves
+                .take()
+                .unwrap_or_else(|| VertexLeaves::new(self, connectivity, positions.len()).into());
+            let mut leaves: Vec<u32> = moved.flat_map(|vertex| table.of(vertex)).copied().collect();
+            leaves.sort_unstable();
+            leaves.dedup();
+            self.vertex_leaves = Some(table);
+            self.refit_leaves(connectivity, positions, &leaves, revision);
+        }
+        let is_spent = self.is_spent();
+        if is_spent {
+            self.rebuild(connectivity, &positions.whole());
+        }
+        !is_spent
+    }
+
+    fn is_spent(&self) -> bool {
+        self.has_fragments || self.looseness() > self.looseness_when_built * TOLERATED_DECAY
+    }
+
+    fn rebuild(&mut self, connectivity: &Connectivity, positions: &[Vec3]) {
+        let sizes = self.sizes.take();
+        *self = Self::of_fragments(connectivity, positions, self.build, None);
+        self.set_sizes(sizes);
+    }
+
+    #[cfg(gpu)]
+    pub(super) fn flatten(&mut self) {
+        self.rows.whole_mut();
+        self.tree.flatten();
     }
 
     pub(super) fn set_sizes(&mut self, sizes: Option<Arc<Sizes>>) {
@@ -139,46 +187,83 @@ impl Shape {
     /// The greatest of all.
     #[inline]
     pub fn extent(&self) -> f32 {
-        self.extent_under(&self.tree.nodes()[0])
+        self.extent_under(self.tree.top())
     }
 
     /// `limits` has a box for each leaf, outside which other leaves stand for its triangles.
     fn refit(&mut self, connectivity: &Connectivity, positions: &[Vec3], limits: Option<&[Aabb]>) {
-        let tasks = parallel::map_chunks(&mut self.rows, LEAVES_A_TASK * rows_per_leaf(self.kind), |(_, rows)| {
-            leaf::pack(rows, connectivity, positions)
-        });
+        let tasks =
+            parallel::map_chunks(self.rows.whole_mut(), LEAVES_A_TASK * rows_per_leaf(self.kind), |(_, rows)| {
+                leaf::pack(rows, connectivity, positions)
+            });
         self.skipped = tasks.iter().map(|task| task.1).sum();
         self.tree.refit(|leaf| {
             let whole = tasks[leaf / LEAVES_A_TASK].0[leaf % LEAVES_A_TASK];
             limits.map_or(whole, |limits| whole.intersection(limits[leaf]))
         });
+        self.girths = self.tree.nodes().iter().map(|node| node.boxes.bounds().girth()).sum();
+        self.follow_bounds();
+        let farthest = parallel::map(tasks.len(), 2, |task| self.radius_of(tasks[task].0.iter().copied()));
+        self.radius = farthest.into_iter().fold(0.0, f64::max);
+    }
+
+    /// `leaves` ascend.
+    fn refit_leaves(
+        &mut self,
+        connectivity: &Connectivity,
+        positions: &Patchable<Vec3>,
+        leaves: &[u32],
+        revision: u64,
+    ) {
+        let (stride, old_centre) = (rows_per_leaf(self.kind), self.bounds.centre_and_half().0);
+        let mut rows: Vec<Row> = leaves.iter().flat_map(|&leaf| self.leaf(leaf as usize)).copied().collect();
+        let were_skipped: u32 = rows.chunks_exact(stride).map(leaf::skipped).sum();
+        let (boxes, skipped) = leaf::pack(&mut rows, connectivity, positions);
+        self.skipped = self.skipped + skipped - were_skipped;
+        for (&leaf, rows) in leaves.iter().zip(rows.chunks_exact(stride)) {
+            self.rows.patch(leaf as usize, stride, revision).copy_from_slice(rows);
+        }
+        let changed: Vec<_> = leaves.iter().map(|&leaf| leaf as usize).zip(boxes.iter().copied()).collect();
+        self.girths += self.tree.refit_leaves(&changed, revision);
+        self.follow_bounds();
+        let (centre, half) = self.bounds.centre_and_half();
+        self.radius =
+            (self.radius + centre.distance(old_centre)).max(self.radius_of(boxes.into_iter())).min(half.length());
+    }
+
+    fn follow_bounds(&mut self) {
         self.bounds = self.tree.bounds();
         self.reach = self.bounds.magnitude().element_sum();
         self.longest_side = (self.bounds.max - self.bounds.min).max_element();
+    }
 
-        let centre = self.bounds.centre_and_half().0;
-        let farthest = parallel::map(tasks.len(), 2, |task| {
-            let boxes = tasks[task].0.iter().filter(|bounds| !bounds.is_empty()).map(|bounds| bounds.centre_and_half());
-            boxes.map(|(middle, half)| ((middle - centre).abs() + half).length_squared()).fold(0.0, f64::max)
-        });
-        self.radius = farthest.into_iter().fold(0.0, f64::max).sqrt();
+    /// How far some boxes reach from the centre of `bounds`.
+    fn radius_of(&self, boxes: impl Iterator<Item = Aabb>) -> f64 {
+        let (centre, boxes) =
+            (self.bounds.centre_and_half().0, boxes.filter(|bounds| !bounds.is_empty()).map(Aabb::centre_and_half));
+        boxes.map(|(middle, half)| ((middle - centre).abs() + half).length_squared()).fold(0.0, f64::max).sqrt()
     }
 
     /// The summed size of the nodes, in units of the whole.
     fn looseness(&self) -> f64 {
-        let sum: f64 = self.tree.nodes().iter().map(|node| node.boxes.bounds().girth()).sum();
-        sum / self.bounds.girth().max(f64::MIN_POSITIVE)
+        self.girths / self.bounds.girth().max(f64::MIN_POSITIVE)
     }
 
-    /// Empty for any other kind.
+    /// Empty for any other kind, and while there are patches.
     #[inline(always)]
     pub fn triangles(&self) -> &[TriangleLeaf] {
-        if self.kind == Kind::Triangle { bytemuck::cast_slice(self.rows.as_chunks::<10>().0) } else { &[] }
+        if self.kind == Kind::Triangle { bytemuck::cast_slice(self.rows.plain().as_chunks::<10>().0) } else { &[] }
+    }
+
+    /// A leaf that is not among [`Self::triangles`]. `None` for any other kind.
+    #[cold]
+    pub fn patched_triangles(&self, leaf: usize) -> Option<&TriangleLeaf> {
+        (self.kind == Kind::Triangle).then(|| &bytemuck::cast_slice(self.leaf(leaf))[0])
     }
 
     #[inline]
-    fn leaf(&self, leaf: usize) -> &[Row] {
-        &self.rows[leaf * rows_per_leaf(self.kind)..][..rows_per_leaf(self.kind)]
+    pub fn leaf(&self, leaf: usize) -> &[Row] {
+        self.rows.get(leaf * rows_per_leaf(self.kind)..(leaf + 1) * rows_per_leaf(self.kind))
     }
 
     /// The user's index of the primitive at a position, or [`VACANT`].
@@ -207,7 +292,7 @@ impl Shape {
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(self.rows.as_slice()) + self.tree.memory()
+        self.rows.memory() + self.tree.memory() + self.vertex_leaves.as_deref().map_or(0, VertexLeaves::memory)
     }
 }
 

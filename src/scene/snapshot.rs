@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use super::{Displacers, Mesh, ObjectState, SharedVec};
+use super::{Displacers, Mesh, ObjectState};
 use crate::error::{Error, Result};
 use crate::id::{MeshId, ObjectId};
 use crate::layers::Layers;
+use crate::shared_vec::SharedVec;
 
 /// A [`Scene`](crate::Scene) as it was at one revision. It is cheap to take and to clone, and can go to any thread.
 ///
@@ -36,6 +37,8 @@ pub(crate) struct MeshState {
     pub mesh: Mesh,
     /// The revision at which the mesh was added or its geometry last changed.
     pub shaped_at: u64,
+    /// The same, but for changes that only patched its leaves and nodes.
+    pub laid_out_at: u64,
     /// A bit for each part.
     pub hidden_parts: SharedVec<u32>,
 }

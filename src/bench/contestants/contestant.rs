@@ -40,6 +40,20 @@ pub trait Contestant {
         Err("it cannot select".into())
     }
 
+    /// To the ray's origin.
+    fn closest(&mut self, _shot: &Shot) -> Result<Option<Found>> {
+        Err("it finds no closest point".into())
+    }
+
+    /// Lists the primitives in the sphere at the ray's origin, and gives their number.
+    fn overlap(&mut self, _shot: &Shot) -> Result<usize> {
+        Err("it finds no overlap".into())
+    }
+
+    fn sweep(&mut self, _shot: &Shot) -> Result<Option<Found>> {
+        Err("it cannot sweep".into())
+    }
+
     /// It may leave work for the next pick, which is timed with it.
     fn apply(&mut self, _change: &Change) -> Result<()> {
         Err("it cannot follow a change".into())

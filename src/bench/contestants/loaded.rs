@@ -49,6 +49,7 @@ impl LoadedScene {
             Edit::Move(moves) => moves.iter().try_for_each(|&(object, translation)| {
                 self.scene.set_translation(self.objects[object as usize], translation)
             }),
+            Edit::Dab { moves, .. } => self.scene.move_vertices(self.meshes[0], moves.iter().copied()),
             Edit::Deform(positions) => self.scene.set_positions(self.meshes[0], &positions[..]),
         }
     }

@@ -31,8 +31,10 @@ pub const ON_GPU: [&str; 4] = ["gpu", "gpu-flat", "id-buffer", "empty"];
 
 /// The contestants that use the GPU, if there is one, and then those that do not.
 pub fn ours(adapter: Option<&Adapter>) -> Vec<Entry> {
-    let cpu_tasks =
-        &[Pick, PickInside, PickCold, Batch, Radius, Snap, Drawn, Select, Build, Memory, MoveFew, MoveAll, Refit];
+    let cpu_tasks = &[
+        Pick, PickInside, PickCold, Batch, Radius, Snap, Drawn, Select, Closest, Overlap, Sweep, Build, Memory,
+        MoveFew, MoveAll, Dab, Refit,
+    ];
     let loop_tasks = &[Pick, PickInside, PickCold, Memory, MoveFew, MoveAll, Refit];
     let mut entries = adapter.map(on_gpu).unwrap_or_default();
     entries.push(Entry { suits: |_| true, ..Entry::new("cpu", "", cpu_tasks, || Ok(Picker::cpu())) });
@@ -55,8 +57,8 @@ fn on_gpu(adapter: &Adapter) -> Vec<Entry> {
     let tree = GpuOptions::new().lazy_pipelines(true);
     let flat = tree.clone().strategy(Strategy::Flat);
     let tasks = &[
-        Pick, PickInside, PickCold, HostTime, Batch, Radius, Snap, Drawn, Select, Build, Memory, MoveFew, MoveAll,
-        Refit,
+        Pick, PickInside, PickCold, HostTime, Batch, Radius, Snap, Drawn, Select, Closest, Overlap, Sweep, Build,
+        Memory, MoveFew, MoveAll, Dab, Refit,
     ];
 
     let mut entries = vec![entry("gpu", "", tasks, any, tree.clone())];

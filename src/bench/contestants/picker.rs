@@ -5,12 +5,14 @@ use std::time::Duration;
 use super::contestant::{Clocks, Contestant};
 use super::gpu::Gpu;
 use super::loaded::LoadedScene;
-use crate::bench::change::Change;
+use crate::bench::change::{Change, Edit};
 use crate::bench::error::Result;
 use crate::bench::found::Found;
 use crate::bench::shots::{Grid, RADIUS, Shot};
 use crate::bench::workload::Workload;
-use crate::{Camera, CpuPicker, Drawn, Nearest, NearestBatch, Query, Radius, Select, Selection, Snap};
+use crate::{
+    Camera, Closest, CpuPicker, Drawn, Nearest, NearestBatch, Overlap, Query, Radius, Select, Selection, Snap, Sweep,
+};
 
 pub enum Picker {
     Cpu(Box<CpuPicker>, LoadedScene),
@@ -79,7 +81,27 @@ impl Contestant for Picker {
         self.query(region.clone())
     }
 
+    fn closest(&mut self, shot: &Shot) -> Result<Option<Found>> {
+        Ok(self.query(Closest::new(shot.ray.origin())?)?.map(Found::from))
+    }
+
+    fn overlap(&mut self, shot: &Shot) -> Result<usize> {
+        let selection = self.query(Overlap::sphere(shot.ray.origin(), shot.radius)?.with_primitives(true))?;
+        Ok(selection.targets.iter().map(|selected| selected.primitives.len()).sum())
+    }
+
+    fn sweep(&mut self, shot: &Shot) -> Result<Option<Found>> {
+        Ok(self.query(Sweep::new(shot.ray, shot.radius)?)?.map(Found::from))
+    }
+
     fn apply(&mut self, change: &Change) -> Result<()> {
+        if let Edit::Dab { centre, radius, moves } = &change.edit {
+            let brushed = self.query(Overlap::sphere(*centre, *radius)?.with_vertices(true))?;
+            // Earlier dabs have moved some vertices a little.
+            if brushed.targets.first().is_none_or(|mesh| mesh.vertices.len() < moves.len() / 2) {
+                return Err("its brush misses the vertices".into());
+            }
+        }
         match self {
             Self::Cpu(_, loaded) => Ok(loaded.apply(&change.edit)?),
             Self::Gpu(gpu) => gpu.apply(change),

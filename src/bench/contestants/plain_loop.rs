@@ -67,6 +67,7 @@ impl Contestant for PlainLoop {
                     self.objects[object as usize].world_from_local.translation = translation.into();
                 }
             }
+            Edit::Dab { .. } => return Err("it has no brush".into()),
             Edit::Deform(positions) => {
                 self.meshes[0] =
                     Boxed::new(Geometry { positions: positions.clone(), ..self.meshes[0].geometry.clone() });

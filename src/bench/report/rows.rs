@@ -91,11 +91,11 @@ pub fn table(results: &Results, machine: &Machine) -> String {
             }
             Task::Batch => line("  rays a second", &|row| Some(scaled(row.value.recip(), ""))),
             Task::HostTime => line("  worst frame", &|row| row.worst_frame.map(seconds)),
-            Task::Radius | Task::Snap | Task::Drawn | Task::Select | Task::MoveFew | Task::MoveAll | Task::Refit => {
+            Task::PickInside | Task::PickCold | Task::GpuTime | Task::Build => {}
+            _ => {
                 line("  host time", &|row| row.host_time.map(seconds));
                 line("  worst frame", &|row| row.worst_frame.map(seconds));
             }
-            _ => {}
         }
     }
 

@@ -2,13 +2,16 @@
 
 mod adapters;
 mod backend;
+mod closest;
 mod failure;
 mod image;
 mod info;
 mod load;
 mod output;
+mod overlap;
 mod pick;
 mod rays;
+mod report;
 mod select;
 mod session;
 mod setup;
@@ -52,6 +55,8 @@ struct Cli {
 enum Command {
     Pick(pick::Args),
     Select(select::Args),
+    Closest(closest::Args),
+    Overlap(overlap::Args),
     Info(info::Args),
     Bench(bench::Args),
     Verify(verify::Args),
@@ -70,6 +75,8 @@ fn run(command: Option<Command>, out: &mut Output) -> Result {
         None => pick::run(pick::Args::parse_from(["pick"]), out),
         Some(Command::Pick(args)) => pick::run(args, out),
         Some(Command::Select(args)) => select::run(args, out),
+        Some(Command::Closest(args)) => closest::run(args, out),
+        Some(Command::Overlap(args)) => overlap::run(args, out),
         Some(Command::Info(args)) => info::run(args, out),
         Some(Command::Bench(args)) => bench::run(Vec::new(), &args, out.json).map(drop).map_err(bench_failure),
         Some(Command::Verify(args)) => verify::run(args, out),

@@ -74,7 +74,7 @@ fn select(region: Select, mode: Mode, setup: &Setup, picker: &mut Picker<'_>) ->
     }
 }
 
-fn objects_of(selection: &Selection) -> BTreeSet<u64> {
+pub fn objects_of(selection: &Selection) -> BTreeSet<u64> {
     selection.targets.iter().map(|selected| selected.tag).collect()
 }
 
@@ -100,7 +100,7 @@ struct Answer<'a> {
     objects: Vec<NamedObject<'a>>,
 }
 
-fn report(objects: &BTreeSet<u64>, setup: &Setup, backend: &str, out: &mut Output) -> Result {
+pub fn report(objects: &BTreeSet<u64>, setup: &Setup, backend: &str, out: &mut Output) -> Result {
     if out.json {
         let objects = objects.iter().map(|&object| NamedObject::new(&setup.model, object)).collect();
         return out.json_line(&Answer { backend, objects });

@@ -1,4 +1,4 @@
-//! The flags and the steps that `pick` and `select` share: load, open a back end, answer, draw.
+//! The flags and the steps that all queries share: load, open a back end, answer, draw.
 
 use std::path::PathBuf;
 
@@ -43,13 +43,17 @@ pub struct SessionArgs {
 }
 
 impl SessionArgs {
+    pub fn draws(&self) -> bool {
+        self.image.is_some()
+    }
+
     /// Loads the model, calls `answer` to pick and print, and draws the picture with its annotations.
     pub fn run(
         &self,
         out: &mut Output,
         answer: impl FnOnce(&Setup, &mut Picker<'_>, &mut Output, &mut Annotations) -> Result,
     ) -> Result {
-        if self.image.is_some() {
+        if self.draws() {
             image::check_size(self.view.size())?;
             out.outlive_reader();
         }

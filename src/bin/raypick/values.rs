@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use glam::{DVec2, DVec3};
-use raypick::{Plane, Ray};
+use raypick::{Closest, Overlap, Plane, Ray};
 
 type Parsed<T> = Result<T, String>;
 
@@ -38,6 +38,20 @@ fn list(text: &str) -> Parsed<Vec<f64>> {
 
 pub fn vector(text: &str) -> Parsed<DVec3> {
     numbers(text).map(DVec3::from_array)
+}
+
+pub fn point(text: &str) -> Parsed<DVec3> {
+    Closest::new(vector(text)?).map(|query| query.point().into()).map_err(|error| error.to_string())
+}
+
+pub fn sphere(text: &str) -> Parsed<Overlap> {
+    let [x, y, z, radius] = numbers(text)?;
+    Overlap::sphere([x, y, z], radius).map_err(|error| error.to_string())
+}
+
+pub fn aabb(text: &str) -> Parsed<Overlap> {
+    let [x0, y0, z0, x1, y1, z1] = numbers(text)?;
+    Overlap::aabb([x0, y0, z0], [x1, y1, z1]).map_err(|error| error.to_string())
 }
 
 pub fn direction(text: &str) -> Parsed<DVec3> {

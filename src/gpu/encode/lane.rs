@@ -6,8 +6,26 @@
 pub(crate) enum Lane {
     /// Rays and cones.
     Quick,
+    /// Balls have shaders of their own, and so lanes of their own.
+    QuickBalls,
     /// Batches and `Visible` selections, whose work in a frame the ray budget bounds.
     Batch,
     /// Regions, and whatever has turned out to need long queues.
     Bulk,
+    BulkBalls,
+}
+
+impl Lane {
+    pub fn is_quick(self) -> bool {
+        matches!(self, Self::Quick | Self::QuickBalls)
+    }
+
+    /// Where a request of this lane goes once it needs long queues.
+    pub fn bulk(self) -> Self {
+        match self {
+            Self::Quick => Self::Bulk,
+            Self::QuickBalls => Self::BulkBalls,
+            other => other,
+        }
+    }
 }

@@ -20,14 +20,7 @@ use crate::scene::{Carried, HostAttribute, HostMarks, HostMesh, Quad, VertexForm
 
 /// The words of a [`Carried`] that each primitive of a mesh needs.
 pub(super) fn carried_words(mesh: &HostMesh) -> usize {
-    let bytes = match (mesh.skin.and(mesh.normals), mesh.normals, mesh.uvs) {
-        (Some(_), ..) => size_of::<Carried>(),
-        (_, Some(_), _) => offset_of!(Carried, influences),
-        (.., Some(_)) => offset_of!(Carried, normals),
-        _ if mesh.has_restarts() => offset_of!(Carried, uvs),
-        _ => size_of::<Quad>(),
-    };
-    (bytes - first_carried_byte(mesh)) / 4
+    (mesh.end_of_carried() - first_carried_byte(mesh)) / 4 + 3 * usize::from(mesh.carries_vertex_indices())
 }
 
 fn first_carried_byte(mesh: &HostMesh) -> usize {
@@ -137,9 +130,11 @@ impl Copies {
             (mesh.skin.map(Copied::Skin), offset_of!(Carried, influences), 3, JOINT_SET_WORDS),
         ];
         let quad = mesh.marks.into_iter().flat_map(quad_fields).map(|(copied, byte)| (copied, byte, 1, 1));
-        for (copied, byte, corners, corner_words) in quad.chain(fields) {
+        let needed = quad.chain(fields).filter(|field| field.1 < mesh.end_of_carried());
+        let indices = (mesh.carries_vertex_indices().then_some(Copied::Index), mesh.end_of_carried(), 3, 1);
+        for (copied, byte, corners, corner_words) in needed.chain([indices]) {
             let (word, primitive_words) = ((byte - first_carried_byte(mesh)) as u32 / 4, piece.carried_words);
-            if let Some(copied) = copied.filter(|_| word < primitive_words) {
+            if let Some(copied) = copied {
                 let address = piece.carried + word;
                 self.add(range, copied, page, Destination { address, primitive_words, corners, corner_words });
             }

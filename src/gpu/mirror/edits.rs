@@ -15,6 +15,7 @@ use crate::scene::OwnedMesh;
 
 /// Up to this many words, a patch is cheaper than a copy command.
 const MOST_PATCH_WORDS: usize = 192;
+const MOST_PATCHES_A_WRITE: usize = 32;
 
 /// Words to upload. Those of a mesh are read from it in place.
 #[derive(Clone, Debug)]
@@ -42,7 +43,7 @@ impl Write {
     pub fn words(&self) -> &[u32] {
         let all: &[u32] = match &self.data {
             Data::Words(words) => words,
-            Data::Leaves(mesh) => bytemuck::cast_slice(&mesh.shape.rows),
+            Data::Leaves(mesh) => bytemuck::cast_slice(mesh.shape.rows.plain()),
             Data::Nodes(mesh) => bytemuck::cast_slice(mesh.shape.tree.nodes()),
             Data::Slice(tree) => bytemuck::cast_slice(tree.nodes()),
         };
@@ -111,6 +112,14 @@ impl Edits {
         } else if !words.is_empty() {
             self.patch(commands, write.page, write.address, words, 1);
         }
+    }
+
+    /// The same for one of many short writes, which go as several patches each.
+    pub fn write_scattered(&mut self, commands: &mut Commands, mut write: Write) {
+        while write.range.len() <= MOST_PATCHES_A_WRITE * MOST_PATCH_WORDS && write.range.len() > MOST_PATCH_WORDS {
+            self.write(commands, write.take_front(MOST_PATCH_WORDS));
+        }
+        self.write(commands, write);
     }
 
     /// Whether the upload can take patches of so many words more.

@@ -77,7 +77,16 @@ impl Meshes {
     ) -> Result<BTreeMap<u32, bool>> {
         let mut touched = BTreeMap::new();
         for (slot, state) in scene.meshes.changed_since(since) {
-            let reshaped = state.as_ref().is_none_or(|state| state.shaped_at > since);
+            let mut reshaped = state.as_ref().is_none_or(|state| state.shaped_at > since);
+            if let Some((new, old)) = state.as_ref().zip(self.resident.get_mut(&slot))
+                && let Some(mesh) = new.mesh.owned()
+                && reshaped
+                && new.laid_out_at <= since
+                && old.packed.can_be_patched()
+            {
+                old.packed.patch(&mesh.shape, (since, scene.revision), store, commands);
+                reshaped = false;
+            }
             // A host mesh that was only touched keeps its place and its order.
             if let Some((new, old)) = state.as_ref().zip(self.resident.get(&slot))
                 && reshaped

@@ -9,6 +9,7 @@ mod memory;
 mod meshes;
 mod objects;
 mod pack;
+mod patch;
 mod posed;
 mod rigs;
 mod sorting;

@@ -10,7 +10,7 @@ use super::memory::Block;
 use super::rigs::{self, PackedRig};
 use super::sorting::{Sortable, order_words};
 use super::store::{Pieces, Store, TreeSize, kind_word, with_bounds};
-use crate::bvh::WIDTH;
+use crate::bvh::{self, WIDTH};
 use crate::error::Result;
 use crate::gpu::encode::{Bindings, Commands, Limits, Pool, Window};
 use crate::gpu::shader::constants::{self, KEY_PRIMITIVES, NODE_WORDS, NONE};
@@ -27,6 +27,8 @@ pub(super) struct Packed {
     /// Those for posing an owned mesh, and those that also serve displacers and host meshes, once an object needs them.
     pub rigs: Vec<PackedRig>,
     pub full_rigs: Option<Vec<PackedRig>>,
+    /// For each piece of an owned mesh, its tree, unless that is the mesh's own.
+    pub slices: Vec<Option<Arc<bvh::Tree>>>,
     /// The address in the tables of the bits that hide parts.
     pub hidden: u32,
     pub writes: VecDeque<Write>,
@@ -53,10 +55,14 @@ pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Pa
         restarts = Restarts { address: table(restart_levels(mesh.count).sum())?, triangles: mesh.count };
     }
 
-    let (rigs, full_rigs, writes, sortables, copies) = Default::default();
-    let mut packed = Packed { pieces, rigs, full_rigs, hidden, writes, sortables, copies, restarts };
+    let (rigs, full_rigs, slices, writes, sortables, copies) = Default::default();
+    let mut packed = Packed { pieces, rigs, full_rigs, slices, hidden, writes, sortables, copies, restarts };
+    let data = match &mesh.data {
+        MeshData::Owned(owned) => MeshData::Owned(owned.flattened()),
+        host => host.clone(),
+    };
     for positions in (0..count).step_by(size).map(|first| first..count.min(first + size)) {
-        let (tree, piece, bindings) = match &mesh.data {
+        let (tree, piece, bindings) = match &data {
             MeshData::Owned(owned) => packed.own_piece(store, mesh, owned, positions)?,
             MeshData::Host(host) => packed.host_piece(store, mesh, &packed.range(host, positions, limits))?,
         };
@@ -133,6 +139,7 @@ impl Packed {
         let own = slice.as_deref().unwrap_or(&mesh.shape.tree);
         let (tree, piece, boxes) = self.place_tree(store, whole, positions, TreeSize::of(own))?;
         let (bounds, words) = (own.bounds(), own.nodes().len() * NODE_WORDS as usize);
+        self.slices.push(slice.clone());
         let data = slice.map_or_else(|| Data::Nodes(Arc::clone(mesh)), Data::Slice);
         self.writes.push_back(Write { page: boxes.page, address: tree.nodes, data, range: 0..words });
 

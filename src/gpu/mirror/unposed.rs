@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::DVec3;
 
 use crate::bvh::{Boxes, Forest, WIDTH};
-use crate::cull::{Culler, Frustum, lanes};
+use crate::cull::{Ball, Culler, Frustum, lanes};
 use crate::math::{Aabb, Ray, RayFrame, Transform};
 use crate::rules::{Evidence, Placed, Region};
 use crate::scene::Snapshot;
@@ -65,6 +65,24 @@ impl<'a> Unposed<'a> {
         } else {
             rays.iter().for_each(|ray| self.touch_ray(ray));
         }
+    }
+
+    pub fn touch_ball(&mut self, ball: &Ball, reach: f64) {
+        self.touch(|culler, anchor, extent| {
+            let transform = Transform { translation: anchor, ..Transform::IDENTITY };
+            culler.aim_planes((ball.walls(reach), []), ball.origin, &transform, extent);
+        });
+    }
+
+    pub fn touch_slot(&mut self, slot: u32) {
+        self.touched.extend(self.slots.get(&slot));
+    }
+
+    /// How far the farthest corner of an object's box is from a point.
+    pub fn far_side(&self, slot: u32, point: DVec3) -> Option<f64> {
+        let (group, _, bounds) = self.forest.find(slot).filter(|found| !found.2.is_empty())?;
+        let (centre, half) = bounds.centre_and_half();
+        Some(((self.forest.groups()[group].anchor - point + centre).abs() + half).length())
     }
 
     pub fn touch_frustum(&mut self, frustum: &Frustum) {

@@ -65,7 +65,7 @@ impl Backlog {
             };
             let needs = requests.iter_mut().fold(QueueSizes::default(), |all, (one, _)| all.max(one.retry().needs));
             let mut hoped = recent(probes.kinds).max(needs).scaled(2.0);
-            if lane == Lane::Quick {
+            if lane.is_quick() {
                 // One that needs more overflows, and moves to the bulk lane.
                 hoped.0[CANDIDATE_QUEUE] = hoped.0[CANDIDATE_QUEUE].min(QueueSizes::QUICK_CANDIDATES * fixed.probes);
             }

@@ -71,7 +71,7 @@ impl Passes<'_> {
                 runs,
                 params,
                 probes,
-                if list.variant == Variant::Rays { Variant::Rays } else { Variant::General },
+                if list.variant == Variant::Cones { Variant::General } else { list.variant },
             );
         } else if list.probes.len() > list.batches.len() && !groups.is_empty() {
             let passes = self.culling_passes(with_groups, params, probes);
@@ -123,7 +123,7 @@ impl Passes<'_> {
     fn suits_relay(&self, passes: &[Pass], variant: Variant) -> bool {
         let is_light = !self.cuts_loops && passes.iter().all(|&(_, threads)| threads <= RELAY_ITEMS * WIDTH);
         let pages_allow = match variant {
-            Variant::Rays => true,
+            Variant::Rays | Variant::Balls => true,
             // A cone's reach can grow until the instances of all pages are culled.
             Variant::Cones => self.mirror.pages(Pool::Instances) == 1,
             Variant::General => false,

@@ -1,19 +1,24 @@
 //! `Radius` and `Snap`: one probe that gathers within a reach, sent again with a wider one until the choice is sure.
 //!
 //! With it goes a [`Cover`](crate::rules::Cover) of the surfaces that the CPU has too, and the GPU skips all that it hides.
-//! A second probe gathers the points with a size, which can hide things too.
+//! A second probe gathers the points with a size, which can hide things too. If the choice then needs the ends of an
+//! edge that only the GPU has, those replies are kept while it is fetched.
 
 use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::marks::write_marks;
+use super::neighbours::Fetches;
 use super::probes::{ProbeWriter, to_finite};
 use super::volume::volume;
+use crate::gpu::encode::Lane;
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{ProbeKind, SNAP};
 use crate::gpu::shader::records::Probe;
 use crate::hit::Hit;
 use crate::pace::Pace;
-use crate::rules::{Candidate, Choice, Cone, Gathered, NearestSoFar, PixelRule, WhichMarks};
+use crate::rules::{
+    Candidate, Choice, Cone, Fetched, Gathered, NearestSoFar, Neighbours, PixelRule, Placed, WhichMarks,
+};
 
 /// The steps that the CPU spends on finding the surface under the cursor, and the sides and steps of the covers of the
 /// first try and of later ones.
@@ -41,22 +46,46 @@ pub(super) struct ConeSearch {
     step: f64,
     /// Whether a probe for points with a size goes with it. All shards of a try must agree on that.
     has_companion: bool,
+    /// The replies that wait for fetches.
+    kept: Option<Vec<Reply>>,
+    fetches: Fetches,
 }
 
 impl ConeSearch {
     pub fn new(cone: Cone) -> Self {
         Self {
             step: cone.full_reach() / 16.0,
+            least_reach: cone.least_reach(),
             cone,
-            least_reach: 0.0,
             back_faces: BackFaces::Kept,
             tries: 0,
             is_covered: false,
             has_companion: false,
+            kept: None,
+            fetches: Fetches::default(),
         }
     }
 
-    async fn choose(&mut self, replies: &[Reply], pace: &Pace) -> Progress<Option<Hit>> {
+    async fn go_on(&mut self, replies: &[Reply], pace: &Pace) -> Progress<Option<Hit>> {
+        if self.kept.is_some() && !self.fetches.keep(replies) {
+            return Progress::More;
+        }
+        let (kept, mut fetches) = (self.kept.take(), std::mem::take(&mut self.fetches));
+        let replies = kept.as_deref().unwrap_or(replies);
+        let choice = self.choose(replies, &fetches.fetched(pace).await, pace).await;
+        match choice {
+            Choice::Made(hit) => Progress::Done(hit),
+            Choice::NeedsBackFaces | Choice::TooNarrow(_) => Progress::Again,
+            Choice::NeedsNeighbours(needs) => {
+                fetches.add(needs);
+                (self.kept, self.fetches) = (Some(replies.to_vec()), fetches);
+                Progress::More
+            }
+        }
+    }
+
+    /// It also readies the next try, if one is needed.
+    async fn choose<'a>(&mut self, replies: &'a [Reply], fetched: &[Fetched<'a>], pace: &Pace) -> Choice {
         let (reply, mut sized_points) = (&replies[0], Vec::new());
         let (mut candidates, mut has_back_faces, mut has_levels) = (Vec::with_capacity(reply.count()), false, false);
         for candidate in reply.candidates() {
@@ -75,7 +104,7 @@ impl ConeSearch {
                 pace.spend(250).await;
             }
             if let Some(hit) = self.cone.drawn_point(&rule, &front) {
-                return Progress::Done(Some(hit));
+                return Choice::Made(Some(hit));
             }
         }
         let lacks_back_faces = self.back_faces == BackFaces::Dropped;
@@ -85,9 +114,11 @@ impl ConeSearch {
             sized_points: &sized_points,
             lacks_back_faces,
             has_levels,
+            neighbours: Neighbours { shape_of: &Placed::rest_shape, fetched },
         };
-        match self.cone.choose(gathered, None, pace).await {
-            Choice::Made(hit) => return Progress::Done(hit),
+        let choice = self.cone.choose(gathered, None, pace).await;
+        match choice {
+            Choice::Made(_) | Choice::NeedsNeighbours(_) => {}
             Choice::NeedsBackFaces => self.back_faces = BackFaces::Needed,
             Choice::TooNarrow(reach) => {
                 self.least_reach = self.wider_than(reach, &candidates, pace).await;
@@ -96,7 +127,7 @@ impl ConeSearch {
                 }
             }
         }
-        Progress::Again
+        choice
     }
 
     /// Each try costs a frame, so there are at most five more.
@@ -117,9 +148,16 @@ impl ConeSearch {
 }
 
 impl GpuQuery<Option<Hit>> for ConeSearch {
+    fn lane(&self) -> Lane {
+        if self.kept.is_some() { Lane::QuickBalls } else { Lane::Quick }
+    }
+
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
+        if self.kept.is_some() {
+            return self.fetches.write_probes(probes);
+        }
         self.has_companion |= probes.shard.mask == 0 && probes.scene.sized > 0;
-        if self.has_companion && !probes.allow_companion() {
+        if self.has_companion && !probes.allow_companions(1) {
             return false;
         }
         let (cone, surfaces) = (&self.cone, probes.mirror.surfaces(probes.scene));
@@ -154,6 +192,6 @@ impl GpuQuery<Option<Hit>> for ConeSearch {
     }
 
     fn judge<'a>(&'a mut self, replies: &'a [Reply], pace: &'a Pace) -> Paced<'a, Progress<Option<Hit>>> {
-        Box::pin(self.choose(replies, pace))
+        Box::pin(self.go_on(replies, pace))
     }
 }

@@ -68,7 +68,7 @@ impl GpuQuery<Option<Hit>> for DrawnSearch {
         if let Some(around) = &mut self.around {
             return around.write_probes(probes);
         }
-        if !probes.allow_companion() {
+        if !probes.allow_companions(1) {
             return false;
         }
         let (cursor, rule) = (self.cone.cursor, self.cone.under_cursor());

@@ -3,6 +3,7 @@
 use std::pin::Pin;
 
 use super::probes::ProbeWriter;
+use crate::error::Error;
 use crate::gpu::encode::Lane;
 use crate::gpu::readback::Reply;
 use crate::pace::Pace;
@@ -14,6 +15,7 @@ pub(crate) enum Progress<T> {
     More,
     /// The replies were not enough. The next try starts afresh, on the scene as it is then.
     Again,
+    Failed(Error),
 }
 
 /// Work at a [`Pace`], which may take several frames.

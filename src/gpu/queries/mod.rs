@@ -1,16 +1,20 @@
 //! Each kind of query as the probes that it sends, and as what it makes of their replies.
 
+mod ball;
 mod batch;
 mod cone;
 mod drawn;
 mod gpu_query;
 mod marks;
+mod neighbours;
+mod overlap;
 mod painting;
 mod probes;
 mod ray;
 mod region;
 mod volume;
 
+use ball::{BallBatch, BallSearch};
 use batch::{AnyHits, Batch, NearestHits, VisibleTargets};
 use cone::ConeSearch;
 use drawn::DrawnSearch;
@@ -22,8 +26,11 @@ use region::RegionScan;
 use super::readback::Reply;
 use crate::hit::{BatchHits, Hit, Hits, Selection};
 use crate::pace::Pace;
-use crate::query::{AllHits, AnyHitBatch, Around, Drawn, Nearest, NearestBatch, Select, SelectMode, Solver};
-use crate::rules::{Cone, Pixels, Region, VisibleSet};
+use crate::query::{
+    AllHits, AnyHitBatch, Around, Closest, ClosestBatch, Drawn, Nearest, NearestBatch, Overlap, Select, SelectMode,
+    Solver, Sweep,
+};
+use crate::rules::{BallRule, Cone, OverlapRule, Pixels, Region, VisibleSet};
 
 /// Turns each query into its [`GpuQuery`].
 pub(crate) struct GpuSolver;
@@ -71,9 +78,28 @@ impl Solver for GpuSolver {
     fn any_hit_batch(self, query: &AnyHitBatch) -> Self::Of<Vec<bool>> {
         Box::new(Batch::new(AnyHits::new(query.clone())))
     }
+
+    fn closest(self, query: &Closest) -> Self::Of<Option<Hit>> {
+        Box::new(BallSearch::new(BallRule::closest(query.point, query.within, &query.filter)))
+    }
+
+    fn closest_batch(self, query: &ClosestBatch) -> Self::Of<BatchHits> {
+        Box::new(BallBatch::new(query.clone()))
+    }
+
+    fn sweep(self, query: &Sweep) -> Self::Of<Option<Hit>> {
+        match BallRule::sweep(query) {
+            Some(rule) => Box::new(BallSearch::new(rule)),
+            None => Box::new(OffScreen),
+        }
+    }
+
+    fn overlap(self, query: &Overlap) -> Self::Of<Selection> {
+        Box::new(OverlapRule::new(query))
+    }
 }
 
-/// A query outside the viewport. It still takes its turn, so that the answers of one encode come together.
+/// A query outside the viewport, or along no ray. It still takes its turn, so that the answers of one encode come together.
 struct OffScreen;
 
 impl<T: Default> GpuQuery<T> for OffScreen {

@@ -15,6 +15,9 @@ use crate::query::Filter;
 use crate::scene::Snapshot;
 use crate::stats::Stats;
 
+/// A selection can touch every object, so one encode takes only a few.
+const MOST_REGIONS: u32 = 4;
+
 /// What one encode may take on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
@@ -83,11 +86,24 @@ impl<'a> ProbeWriter<'a> {
         (self.budget.probes + self.list.companions as usize).min(MOST_PROBES as usize) - self.list.probes.len()
     }
 
-    /// Makes room for a second probe, if it can.
-    pub(super) fn allow_companion(&mut self) -> bool {
-        let has_room = self.list.probes.len() + 2 <= MOST_PROBES as usize;
-        self.list.companions += u32::from(has_room);
+    /// Makes room for so many probes beside the one, if it can.
+    pub(super) fn allow_companions(&mut self, count: usize) -> bool {
+        let has_room = self.list.probes.len() + count < MOST_PROBES as usize;
+        self.list.companions += if has_room { count as u32 } else { 0 };
         has_room
+    }
+
+    /// Where the notes of one more region start, if there is room for them.
+    pub(super) fn take_notes(&mut self) -> Option<u32> {
+        (self.list.regions < MOST_REGIONS).then(|| {
+            self.list.regions += 1;
+            (self.list.regions - 1) * self.mirror.note_words()
+        })
+    }
+
+    /// The diagonal of the objects' box, as far as the CPU knows them.
+    pub(super) fn scene_size(&self) -> f64 {
+        2.0 * self.extent.1.length()
     }
 
     pub(super) fn push(&mut self, kind: ProbeKind, variant: Variant, probe: Probe) {
@@ -103,10 +119,7 @@ impl<'a> ProbeWriter<'a> {
         let (centre, half) = self.extent;
         let ahead = ray.direction.dot(centre - ray.origin) - ray.direction.abs().dot(half);
         let start = if ahead > 0.0 { ahead.min(FARTHEST) } else { 0.0 };
-        let (cell, offset) = split(ray.origin + ray.direction * start);
-        // The rounding here and the tolerances of the exact rules total under 3 `ROUNDING_64`, so 4 leaves a margin.
-        let slack = 4.0 * ROUNDING_64 * (ray.origin.abs().element_sum() + start);
-        (Origin { cell, offset, slack: slack as f32 }, start)
+        (origin_at(ray.origin + ray.direction * start, ray.origin.abs().element_sum() + start), start)
     }
 
     /// A probe that has only its filter and its flags.
@@ -138,6 +151,14 @@ impl<'a> ProbeWriter<'a> {
             ..Probe::default()
         }
     }
+}
+
+/// `size` is that of the terms which the position was summed from.
+#[inline]
+pub(super) fn origin_at(position: DVec3, size: f64) -> Origin {
+    let (cell, offset) = split(position);
+    // The rounding of that sum and the tolerances of the exact rules total under 3 `ROUNDING_64`, so 4 leaves a margin.
+    Origin { cell, offset, slack: (4.0 * ROUNDING_64 * size) as f32 }
 }
 
 /// A distance for a shader, which must not meet an infinity. Whatever it is compared with is far under `ENDLESS`.

@@ -23,10 +23,7 @@ use crate::hit::Selection;
 use crate::math::{Outline, ROUNDING_32};
 use crate::pace::Pace;
 use crate::query::SelectMode;
-use crate::rules::{Evidence, Placed, Region, SelectionBuilder};
-
-/// A selection can touch every object, so one encode takes only a few.
-const MOST_REGIONS: u32 = 4;
+use crate::rules::{Evidence, Placed, Region, SelectionBuilder, Selector};
 
 /// The shader multiplies two coordinates of a lasso, and this keeps that far from overflowing.
 const WIDEST_LASSO: f64 = 1e12;
@@ -41,45 +38,44 @@ impl RegionScan {
     pub fn new(region: Region) -> Self {
         Self { region, unposed: None }
     }
+}
 
-    /// Merges the runs, so that all the entries of an instance come together.
-    async fn select(&self, reply: &Reply, pace: &Pace) -> Selection {
-        let runs: Vec<&Run> = reply.runs.iter().chain(&self.unposed).collect();
-        let first_of = |run: usize, at: usize| Some(Reverse((runs[run].entries().get(at)?.instance(), run, at)));
-        let mut next: BinaryHeap<_> = (0..runs.len()).filter_map(|run| first_of(run, 0)).collect();
-        let mut selection = SelectionBuilder::new(&self.region, pace, reply.count().min(1 << 22));
-        let (mut open, mut is_scanned) = (None::<Placed<'_>>, false);
-        while let Some(Reverse((instance, run, at))) = next.pop() {
-            let (records, entries) = (&*runs[run].records, &runs[run].entries()[at..]);
-            let entries = &entries[..entries.iter().take_while(|entry| entry.instance() == instance).count()];
-            next.extend(first_of(run, at + entries.len()));
-            pace.spend(200).await;
-            let Some(placed) = records.placed(&entries[0]) else { continue };
-            if let Some(last) = open.replace(placed).filter(|last| last.target(None) != placed.target(None)) {
-                selection.close(&last).await;
-                is_scanned = false;
-            }
-            for entry in entries {
-                if let Some((evidence, primitive)) = Records::evidence(entry, &placed) {
-                    selection.note(&placed, primitive, evidence);
-                } else if is_scanned || selection.wanted(&placed) == Evidence::NONE {
-                    // It can change nothing.
-                } else if let Some(mesh) = placed.mesh.mesh.owned().filter(|_| entry.flags & UNFINISHED != 0) {
-                    // A record of evidence has no transform, so `placed` may lack that of a host instance.
-                    selection.scan(&records.placed(entry).unwrap_or(placed), &mesh.shape, false).await;
-                    is_scanned = true;
-                } else if let Some(candidate) = records.candidate(entry) {
-                    selection.note(&placed, candidate.primitive, self.region.judge(&candidate));
-                    pace.spend(self.region.nanoseconds_a_primitive()).await;
-                }
-                pace.spend(15).await;
-            }
-        }
-        if let Some(last) = open {
+/// Merges the runs, so that all the entries of an instance come together.
+pub(super) async fn select(selector: Selector<'_>, reply: &Reply, unposed: Option<&Run>, pace: &Pace) -> Selection {
+    let runs: Vec<&Run> = reply.runs.iter().chain(unposed).collect();
+    let first_of = |run: usize, at: usize| Some(Reverse((runs[run].entries().get(at)?.instance(), run, at)));
+    let mut next: BinaryHeap<_> = (0..runs.len()).filter_map(|run| first_of(run, 0)).collect();
+    let mut selection = SelectionBuilder::new(selector, pace, reply.count().min(1 << 22));
+    let (mut open, mut is_scanned) = (None::<Placed<'_>>, false);
+    while let Some(Reverse((instance, run, at))) = next.pop() {
+        let (records, entries) = (&*runs[run].records, &runs[run].entries()[at..]);
+        let entries = &entries[..entries.iter().take_while(|entry| entry.instance() == instance).count()];
+        next.extend(first_of(run, at + entries.len()));
+        pace.spend(200).await;
+        let Some(placed) = records.placed(&entries[0]) else { continue };
+        if let Some(last) = open.replace(placed).filter(|last| last.target(None) != placed.target(None)) {
             selection.close(&last).await;
+            is_scanned = false;
         }
-        selection.finish()
+        for entry in entries {
+            if let Some((evidence, primitive)) = Records::evidence(entry, &placed) {
+                selection.note(&placed, primitive, evidence);
+            } else if is_scanned || selection.wanted(&placed) == Evidence::NONE {
+                // It can change nothing.
+            } else if let Some(mesh) = placed.mesh.mesh.owned().filter(|_| entry.flags & UNFINISHED != 0) {
+                // A record of evidence has no transform, so `placed` may lack that of a host instance.
+                selection.scan(&records.placed(entry).unwrap_or(placed), &mesh.shape, false).await;
+                is_scanned = true;
+            } else if let Some(candidate) = records.candidate(entry) {
+                pace.spend(selection.judge(&candidate)).await;
+            }
+            pace.spend(15).await;
+        }
     }
+    if let Some(last) = open {
+        selection.close(&last).await;
+    }
+    selection.finish()
 }
 
 impl GpuQuery<Selection> for RegionScan {
@@ -88,10 +84,7 @@ impl GpuQuery<Selection> for RegionScan {
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
-        let region = &self.region;
-        if probes.list.regions == MOST_REGIONS {
-            return false;
-        }
+        let (region, Some(notes)) = (&self.region, probes.take_notes()) else { return false };
         // In shards, an object that was posed for another query meanwhile would be left to a shard that has gone by.
         let unposed = probes.unposed.touch_region(region, probes.scene, probes.shard.mask == 0);
         self.unposed =
@@ -103,14 +96,14 @@ impl GpuQuery<Selection> for RegionScan {
         let centre = region.frustum.min.midpoint(region.frustum.max);
         let probe = volume(probes, &region.frustum, centre, flags);
         let outline = region.outline.as_ref().map_or(0, |outline| write_outline(probes.commands, outline, centre));
-        let notes = probes.list.regions * probes.mirror.note_words();
-        probes.list.regions += 1;
         probes.push(ProbeKind::Region, Variant::General, Probe { radius: ENDLESS, outline, notes, ..probe });
         true
     }
 
     fn judge<'a>(&'a mut self, replies: &'a [Reply], pace: &'a Pace) -> Paced<'a, Progress<Selection>> {
-        Box::pin(async { Progress::Done(self.select(&replies[0], pace).await) })
+        Box::pin(async {
+            Progress::Done(select(Selector::Region(&self.region), &replies[0], self.unposed.as_ref(), pace).await)
+        })
     }
 }
 

@@ -54,15 +54,15 @@ impl Readback {
 }
 
 /// What came back for one probe.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reply {
     pub runs: Vec<Run>,
-    /// For a cone.
+    /// For a cone or, the first of them, for a ball.
     pub reach: Reach,
 }
 
 /// Some entries of one probe, in order.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Run {
     pub records: Arc<Records>,
     pub range: Range<usize>,

@@ -88,7 +88,7 @@ impl<Q: Query, R: Recipient<Q>> Request for RequestFor<Q, R> {
     }
 
     fn lane(&self) -> Lane {
-        if self.lane == Lane::Quick && self.retry.is_bulk() { Lane::Bulk } else { self.lane }
+        if self.retry.is_bulk() { self.lane.bulk() } else { self.lane }
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
@@ -134,6 +134,7 @@ impl<Q: Query, R: Recipient<Q>> Request for RequestFor<Q, R> {
             }
             Progress::More => Progress::More,
             Progress::Again => Progress::Again,
+            Progress::Failed(error) => Progress::Failed(error),
         };
         (self.lane, self.stage) = (gpu_query.lane(), Stage::Asking(gpu_query));
         Poll::Ready(progress)

@@ -23,8 +23,8 @@ const FILES: &[(&str, &str)] = files! {
     "update/complete_tree" "update/copy_mesh" "update/count_instances" "update/displace" "update/fit_instances"
     "update/fit_nodes" "update/fit_primitives" "update/hilbert" "update/looseness" "update/main" "update/mark_restarts"
     "update/place_instances" "update/pose" "update/restarts" "update/scatter" "update/sort"
-    "probe/back_face" "probe/cone" "probe/cover" "probe/kinds" "probe/lasso" "probe/lens" "probe/marks" "probe/ray"
-    "probe/region" "probe/sections" "probe/shard" "probe/visit" "probe/volume"
+    "probe/back_face" "probe/ball" "probe/cone" "probe/cover" "probe/kinds" "probe/lasso" "probe/lens" "probe/marks"
+    "probe/ray" "probe/region" "probe/sections" "probe/shard" "probe/visit" "probe/volume"
     "query/candidate" "query/cull_instances" "query/cull_meshes" "query/flat" "query/main"
     "query/relay" "query/resolve" "query/stride" "query/test_primitives" "query/walk"
 };

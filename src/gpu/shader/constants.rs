@@ -13,6 +13,7 @@ pub(crate) enum ProbeKind {
     Cone,
     Region,
     Batch,
+    Ball,
 }
 
 /// Joins those flags that hold.
@@ -97,6 +98,7 @@ constants! {
     CONE: u32 = ProbeKind::Cone as u32;
     REGION: u32 = ProbeKind::Region as u32;
     BATCH: u32 = ProbeKind::Batch as u32;
+    BALL: u32 = ProbeKind::Ball as u32;
 
     /// `Probe::flags`.
     CULL_BACK_FACES: u32 = 1;
@@ -114,6 +116,9 @@ constants! {
     ONLY_MARKS: u32 = 1024;
     ONLY_SIZED_POINTS: u32 = 2048;
     SHRINKS: u32 = 4096;
+    /// A ball may move, and may look at `Probe::only` alone.
+    MOVES: u32 = 8192;
+    ONE_INSTANCE: u32 = 16384;
 
     /// How much of an object a filter ignores.
     WHOLLY: u32 = 1;

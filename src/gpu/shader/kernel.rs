@@ -1,6 +1,6 @@
 //! The compute passes, and the variants that each is compiled in.
 
-use Variant::{Cones, General, Rays};
+use Variant::{Balls, Cones, General, Rays};
 
 use super::assembly::assemble;
 use super::threading::{GROUP_SIZE, Threading};
@@ -39,7 +39,10 @@ pub(crate) enum Variant {
     Rays,
     /// Rays, and cones without sections.
     Cones,
+    /// Rays, cones and regions.
     General,
+    /// Balls, and nothing else.
+    Balls,
 }
 
 /// What a picker compiles all its shaders with.
@@ -56,8 +59,8 @@ impl Kernel {
         let fits = [Self::FitPrimitives, Self::FitInstances, Self::FitNodes];
         let updates = [Self::Scatter, Self::Sort].into_iter().chain(sources).chain(fits);
         let culling = [Self::CullInstances, Self::CullMeshes, Self::TestPrimitives];
-        let culling = culling.into_iter().flat_map(|kernel| [Rays, Cones, General].map(kernel));
-        let others = [Self::Relay(Rays), Self::Relay(Cones), Self::Flat(Rays), Self::Flat(General)];
+        let culling = culling.into_iter().flat_map(|kernel| [Rays, Cones, General, Balls].map(kernel));
+        let others = [Rays, Cones, Balls].map(Self::Relay).into_iter().chain([Rays, General, Balls].map(Self::Flat));
         updates.chain(culling).chain(others).chain([Self::Walk, Self::Resolve])
     }
 
@@ -105,6 +108,7 @@ impl Kernel {
             ("ATOMIC_64", nominates && reduction == Reduction::Atomic64),
             ("VOLUMES", variant > Rays),
             ("GENERAL", variant == General),
+            ("BALLS", variant == Balls),
             ("COUNT_WORK", count_work),
         ];
         format!("const GROUP_SIZE = {}u;\n{}", self.group_size(threading), assemble(file, &switches))

@@ -129,7 +129,7 @@ records! {
         bits: u32,
     }
 
-    /// A ray, a batch, a cone or a region. `shaders/probe/lens.wgsl` explains its planes.
+    /// A ray, a batch, a cone, a region or a ball. `shaders/probe/lens.wgsl` explains its planes.
     struct Probe {
         clip_x: [f32; 4],
         clip_y: [f32; 4],
@@ -150,12 +150,13 @@ records! {
         range: [f32; 2],
         /// A batch's `BatchRay`s.
         rays: u32,
-        /// A volume's left, top, right and bottom, and its radius, in pixels from its centre.
+        /// A volume's left, top, right and bottom, and its radius, in pixels from its centre. A ball's reach starts as
+        /// that radius.
         rectangle: [f32; 4],
         radius: f32,
         /// The physical pixels in a logical one, for marks.
         scale_factor: f32,
-        /// A cone's reach does not shrink below this.
+        /// The reach of a cone or a ball does not shrink below this.
         least_reach: f32,
         /// A cone's depth buffer, which spans its radius, and the cells along its side.
         cover: u32,
@@ -165,6 +166,11 @@ records! {
         /// A region's lasso, and where its notes start among those of all regions.
         outline: u32,
         notes: u32,
+        /// As in `Ball`.
+        half: [f32; 3],
+        ball_radius: f32,
+        /// An instance's slot and index.
+        only: [u32; 2],
     }
 
     struct BatchRay {

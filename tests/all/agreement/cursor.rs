@@ -1,7 +1,7 @@
 //! Picks within a radius, and snaps.
 
 use glam::{DVec2, DVec3};
-use raypick::{Camera, Hit, Primitive, Query, Radius, Snap, reference};
+use raypick::{Camera, Hit, Primitive, Query, Radius, Size, Snap, SnapKind, reference};
 
 use super::{Trial, on_many_worlds};
 use crate::support::compare::difference;
@@ -15,6 +15,23 @@ fn radius_picks_agree() {
 #[test]
 fn snaps_agree() {
     on_many_worlds(snap);
+}
+
+#[test]
+fn snaps_for_measuring_agree() {
+    on_many_worlds(measuring);
+}
+
+pub(super) fn measuring(trial: &mut Trial) -> usize {
+    use SnapKind::{Corner, Edge, Face, Midpoint, Section, Vertex};
+    let choices: [&[SnapKind]; 5] =
+        [&[Corner, Midpoint, Edge], &[Midpoint, Section], &[Section, Face], &[Vertex, Edge], &[Corner]];
+    check(trial, |camera, cursor, pixels, filter, angle| {
+        // The radius's last bits stand in for further random numbers.
+        let (kinds, depth) = (choices[pixels.to_bits() as usize % 5], [1.0, 0.1, 30.0][pixels.to_bits() as usize % 3]);
+        let snap = Snap::new(camera, cursor, pixels).unwrap().filter(filter).crease_angle(angle);
+        snap.to(kinds.iter().copied()).depth_tolerance(Size::Pixels(depth))
+    })
 }
 
 pub(super) fn radius(trial: &mut Trial) -> usize {

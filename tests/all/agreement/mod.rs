@@ -1,5 +1,6 @@
 //! Every picker against the reference, on seeded scenes. `RAYPICK_SEEDS` sets how many scenes each test makes.
 
+mod balls;
 mod casings;
 mod cursor;
 mod drawn;
@@ -29,7 +30,18 @@ impl<'a> Trial<'a> {
     #[cfg(all(feature = "wgpu-31", feature = "headless"))]
     pub fn check_every_query(&mut self) {
         use raypick::SelectMode::{Inside, Touching, Visible};
-        let checks = [rays::nearest, rays::all_hits, rays::batches, cursor::radius, cursor::snap, drawn::check];
+        let checks = [
+            rays::nearest,
+            rays::all_hits,
+            rays::batches,
+            cursor::radius,
+            cursor::snap,
+            cursor::measuring,
+            drawn::check,
+            balls::closest,
+            balls::sweep,
+            balls::overlap,
+        ];
         let found = checks.map(|check| check(self));
         let selected = [Touching, Inside, Visible].map(|mode| select::check(self, mode, 6));
         assert!(!found.contains(&0) && !selected.contains(&0), "too little was found: {found:?}, {selected:?}");

@@ -8,6 +8,7 @@ mod materials;
 mod pick;
 mod rays_file;
 mod select;
+mod tools;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

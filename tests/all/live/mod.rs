@@ -1,6 +1,7 @@
 //! The GPU picker inside a renderer: scenes that change, geometry that stays in the host's buffers, and hover.
 
 mod attributes;
+mod brushes;
 mod buffers;
 mod counts;
 mod edits;

@@ -95,7 +95,12 @@ impl Editor {
                 self.twins.edit_mesh(mesh, |scene, mesh, twin| scene.replace_mesh(mesh, new.pair[twin].clone()));
                 self.meshes[index].1 = new;
             }
-            (2 | 3, Some(positions)) => {
+            (2, Some(positions)) if !positions.is_empty() => {
+                let nudged = |vertex: usize| (vertex as u32, positions[vertex] + point(rng).as_vec3() * 0.3);
+                let moves: Vec<_> = (0..positions.len()).step_by(7).take(9).map(nudged).collect();
+                self.twins.edit_mesh(mesh, |scene, mesh, _| scene.move_vertices(mesh, moves.iter().copied()));
+            }
+            (3, Some(positions)) => {
                 let bend = DMat4::from_translation(point(rng)) * DMat4::from_quat(random::rotation(rng));
                 let bent: Vec<Vec3> = positions.iter().map(|&at| bend.as_mat4().transform_point3(at)).collect();
                 self.twins.edit_mesh(mesh, |scene, mesh, _| scene.set_positions(mesh, &bent));

@@ -6,13 +6,13 @@ use fastrand::Rng;
 use glam::{DVec2, DVec3};
 use raypick::wgpu31::GpuPicker;
 use raypick::{
-    AllHits, AnyHitBatch, BatchHits, Hit, Hits, Nearest, NearestBatch, Primitive, Query, Radius, Ray, Result, Select,
-    SelectMode, Selected, Selection, Snap, SnapKind, Snapshot, Target, reference,
+    AllHits, AnyHitBatch, BatchHits, Closest, Hit, Hits, Nearest, NearestBatch, Overlap, Primitive, Query, Radius, Ray,
+    Result, Select, SelectMode, Selected, Selection, Snap, SnapKind, Snapshot, Sweep, Target, reference,
 };
 
 use crate::support::random::{World, between, point};
 
-pub const KINDS: usize = 9;
+pub const KINDS: usize = 13;
 
 /// A hit or a selected target, without ids. An instance is known by the sum of its index and its object's tag.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -55,7 +55,9 @@ fn beside_cursor(hit: Option<Hit>) -> Findings {
     let finding = |hit: Hit| {
         let position = if matches!(hit.primitive, Primitive::Sphere { .. }) { [0.0; 3] } else { hit.position };
         let name = name(hit.target, hit.tag, hit.part_tag);
-        Finding { name, snap: hit.snap, vectors: [position.into(); 6], ..Finding::default() }
+        let [from, to] = hit.edge.unwrap_or_default().map(DVec3::from);
+        let vectors = [position.into(), from.min(to), from.max(to), DVec3::ZERO, DVec3::ZERO, DVec3::ZERO];
+        Finding { name, snap: hit.snap, vectors, ..Finding::default() }
     };
     vec![hit.map(finding)]
 }
@@ -164,6 +166,20 @@ impl Questions {
             7 => Box::new(Typed(NearestBatch::new(rays).filter(filter), |hits: BatchHits| {
                 hits.iter().map(on_ray).collect()
             })),
+            8 => Box::new(Typed(
+                Closest::new(point(rng) * Self::SIZE).unwrap().filter(filter.distance(..)),
+                beside_cursor,
+            )),
+            9 => Box::new(Typed(Sweep::new(rays[0], pixels / 20.0).unwrap().filter(filter), beside_cursor)),
+            10 => {
+                let brush =
+                    Overlap::sphere(point(rng) * Self::SIZE, 1.0 + pixels / 4.0).unwrap().with_primitives(rng.bool());
+                Box::new(Typed(brush.filter(filter), selected))
+            }
+            11 => {
+                let kinds = [SnapKind::Midpoint, SnapKind::Edge, SnapKind::Section];
+                Box::new(Typed(Snap::new(camera, cursor, pixels).unwrap().to(kinds).filter(filter), beside_cursor))
+            }
             _ => Box::new(Typed(AnyHitBatch::new(rays).filter(filter), |blocked: Vec<bool>| {
                 blocked.into_iter().map(|blocked| blocked.then(Finding::default)).collect()
             })),

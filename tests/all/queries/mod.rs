@@ -1,6 +1,8 @@
 //! Each query's rule, on small scenes whose right answers are known.
 
+mod balls;
 mod filters;
+mod measuring;
 mod radius;
 mod rays;
 mod select;

@@ -8,12 +8,12 @@ use crate::support::shapes::{Triangles, add, placed};
 use crate::support::views::{orthographic, perspective};
 
 /// Snaps within 5 pixels, which are 0.5 in the world, of the cursor over (x, y).
-fn over(x: f64, y: f64) -> Snap {
+pub(super) fn over(x: f64, y: f64) -> Snap {
     Snap::new(&orthographic(), [100.0 + 10.0 * x, 100.0 - 10.0 * y], 5).unwrap()
 }
 
 #[track_caller]
-fn expect_snap(scene: &Scene, query: Snap, object: ObjectId, kind: SnapKind, position: [f64; 3]) {
+pub(super) fn expect_snap(scene: &Scene, query: Snap, object: ObjectId, kind: SnapKind, position: [f64; 3]) {
     for hit in expect_at(scene, query, object, position) {
         assert_eq!(hit.snap, Some(kind));
     }

@@ -18,6 +18,8 @@ pub fn difference(found: Option<Hit>, expected: Option<Hit>, tolerance: f64) -> 
     };
     let world_rounding = 4.0 * f64::EPSILON * gap(expected.position, [0.0; 3]);
     let local_size = gap(expected.local_position, [0.0; 3]);
+    let end_gap =
+        found.edge.iter().flatten().zip(expected.edge.iter().flatten()).map(|(&a, &b)| gap(a, b)).fold(0.0, f64::max);
     let checks = [
         (found.target == expected.target, "the targets differ"),
         (found.primitive.index() == expected.primitive.index(), "the primitives differ"),
@@ -30,6 +32,7 @@ pub fn difference(found: Option<Hit>, expected: Option<Hit>, tolerance: f64) -> 
         (gap(found.normal, expected.normal) <= 1e-3, "the normals differ"),
         (are_near(found.uv, expected.uv), "the UVs differ"),
         (are_near(found.smooth_normal, expected.smooth_normal), "the smooth normals differ"),
+        (found.edge.is_some() == expected.edge.is_some() && end_gap <= tolerance + world_rounding, "the edges differ"),
         (found.front_face == expected.front_face, "the sides differ"),
     ];
     checks.into_iter().find(|check| !check.0).map(|check| check.1)

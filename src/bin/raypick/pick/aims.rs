@@ -69,6 +69,10 @@ enum Source {
 pub struct AimArgs(Vec<Source>);
 
 impl AimArgs {
+    pub fn is_standard_input(&self) -> bool {
+        matches!(&self.0[..], [Source::File(path)] if path.as_os_str() == "-")
+    }
+
     pub fn read(&self) -> Result<Vec<Aim>> {
         let mut aims = Vec::new();
         let mut number = 0;

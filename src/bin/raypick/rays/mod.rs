@@ -5,6 +5,7 @@ mod header;
 mod message;
 mod number;
 mod records;
+mod stream;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -16,6 +17,7 @@ use header::Header;
 use message::at_line;
 use number::{Number, Spelling};
 use raypick::Ray;
+pub use stream::stream;
 
 use crate::failure::{Failure, Result};
 use crate::terminal::notice;
@@ -96,19 +98,7 @@ impl Table {
                 return Ok(());
             }
         }
-        self.add_ray(&row, line_number)
-    }
-
-    fn add_ray(&mut self, row: &Row<'_>, line_number: u64) -> Result<(), String> {
-        let cells = match &self.header {
-            Some(header) => header.choose(row)?,
-            None => row.six()?,
-        };
-        let mut numbers = [Number::default(); 6];
-        for (number, cell) in numbers.iter_mut().zip(cells) {
-            *number = self.spelling.read(cell, row.has_semicolons(), line_number)?;
-        }
-        self.rows.push((line_number, numbers));
+        self.rows.push((line_number, numbers_of(&row, self.header.as_ref(), &mut self.spelling, line_number)?));
         Ok(())
     }
 
@@ -116,13 +106,29 @@ impl Table {
         if self.rows.is_empty() {
             return Err("there are no rays: each needs a line of six numbers, its origin and its direction".into());
         }
-        let value_of = self.spelling.settle()?;
-        let ray = |&(line, numbers): &(u64, [Number; 6])| {
-            let [ox, oy, oz, dx, dy, dz] = numbers.map(&value_of);
-            Ray::new([ox, oy, oz], [dx, dy, dz]).map_err(|error| at_line(line, error))
-        };
-        self.rows.iter().map(ray).collect()
+        let value_of = self.spelling.settle().map_err(|(line, cause)| at_line(line, cause))?;
+        self.rows
+            .iter()
+            .map(|&(line, numbers)| ray_from(numbers.map(&value_of)).map_err(|e| at_line(line, e)))
+            .collect()
     }
+}
+
+fn numbers_of(
+    row: &Row<'_>,
+    header: Option<&Header>,
+    spelling: &mut Spelling,
+    line: u64,
+) -> Result<[Number; 6], String> {
+    let (cells, mut numbers) = (header.map_or_else(|| row.six(), |header| header.choose(row))?, [Number::default(); 6]);
+    for (number, cell) in numbers.iter_mut().zip(cells) {
+        *number = spelling.read(cell, row.has_semicolons(), line)?;
+    }
+    Ok(numbers)
+}
+
+fn ray_from([ox, oy, oz, dx, dy, dz]: [f64; 6]) -> Result<Ray, String> {
+    Ray::new([ox, oy, oz], [dx, dy, dz]).map_err(|error| error.to_string())
 }
 
 /// Whether a record of several lines closes its quotes, and is a ray or a header.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::message::{at_line, quote};
+use super::message::quote;
 
 const MINUS_SIGNS: [char; 2] = ['\u{2212}', '\u{2013}'];
 /// Thousands separators that are never a decimal mark.
@@ -72,13 +72,13 @@ impl Spelling {
         Ok(reading.number)
     }
 
-    /// Resolves the ambiguous numbers by how the rest of the file uses their mark.
-    pub fn settle(&self) -> Result<impl Fn(Number) -> f64, String> {
+    /// Resolves the ambiguous numbers by how the rest of the file uses their mark. An error has its line.
+    pub fn settle(&self) -> Result<impl Fn(Number) -> f64, (u64, String)> {
         for mark in Mark::BOTH {
             if let Some((line, cell)) = self.uses[mark as usize].first_doubt.as_ref().filter(|_| !self.is_clear(mark)) {
                 let [decimal, whole] = [".", ""].map(|instead| cell.replace(mark.character(), instead));
                 let advice = "write the file with decimal points, and without thousands separators";
-                return Err(at_line(*line, format!("{} is ambiguous, {decimal} or {whole}: {advice}", quote(cell))));
+                return Err((*line, format!("{} is ambiguous, {decimal} or {whole}: {advice}", quote(cell))));
             }
         }
         Ok(|number: Number| match number.doubt {

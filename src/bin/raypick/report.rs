@@ -1,14 +1,25 @@
-//! A pick's answer, as JSON or in words.
+//! An answer of hits, as JSON or in words.
+
+use std::fmt::Display;
 
 use raypick::{Hit, Hits, Primitive, SnapKind};
 use serde::Serialize;
 
-use super::aims::Aim;
 use crate::failure::Result;
 use crate::output::{NamedObject, Output, counted, object_label, point, rounded};
 use crate::setup::Setup;
 
-/// What one pixel or ray found.
+/// By their names, in the order of their ranks.
+pub const SNAP_KINDS: [(&str, SnapKind); 6] = [
+    ("corner", SnapKind::Corner),
+    ("vertex", SnapKind::Vertex),
+    ("midpoint", SnapKind::Midpoint),
+    ("edge", SnapKind::Edge),
+    ("section", SnapKind::Section),
+    ("face", SnapKind::Face),
+];
+
+/// What one pixel, ray or point found.
 pub enum Answer {
     One(Option<Hit>),
     All(Hits),
@@ -44,12 +55,14 @@ struct HitJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     snap: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    edge: Option<[[f64; 3]; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     uv: Option<[f64; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     smooth_normal: Option<[f64; 3]>,
 }
 
-pub fn print(aim: &Aim, answer: &Answer, setup: &Setup, backend: &str, out: &mut Output) -> Result {
+pub fn print(aim: impl Display, answer: &Answer, setup: &Setup, backend: &str, out: &mut Output) -> Result {
     let mut hits = answer.hits().iter().map(|hit| to_json(hit, setup));
     match answer {
         Answer::One(_) if out.json => out.json_line(&AnswerJson::One { backend, hit: hits.next() }),
@@ -67,16 +80,16 @@ pub fn print(aim: &Aim, answer: &Answer, setup: &Setup, backend: &str, out: &mut
 }
 
 fn to_json<'a>(hit: &Hit, setup: &'a Setup) -> HitJson<'a> {
-    let Hit { distance, position, normal, front_face, uv, smooth_normal, .. } = *hit;
+    let Hit { distance, position, normal, front_face, edge, uv, smooth_normal, .. } = *hit;
     let (object, index) = (NamedObject::new(&setup.model, hit.tag), hit.primitive.index());
     let (kind, barycentrics, snap) = (kind(hit), barycentrics(hit), hit.snap.map(snap_name));
-    HitJson { object, kind, index, distance, position, normal, barycentrics, front_face, snap, uv, smooth_normal }
+    HitJson { object, kind, index, distance, position, normal, barycentrics, front_face, snap, edge, uv, smooth_normal }
 }
 
 fn in_words(hit: &Hit, setup: &Setup) -> String {
-    let scale = hit.distance.min(setup.extent.diagonal());
+    let scale = if hit.distance == 0.0 { f64::INFINITY } else { hit.distance }.min(setup.extent.diagonal());
     format!(
-        "{}, {} {}{}, distance {}, at {}{}{}{}",
+        "{}, {} {}{}, distance {}, at {}{}{}{}{}",
         object_label(&setup.model, hit.tag),
         kind(hit),
         hit.primitive.index(),
@@ -84,6 +97,9 @@ fn in_words(hit: &Hit, setup: &Setup) -> String {
         rounded(hit.distance, scale),
         point(hit.position, scale),
         hit.snap.map(|snap| format!(", snapped to {}", snap_name(snap))).unwrap_or_default(),
+        hit.edge
+            .map(|[from, to]| format!(", edge from {} to {}", point(from, scale), point(to, scale)))
+            .unwrap_or_default(),
         hit.uv.map(|[u, v]| format!(", uv ({}, {})", rounded(u, 1.0), rounded(v, 1.0))).unwrap_or_default(),
         hit.smooth_normal.map(|normal| format!(", smooth normal {}", point(normal, 1.0))).unwrap_or_default(),
     )
@@ -109,9 +125,5 @@ fn barycentrics(hit: &Hit) -> [f64; 3] {
 }
 
 fn snap_name(snap: SnapKind) -> &'static str {
-    match snap {
-        SnapKind::Vertex => "vertex",
-        SnapKind::Edge => "edge",
-        _ => "face",
-    }
+    SNAP_KINDS.into_iter().find(|known| known.1 == snap).map_or("other", |known| known.0)
 }
