@@ -15,9 +15,9 @@ use crate::rules::{
 use crate::scene::{Kind, Shape, bounds_of};
 use crate::stats::Stats;
 
-/// A search that has gathered this many primitives is worth a cover, and a better one each time that it has grown fourfold.
-const PRIMITIVES_BEFORE_COVER: usize = 96;
-const COVER_STEPS_A_PRIMITIVE: usize = 24;
+/// A search that has taken this many steps is worth a cover, and a better one each time that it has grown fourfold.
+const STEPS_BEFORE_COVER: usize = 96;
+const COVER_STEPS_A_STEP: usize = 24;
 const MOST_COVER_SIDE: u32 = 256;
 
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {
@@ -49,8 +49,8 @@ struct Gather<'g, 'a> {
     groups: Vec<Culler>,
     objects: Vec<(Placed<'a>, &'a Shape, Culler)>,
     candidates: Vec<Candidate<'a>>,
-    /// The primitives that were kept so far, and at how many the next cover is due.
-    kept: usize,
+    /// The primitives that were kept and the nodes that were opened, and at how many the next cover is due.
+    steps: usize,
     cover_due: usize,
     cover: Option<Cover>,
     keeps_back_faces: bool,
@@ -79,8 +79,8 @@ impl<'g, 'a> Gather<'g, 'a> {
             groups: view.groups.iter().map(aimed).collect(),
             objects: Vec::new(),
             candidates: Vec::with_capacity(64),
-            kept: 0,
-            cover_due: PRIMITIVES_BEFORE_COVER,
+            steps: 0,
+            cover_due: STEPS_BEFORE_COVER,
             cover: None,
             keeps_back_faces,
             lacks_back_faces: false,
@@ -130,7 +130,7 @@ impl<'g, 'a> Gather<'g, 'a> {
                 Owner::Object(object) => &self.objects[object as usize].1.tree,
             };
             match nearest.content {
-                Content::Primitive(position) => self.collect(nearest.owner, position as usize, frontier),
+                Content::Primitive(position) => self.collect(nearest, position as usize, frontier),
                 Content::Subtree(link) => match (tree.follow(link), nearest.owner) {
                     (Subtree::Node(node), _) => {
                         self.open(&node.boxes, nearest, frontier, |lane| Content::Subtree(node.links[lane]));
@@ -145,7 +145,7 @@ impl<'g, 'a> Gather<'g, 'a> {
                     }
                 },
             }
-            if self.kept >= self.cover_due {
+            if self.steps >= self.cover_due {
                 self.draw_cover(floor.max(nearest.pixels.into()));
             }
         }
@@ -156,45 +156,60 @@ impl<'g, 'a> Gather<'g, 'a> {
     fn draw_cover(&mut self, reach: f64) {
         let (cone, view) = (self.cone, self.view);
         let radius = self.likely_reach.map_or(f64::INFINITY, |likely| 1.5 * likely.max(reach)).min(cone.full_reach());
-        let side = (3 * self.kept.isqrt() as u32).next_power_of_two().min(MOST_COVER_SIDE);
+        let side = (3 * self.steps.isqrt() as u32).next_power_of_two().min(MOST_COVER_SIDE);
         let surfaces = Surfaces { scene: view.scene, groups: view.groups };
-        let cover = surfaces.cover(cone, radius, (side, COVER_STEPS_A_PRIMITIVE * self.kept), self.stats);
+        let cover = surfaces.cover(cone, radius, (side, COVER_STEPS_A_STEP * self.steps), self.stats);
         self.cover = cover.or(self.cover.take());
         self.cover_due *= 4;
     }
 
+    /// The pixels from the cursor within which all of a box is surely hidden.
     #[inline]
-    fn is_covered(&self, owner: Owner, bounds: impl FnOnce() -> Aabb) -> bool {
-        let Some(cover) = &self.cover else { return false };
+    fn hidden_within(&self, owner: Owner, bounds: impl FnOnce() -> Aabb) -> f32 {
+        let Some(cover) = &self.cover else { return 0.0 };
         let (culler, may_be_ordered) = match owner {
             Owner::Group(group) => (&self.groups[group as usize], self.view.scene.ordered > 0),
             Owner::Object(object) => {
                 (&self.objects[object as usize].2, self.objects[object as usize].0.object.is_ordered())
             }
         };
-        !may_be_ordered && cover.hides(culler, bounds(), cover.radius < self.cone.full_reach())
+        match bounds() {
+            bounds if may_be_ordered || !cover.hides(culler, bounds, false) => 0.0,
+            _ if cover.radius >= self.cone.full_reach() => f32::INFINITY,
+            _ => (cover.radius as f32).next_down(),
+        }
     }
 
-    fn collect(&mut self, owner: Owner, position: usize, frontier: &mut Frontier) {
+    #[inline]
+    fn wait(&self, waiting: Waiting, frontier: &mut Frontier) {
+        if f64::from(waiting.pixels) <= self.cone.full_reach() {
+            frontier.push(waiting);
+        }
+    }
+
+    fn collect(&mut self, waiting @ Waiting { owner, pixels, .. }: Waiting, position: usize, frontier: &mut Frontier) {
         let Owner::Object(object) = owner else { return };
         let (placed, shape, _) = self.objects[object as usize];
         // It may have waited since before the cover was drawn.
-        let is_seen = |&corners: &_| !self.is_covered(owner, || bounds_of(corners));
-        let Some(corners) = shape.corners(position).filter(is_seen) else { return };
+        let Some(corners) = shape.corners(position) else { return };
+        let hidden = self.hidden_within(owner, || bounds_of(corners));
+        if hidden > pixels {
+            return self.wait(Waiting { pixels: hidden, ..waiting }, frontier);
+        }
         let candidate = Candidate { placed, primitive: shape.primitive(position), corners, carried: None };
         self.stats.primitives_tested += 1;
         // Only a search that has grown long is worth the risk of needing the back faces after all.
-        if !self.keeps_back_faces && self.kept >= PRIMITIVES_BEFORE_COVER && self.cone.is_back_face(&candidate) {
+        if !self.keeps_back_faces && self.candidates.len() >= STEPS_BEFORE_COVER && self.cone.is_back_face(&candidate) {
             self.lacks_back_faces = true;
             return;
         }
-        self.kept += 1;
+        self.steps += 1;
         frontier.shrink_to(|| self.cone.likely_reach(&candidate));
         self.candidates.push(candidate);
     }
 
     fn open(&mut self, boxes: &Boxes, parent: Waiting, frontier: &mut Frontier, content: impl Fn(usize) -> Content) {
-        self.stats.boxes_tested += WIDTH as u64;
+        (self.stats.boxes_tested, self.steps) = (self.stats.boxes_tested + WIDTH as u64, self.steps + 1);
         let culler = match parent.owner {
             Owner::Group(group) => &self.groups[group as usize],
             Owner::Object(object) => &self.objects[object as usize].2,
@@ -202,8 +217,9 @@ impl<'g, 'a> Gather<'g, 'a> {
         let pixels = culler.pixels_from(self.cone.cursor, boxes);
         let near =
             lanes(culler.sides(boxes).touching()).filter(|&lane| f64::from(pixels[lane]) <= self.cone.full_reach());
-        for lane in near.filter(|&lane| !self.is_covered(parent.owner, || boxes.get(lane))) {
-            frontier.push(Waiting { pixels: pixels[lane].max(parent.pixels), content: content(lane), ..parent });
+        for lane in near {
+            let pixels = pixels[lane].max(parent.pixels).max(self.hidden_within(parent.owner, || boxes.get(lane)));
+            self.wait(Waiting { pixels, content: content(lane), ..parent }, frontier);
         }
     }
 

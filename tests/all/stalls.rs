@@ -60,6 +60,7 @@ fn costs_of_hiding(stall: Stall, kind: Option<SnapKind>) -> Vec<(Cost, Cost)> {
     let size = if stall == Stall::BoxedCloud || stall == Stall::HiddenBall { 0.02 } else { 1.0 };
     let [(outcome, few), (_, many)] = [size, 10.0 * size].map(|size| ask(&stall.generate(size).unwrap()));
     assert_eq!(snap_of(outcome), kind, "{stall:?}");
+    eprintln!("COSTS {stall:?}: {few:?}, {many:?}");
     let is_small = few.iter().chain(&many).all(|cost| cost.primitives <= 2000);
     assert!(is_small && few.iter().all(|cost| cost.frames <= 3), "{stall:?}: {few:?}, {many:?}");
     few.into_iter().zip(many).collect()

@@ -6,12 +6,23 @@ use rayon::prelude::*;
 use raypick::bench::found::Found;
 use raypick::bench::shots::{Grid, Shot};
 use raypick::bench::task::Task;
-use raypick::bench::workload::{Placement, Workload};
+use raypick::bench::workload::{Geometry, Placement, Workload};
 
 /// Whether the scene is one mesh that stays where it stands, and so needs no upper tree.
 pub fn is_bare_mesh(workload: &Workload) -> bool {
     matches!(workload.objects[..], [only] if only.world_from_local == Affine3A::IDENTITY)
         && !workload.tasks.contains(&Task::MoveAll)
+}
+
+/// All objects as one mesh in world space.
+pub fn baked(workload: &Workload) -> Geometry {
+    let (mut positions, mut indices) = (Vec::new(), Vec::new());
+    for Placement { mesh, world_from_local } in &workload.objects {
+        let mesh = &workload.meshes[*mesh];
+        indices.extend(mesh.indices.iter().map(|index| index + positions.len() as u32));
+        positions.extend(mesh.positions.iter().map(|&at| world_from_local.transform_point3(at.into()).to_array()));
+    }
+    Geometry::new(positions, indices)
 }
 
 /// Holds what a move leaves alone, so that a move costs two additions.

@@ -4,6 +4,7 @@ mod embree;
 mod instance;
 mod obvhs;
 mod parry;
+mod parry_balls;
 mod targets;
 
 use std::io::{self, Write};

@@ -206,6 +206,7 @@ impl<T: Tree> Contestant for Obvhs<T> {
     fn apply(&mut self, change: &Change) -> Result<()> {
         let moves = match &change.edit {
             Edit::Move(moves) => moves,
+            Edit::Dab { .. } => return Err("it has no brush".into()),
             Edit::Deform(positions) => return self.meshes[0].deform(positions),
         };
         for &(object, translation) in moves {

@@ -21,7 +21,11 @@ use raypick::bench::workload::{Geometry, Workload};
 
 pub fn entries() -> Vec<Entry> {
     let tasks = &[Pick, PickInside, PickCold, Batch, Build, Memory, MoveFew, MoveAll, Refit];
-    vec![Entry::new("parry", "", tasks, || Ok(Parry::default()))]
+    vec![Entry::new("parry", "", tasks, || Ok(Parry::default())), crate::parry_balls::entry()]
+}
+
+pub fn tri_mesh(geometry: &Geometry) -> Result<TriMesh> {
+    Ok(TriMesh::new(geometry.positions.iter().copied().map(Vector::from).collect(), geometry.triangles().to_vec())?)
 }
 
 #[derive(Default)]
@@ -54,10 +58,7 @@ impl Parry {
 
 impl Contestant for Parry {
     fn load(&mut self, workload: &Workload) -> Result<()> {
-        let mesh = |geometry: &Geometry| {
-            TriMesh::new(geometry.positions.iter().copied().map(Vector::from).collect(), geometry.triangles().to_vec())
-        };
-        self.meshes = workload.meshes.par_iter().map(mesh).collect::<Result<_, _>>()?;
+        self.meshes = workload.meshes.par_iter().map(tri_mesh).collect::<Result<_>>()?;
         if !is_bare_mesh(workload) {
             let bounds = |mesh: &TriMesh| [mesh.local_aabb().mins, mesh.local_aabb().maxs].map(|p| p.to_array().into());
             let bounds: Vec<[Vec3A; 2]> = self.meshes.iter().map(bounds).collect();
@@ -98,6 +99,7 @@ impl Contestant for Parry {
                     self.tree.refit_without_opt();
                 }
             }
+            Edit::Dab { .. } => return Err("it has no brush".into()),
             Edit::Deform(positions) => self.meshes[0].update_vertices(|vertices| {
                 vertices.iter_mut().zip(positions.iter()).for_each(|(vertex, &position)| *vertex = position.into());
             }),
@@ -112,7 +114,7 @@ impl Contestant for Parry {
 }
 
 // parry is on another glam.
-fn vector(vector: Vec3A) -> Vector {
+pub fn vector(vector: Vec3A) -> Vector {
     vector.to_array().into()
 }
 

@@ -30,7 +30,13 @@ fn of_real_scene(scene: &str) -> impl Iterator<Item = Target<'_>> {
         (Batch, "cpu", 2.0, Batch, "embree"),
         (Build, "cpu", 0.75, Build, "embree"),
     ];
-    targets.into_iter().map(move |target| versus(scene, target))
+    targets.into_iter().map(move |target| versus(scene, target)).chain(of_balls(scene))
+}
+
+fn of_balls(scene: &str) -> impl Iterator<Item = Target<'_>> {
+    let targets =
+        [Closest, Overlap, Sweep].map(|task| [(task, "cpu", 1.0, task, "parry"), (task, "gpu", 4.0, Pick, "gpu")]);
+    targets.into_iter().flatten().map(move |target| versus(scene, target))
 }
 
 fn of_generated_scenes() -> Vec<Target<'static>> {
@@ -61,7 +67,10 @@ fn of_generated_scenes() -> Vec<Target<'static>> {
         versus("instances", (MoveAll, "cpu", 1.0, MoveAll, "parry")),
         versus("mesh", (Refit, "cpu", 1.0, Refit, "embree")),
         versus("instances", (Select, "cpu", 4.0, Pick, "loop")),
+        versus("mesh", (Dab, "cpu", 0.02, Refit, "cpu")),
+        versus("mesh", (Dab, "gpu", 0.02, Refit, "gpu")),
     ];
+    targets.extend(of_balls("mesh"));
     let on_both_scenes = [
         (HostTime, "gpu", 2.0, HostTime, "empty"),
         (Radius, "gpu", 3.0, Pick, "gpu"),

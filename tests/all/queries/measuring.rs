@@ -91,7 +91,8 @@ fn a_thin_sheet_hides_what_lies_deeper_than_the_tolerance() {
     let sheet = add_panel(&mut scene, 1.0, [0.0, 0.0, -3.0]);
     let behind = add_point(&mut scene, [0.0, 0.0, -3.002]);
     let camera = Lens::perspective(1.0, 0.1, 100.0, Depth::ZeroToOne).camera_at([0.0; 3], Viewport::new(1000, 1000));
-    let (snap, radius) = (Snap::new(&camera, [502.0, 501.0], 5).unwrap(), Radius::new(&camera, [502.0, 501.0], 5).unwrap());
+    let (snap, radius) =
+        (Snap::new(&camera, [502.0, 501.0], 5).unwrap(), Radius::new(&camera, [502.0, 501.0], 5).unwrap());
     expect_object(&scene, snap.clone(), behind);
     for (depth, seen) in [(Size::World(0.001), sheet), (Size::World(0.003), behind), (Size::Pixels(0.0), sheet)] {
         expect_object(&scene, snap.clone().depth_tolerance(depth), seen);

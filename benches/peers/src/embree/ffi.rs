@@ -70,6 +70,29 @@ pub struct FilterArguments {
     pub count: u32,
 }
 
+/// `RTCPointQuery`, `RTCPointQueryContext`, and the start of `RTCPointQueryFunctionArguments`.
+#[repr(C, align(16))]
+pub struct PointQuery {
+    pub point: [f32; 3],
+    pub time: f32,
+    pub radius: f32,
+}
+
+#[repr(C, align(16))]
+pub struct PointContext {
+    pub transforms: [[f32; 16]; 2],
+    pub instance: [u32; 2],
+    pub depth: u32,
+}
+
+#[repr(C)]
+pub struct PointArguments {
+    pub query: *mut PointQuery,
+    pub user: *mut c_void,
+    pub primitive: u32,
+}
+
+pub type PointFunction = unsafe extern "C" fn(arguments: *mut PointArguments) -> bool;
 pub type FilterFunction = unsafe extern "C" fn(arguments: *const FilterArguments);
 pub type MemoryMonitor = unsafe extern "C" fn(user: *mut c_void, bytes: isize, post: bool) -> bool;
 
@@ -109,6 +132,13 @@ unsafe extern "C" {
     pub fn rtcSetGeometryIntersectFilterFunction(geometry: Handle, filter: FilterFunction);
     pub fn rtcCommitGeometry(geometry: Handle);
 
+    pub fn rtcPointQuery(
+        scene: Handle,
+        query: *mut PointQuery,
+        context: *mut PointContext,
+        visit: PointFunction,
+        user: *mut c_void,
+    ) -> bool;
     pub fn rtcIntersect1(scene: Handle, ray: *mut RayHit<1>, arguments: *mut IntersectArguments);
     pub fn rtcIntersect8(valid: *const Valid8, scene: Handle, rays: *mut RayHit<8>, arguments: *mut IntersectArguments);
 }

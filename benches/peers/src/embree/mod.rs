@@ -1,5 +1,6 @@
 //! Embree, through its C interface. It reads the workload's own vertices and indices, with no copy.
 
+mod closest;
 mod ffi;
 mod filter;
 
@@ -10,7 +11,7 @@ use std::sync::atomic::{AtomicIsize, Ordering};
 use ffi::*;
 use rayon::prelude::*;
 
-use crate::instance::{in_parallel, is_bare_mesh};
+use crate::instance::{baked, in_parallel, is_bare_mesh};
 use raypick::bench::Result;
 use raypick::bench::change::{Change, Edit};
 use raypick::bench::contestants::{Contestant, Entry};
@@ -25,7 +26,7 @@ pub fn entries() -> Vec<Entry> {
         suits: Workload::is_plain_but_for_cutouts,
         ..Entry::new("embree", name, tasks, move || Embree::new(setting))
     };
-    let default = Setting { quality: QUALITY_MEDIUM, flags: 0, as_array: false, packets: false };
+    let default = Setting { quality: QUALITY_MEDIUM, flags: 0, as_array: false, packets: false, is_baked: false };
     let array = Setting { as_array: true, ..default };
     vec![
         entry("default quality", &[Pick, PickInside, PickCold, Batch, Build, Memory], default),
@@ -46,6 +47,7 @@ pub fn entries() -> Vec<Entry> {
                 Setting { quality: QUALITY_LOW, flags: SCENE_DYNAMIC, ..array },
             )
         },
+        entry("one mesh in world space", &[Closest], Setting { is_baked: true, ..default }),
         Entry {
             name: "embree-robust",
             ..entry("", &[Pick, PickInside, Batch, Build, Memory], Setting { flags: SCENE_ROBUST, ..default })
@@ -66,6 +68,8 @@ struct Setting {
     as_array: bool,
     /// Batches go eight rays at a time.
     packets: bool,
+    /// The whole scene is one mesh in world space.
+    is_baked: bool,
 }
 
 struct Embree {
@@ -199,10 +203,11 @@ impl Embree {
 
 impl Contestant for Embree {
     fn load(&mut self, workload: &Workload) -> Result<()> {
-        let (is_bare, Setting { quality, flags, as_array, .. }) = (is_bare_mesh(workload), self.setting);
+        let (is_bare, Setting { quality, flags, as_array, is_baked, .. }) =
+            (self.setting.is_baked || is_bare_mesh(workload), self.setting);
         // Meshes under moving instances never change themselves.
         let mesh_quality = if is_bare || flags != SCENE_DYNAMIC { quality } else { QUALITY_MEDIUM };
-        self.meshes = workload.meshes.clone();
+        self.meshes = if is_baked { vec![baked(workload)] } else { workload.meshes.clone() };
         let scene = |mesh| self.scene(mesh_quality, std::iter::once(self.triangles(mesh, mesh_quality)));
         self.scenes = self.meshes.iter().map(scene).collect();
         if !is_bare {
@@ -229,6 +234,11 @@ impl Contestant for Embree {
         Ok(self.cast(shot))
     }
 
+    fn closest(&mut self, shot: &Shot) -> Result<Option<Found>> {
+        // SAFETY: only the baked setting is asked, and `load` has committed its one mesh.
+        Ok(unsafe { closest::closest(self.top(), &self.meshes[0], shot) })
+    }
+
     fn batch(&mut self, grid: &Grid) -> Result<Vec<Option<Found>>> {
         if !self.setting.packets {
             return Ok(in_parallel(grid, |shot| self.cast(shot)));
@@ -249,6 +259,7 @@ impl Contestant for Embree {
                     }
                     rtcUpdateGeometryBuffer(geometry, BUFFER_TRANSFORM, 0);
                 }
+                Edit::Dab { .. } => return Err("it has no brush".into()),
                 Edit::Deform(positions) => {
                     self.meshes[0].positions = positions.clone();
                     share(geometry, BUFFER_VERTEX, FORMAT_FLOAT3, positions);
