@@ -4,6 +4,7 @@ use bevy::camera::primitives::Aabb;
 use bevy::camera::visibility::{RenderLayers, VisibilityRange};
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
+use raypick::{Depth, Viewport};
 
 use crate::settings::{RaypickCamera, RaypickSettings};
 
@@ -24,7 +25,7 @@ pub struct View {
 pub struct Candidate {
     _mesh: AnyOf<(&'static Mesh3d, &'static Mesh2d)>,
     transform: &'static GlobalTransform,
-    visibility: &'static ViewVisibility,
+    pub visibility: &'static ViewVisibility,
     layers: Option<&'static RenderLayers>,
     range: Option<&'static VisibilityRange>,
     bounds: Option<&'static Aabb>,
@@ -38,10 +39,22 @@ impl ViewItem<'_, '_> {
 
     /// Whether this camera draws that point of that entity.
     pub fn draws(&self, candidate: &CandidateItem, point: Vec3) -> bool {
-        candidate.visibility.get()
-            && self.layers.unwrap_or_default().intersects(candidate.layers.unwrap_or_default())
-            && self.has_in_range(candidate)
-            && !self.is_past_far_plane(point)
+        candidate.visibility.get() && self.shows(candidate) && !self.is_past_far_plane(point)
+    }
+
+    /// Whether an entity is on this camera's layers, and in range of it.
+    pub fn shows(&self, candidate: &CandidateItem) -> bool {
+        self.layers.unwrap_or_default().intersects(candidate.layers.unwrap_or_default()) && self.has_in_range(candidate)
+    }
+
+    /// This camera in raypick's terms. Its cursors are the logical pixels of its target.
+    pub fn lens(&self) -> Result<raypick::Camera> {
+        let sized = self.camera.physical_viewport_rect().zip(self.camera.target_scaling_factor());
+        let (rect, scale_factor) = sized.ok_or("the camera has no viewport yet")?;
+        let viewport =
+            Viewport::new(rect.width(), rect.height()).offset(rect.min.x, rect.min.y).scale_factor(scale_factor);
+        let view_from_world = self.transform.to_matrix().as_dmat4().inverse();
+        Ok(raypick::Camera::new(view_from_world, self.camera.clip_from_view(), Depth::Reversed, viewport)?)
     }
 
     fn has_in_range(&self, candidate: &CandidateItem) -> bool {

@@ -7,12 +7,15 @@ use bevy::prelude::*;
 use bevy::render::renderer::{RenderAdapter, RenderDevice, RenderQueue};
 use raypick::Layers;
 
+use crate::cast::SharedCastScene;
 use crate::eligible::takes_part;
 use crate::enabled::Enabled;
 use crate::gpu::Link;
+use crate::looks::{Looks, MeshEntity};
 use crate::mirror::{Geometry, Mirror, Placement};
 use crate::pose::Poses;
 use crate::settings::{PickBackfaces, RaypickSettings};
+use crate::thin::THIN;
 use crate::trees::Trees;
 
 /// The layer of the objects that the CPU picks in every frame.
@@ -53,7 +56,7 @@ impl Followed {
     fn route(&mut self, entity: Entity, placement: Option<Placement>, link: &mut Link) {
         let (on_cpu, on_gpu) = match &placement {
             Some(Placement { geometry: Geometry::Slab(_), .. }) => (None, placement),
-            Some(posed @ Placement { geometry: Geometry::Tree(mesh), pose: Some(_), .. })
+            Some(posed @ Placement { geometry: Geometry::Tree(mesh), pose: Some(_), layers: ALWAYS, .. })
                 if link.has_picker() && mesh.primitive_count() > MOST_POSED_TRIANGLES =>
             {
                 (Some(Placement { layers: IN_RESERVE, ..posed.clone() }), placement)
@@ -74,13 +77,6 @@ type Edited = Or<(
     Changed<Pickable>,
     Added<PickBackfaces>,
 )>;
-type MeshEntity = (
-    AnyOf<(&'static Mesh3d, &'static Mesh2d)>,
-    &'static GlobalTransform,
-    &'static InheritedVisibility,
-    Option<&'static Pickable>,
-    Has<PickBackfaces>,
-);
 
 #[derive(SystemParam)]
 pub struct Changes<'w, 's> {
@@ -108,6 +104,8 @@ pub fn follow(
     mut followed: ResMut<Followed>,
     mut trees: ResMut<Trees>,
     mut link: ResMut<Link>,
+    mut looks: ResMut<Looks>,
+    casts: Res<SharedCastScene>,
     mut changes: Changes,
     mut enabled: Enabled,
     mut poses: Poses,
@@ -126,25 +124,31 @@ pub fn follow(
     let mut changed = changes.list(settings.is_changed());
     let enabled = enabled.read();
     changed.extend(enabled.iter());
+    changed.append(&mut looks.changed);
     poses.list_changed(&enabled, &mut changed);
     let limits = link.slab_limits();
-    let mut reshaped: Vec<_> = asset_events.read().filter_map(|&event| trees.note(event, &assets, limits)).collect();
+    link.set_attributes(settings.attributes);
+    let mut reshaped: Vec<_> =
+        asset_events.read().filter_map(|&event| trees.note(event, &assets, limits, &settings)).collect();
     reshaped.extend(trees.advance(&assets));
     changed.extend(reshaped.iter().filter_map(|asset| followed.users.get(asset)).flatten());
     changed.sort_unstable();
     changed.dedup();
 
+    reshaped.sort_unstable();
+    casts.lock().note(changed.iter().map(|&entity| (entity, entities.contains(entity))), &reshaped);
+
     for entity in changed {
-        let shown = entities
-            .get(entity)
-            .ok()
-            .filter(|(_, _, visibility, pickable, _)| visibility.get() && takes_part(*pickable, &settings));
-        let asset =
-            shown.and_then(|((mesh_3d, mesh_2d), ..)| mesh_3d.map(AssetId::from).or(mesh_2d.map(AssetId::from)));
-        let geometry = asset.and_then(|asset| trees.geometry(asset, &assets));
-        let placement = shown.zip(geometry).map(|(((mesh_3d, _), transform, _, _, backfaces), (geometry, rig))| {
-            let (world_from_local, pose) = poses.of(entity, transform, rig);
-            Placement { geometry, world_from_local, pose, two_sided: backfaces || mesh_3d.is_none(), layers: ALWAYS }
+        let shown =
+            entities.get(entity).ok().filter(|item| item.visibility.get() && takes_part(item.pickable, &settings));
+        let (asset, look) = shown.as_ref().and_then(|item| looks.of(item)).unzip();
+        let is_thin = asset.is_some_and(|asset| trees.is_thin(asset));
+        let geometry = asset
+            .filter(|_| !is_thin || settings.line_tolerance.is_some())
+            .and_then(|asset| trees.geometry(asset, &assets));
+        let placement = shown.zip(look).zip(geometry).map(|((item, look), (geometry, rig))| {
+            let (world_from_local, pose) = poses.of(entity, item.transform, rig);
+            Placement { geometry, world_from_local, pose, look, layers: if is_thin { THIN } else { ALWAYS } }
         });
         followed.set_asset(entity, asset);
         followed.route(entity, placement, &mut link);

@@ -15,22 +15,38 @@
 //!
 //! A mesh with a copy in the main world is picked on the CPU, in the frame in which the pointer moves. The others, and
 //! large posed ones, are picked on the GPU: hovering over them lags by two frames or more, but a press does not.
+//!
+//! Any system can ask for rays, closest points, sweeps, overlaps and selections through [`Raypick`].
 
+mod cast;
 mod convert;
 mod eligible;
 mod enabled;
 mod follow;
 mod gpu;
+mod hits;
+mod looks;
+#[cfg(feature = "bevy_pbr")]
+mod materials;
+#[cfg(feature = "mesh_picking")]
+mod mesh_picking;
 mod mirror;
 mod pick;
 mod pose;
 mod settings;
+mod thin;
 mod trees;
 
 use bevy::picking::{PickingSettings, PickingSystems};
 use bevy::prelude::*;
 
-pub use pick::TriangleHit;
+pub use cast::{CastSettings, CastVisibility, Raypick};
+pub use hits::{LineHit, MeshHit, PointHit, PrimitiveHit, TriangleHit};
+#[cfg(feature = "bevy_pbr")]
+pub use materials::RaypickMaterialsPlugin;
+#[cfg(feature = "mesh_picking")]
+pub use mesh_picking::RaypickMeshPickingPlugin;
+pub use raypick::SelectMode;
 pub use settings::{PickBackfaces, RaypickCamera, RaypickSettings, RaypickSystems};
 
 /// Makes raypick a picking back end for meshes.
@@ -41,9 +57,28 @@ pub struct RaypickPlugin;
 
 impl Plugin for RaypickPlugin {
     fn build(&self, app: &mut App) {
+        Backend::add_once(app);
+    }
+}
+
+/// What every one of the public plugins needs, so that any of them may be added alone, or all in any order.
+struct Backend;
+
+impl Backend {
+    fn add_once(app: &mut App) {
+        if !app.is_plugin_added::<Self>() {
+            app.add_plugins(Self);
+        }
+    }
+}
+
+impl Plugin for Backend {
+    fn build(&self, app: &mut App) {
         app.init_resource::<RaypickSettings>()
             .init_resource::<trees::Trees>()
             .init_resource::<follow::Followed>()
+            .init_resource::<looks::Looks>()
+            .init_resource::<cast::SharedCastScene>()
             .init_resource::<gpu::Link>()
             .configure_sets(PreUpdate, RaypickSystems.in_set(PickingSystems::Backend))
             .add_systems(PreUpdate, pick::pick.run_if(PickingSettings::hover_should_run).in_set(RaypickSystems))

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use bevy::ecs::system::NonSendMarker;
-use bevy::math::DVec3;
+use bevy::picking::backend::PointerHits;
 use bevy::picking::backend::ray::{RayId, RayMap};
-use bevy::picking::backend::{HitData, PointerHits};
 use bevy::picking::pointer::{PointerAction, PointerInput};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
@@ -14,18 +13,9 @@ use raypick::{CpuPicker, Filter, Hit, Layers, Ray};
 use crate::eligible::{Candidate, View, takes_part};
 use crate::follow::{ALWAYS, Followed};
 use crate::gpu::{Link, Question, Reply};
-use crate::mirror::entities_along;
+use crate::hits::{hit_data, narrow};
 use crate::settings::RaypickSettings;
-
-/// The triangle that was hit. Read it with [`HitData::extra_as`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct TriangleHit {
-    /// Its place in the mesh. It starts at the mesh's index `3 * index` in a list, and at `index` in a strip.
-    pub index: u32,
-    /// The weights of its corners, in the order of the mesh's indices.
-    pub barycentrics: Vec3,
-}
+use crate::thin;
 
 /// What is known of one pointer in one camera.
 pub struct Track {
@@ -112,33 +102,38 @@ pub fn pick(
         track.consult_gpu(id, ray, is_pressed.then_some(settings.press_timeout), &mut link);
 
         let filter = Filter::new().layers(if is_pressed || link.is_failing() { Layers::ALL } else { ALWAYS });
-        let answer = picker.pick(followed.cpu.scene(), entities_along(ray).filter(filter));
+        let answer = picker.pick(followed.cpu.scene(), followed.cpu.entities_along(ray, filter));
         let answer = answer.inspect_err(|error| warn_once!("a pick on the CPU failed: {error}"));
         track.merge(answer.map(|answer| answer.value.hits).unwrap_or_default(), &link);
 
-        let mut picks = Vec::new();
-        for (_, hit) in &track.hits {
-            let entity = Entity::from_bits(hit.tag);
-            let Ok(candidate) = candidates.get(entity) else { continue };
-            if takes_part(candidate.pickable, &settings) && view.draws(&candidate, narrow(hit.position)) {
-                picks.push((entity, hit_data(id.camera, hit)));
-                if candidate.pickable.is_none_or(|pickable| pickable.should_block_lower) {
-                    break;
-                }
-            }
+        // Whether a hit counts and, if so, whether it blocks those behind it.
+        let blocks = |hit: &Hit| {
+            let candidate = candidates.get(Entity::from_bits(hit.tag)).ok()?;
+            let counts = takes_part(candidate.pickable, &settings) && view.draws(&candidate, narrow(hit.position));
+            counts.then(|| candidate.pickable.is_none_or(|pickable| pickable.should_block_lower))
+        };
+        let mut hits = up_to_first_block(track.hits.iter().map(|&(_, hit)| hit), blocks);
+        if let Some((pixels, lens)) = settings.line_tolerance.and_then(|pixels| Some((pixels, view.lens().ok()?))) {
+            let surface = hits.last().filter(|&last| blocks(last) == Some(true)).map(|last| last.distance);
+            let near = thin::near((&mut picker, followed.cpu.scene()), (lens, ray, pixels), surface);
+            hits.extend(up_to_first_block(near, blocks));
+            hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+            hits = up_to_first_block(hits, blocks);
         }
-        if !picks.is_empty() {
+        if !hits.is_empty() {
+            let picks = hits.iter().map(|hit| (Entity::from_bits(hit.tag), hit_data(id.camera, hit))).collect();
             output.write(PointerHits::new(id.pointer, picks, view.camera.order as f32));
         }
     }
 }
 
-fn hit_data(camera: Entity, hit: &Hit) -> HitData {
-    let barycentrics = narrow(hit.primitive.barycentrics().unwrap_or_default());
-    let triangle = TriangleHit { index: hit.primitive.index(), barycentrics };
-    HitData::new_with_extra(camera, hit.distance as f32, Some(narrow(hit.position)), Some(narrow(hit.normal)), triangle)
-}
-
-fn narrow(vector: [f64; 3]) -> Vec3 {
-    DVec3::from(vector).as_vec3()
+fn up_to_first_block(hits: impl IntoIterator<Item = Hit>, blocks: impl Fn(&Hit) -> Option<bool>) -> Vec<Hit> {
+    let mut kept = Vec::new();
+    for (hit, blocks) in hits.into_iter().filter_map(|hit| Some((hit, blocks(&hit)?))) {
+        kept.push(hit);
+        if blocks {
+            break;
+        }
+    }
+    kept
 }

@@ -22,11 +22,29 @@ pub struct RaypickSettings {
     /// On by default. Without it the app starts sooner and they compile on another thread. Until they are done, a mesh
     /// that only the GPU can read is not picked.
     pub wait_for_shaders: bool,
+    /// The logical pixels from the pointer within which meshes of lines or points are picked. By default they are not.
+    ///
+    /// A mesh that leaves the main world is kept for that only if this is set by then.
+    pub line_tolerance: Option<f32>,
+    /// Whether hits have UVs and smooth normals, which masks need too. On by default. It holds for the meshes that are added
+    /// or edited afterwards, and takes 20 bytes a vertex or, for a mesh in Bevy's buffers, 64 bytes of GPU memory a triangle.
+    pub attributes: bool,
+    /// Whether a skinned mesh that leaves the main world is copied first, so that the CPU can pick it. On by default.
+    ///
+    /// Without it the GPU poses it from Bevy's buffers, and it is picked as any other mesh that only the GPU can read.
+    pub copy_skinned_meshes: bool,
 }
 
 impl Default for RaypickSettings {
     fn default() -> Self {
-        Self { require_markers: false, press_timeout: Duration::from_millis(100), wait_for_shaders: true }
+        Self {
+            require_markers: false,
+            press_timeout: Duration::from_millis(100),
+            wait_for_shaders: true,
+            line_tolerance: None,
+            attributes: true,
+            copy_skinned_meshes: true,
+        }
     }
 }
 

@@ -12,8 +12,9 @@ use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task};
 use raypick::MeshBuilder;
 
-use crate::convert::{Rig, SlabLimits, Triangles};
+use crate::convert::{Primitives, Rig, SlabLimits};
 use crate::mirror::Geometry;
+use crate::settings::RaypickSettings;
 
 /// The triangles that one frame may put into trees, of meshes for which the GPU could stand in.
 const TRIANGLES_A_FRAME: usize = 8192;
@@ -31,6 +32,8 @@ struct Source {
     tree: Tree,
     rig: Rig,
     is_drawn: bool,
+    is_thin: bool,
+    with_attributes: bool,
     /// Whether the GPU picker can read the mesh from Bevy's buffers.
     is_in_slab: bool,
 }
@@ -57,10 +60,11 @@ impl Trees {
         event: AssetEvent<Mesh>,
         assets: &Assets<Mesh>,
         limits: SlabLimits,
+        settings: &RaypickSettings,
     ) -> Option<AssetId<Mesh>> {
         let (id, source) = match event {
             AssetEvent::Added { id } | AssetEvent::Modified { id } => {
-                (id, assets.get(id).and_then(|mesh| Source::new(mesh, limits)))
+                (id, assets.get(id).and_then(|mesh| Source::new(mesh, limits, settings)))
             }
             // Bevy goes on drawing a removed mesh for as long as a handle to it is left.
             AssetEvent::Removed { id } if self.sources.get(&id)?.is_drawn => return None,
@@ -82,7 +86,7 @@ impl Trees {
         self.builds.retain(|&id, build| {
             match build {
                 Build::Due { in_frames: 0 } => {
-                    let Some(copy) = assets.get(id).and_then(Triangles::of).map(|mesh| mesh.copy()) else {
+                    let Some(copy) = self.sources.get(&id).and_then(|source| source.copy(assets.get(id)?)) else {
                         return false;
                     };
                     *build = Build::Running(AsyncComputeTaskPool::get().spawn(async { copy.build() }));
@@ -101,17 +105,17 @@ impl Trees {
         ended
     }
 
-    /// Where to read a mesh this frame. `None` if it is not loaded, or has no triangles that can be read.
+    /// Where to read a mesh this frame. `None` if it is not loaded, or has nothing that can be read.
     pub fn geometry(&mut self, id: AssetId<Mesh>, assets: &Assets<Mesh>) -> Option<(Geometry, Rig)> {
         let source = self.sources.get_mut(&id)?;
         match std::mem::replace(&mut source.tree, Tree::Absent) {
-            Tree::Unbuilt => match assets.get(id).and_then(Triangles::of) {
-                Some(mesh) if source.is_in_slab && mesh.count() > self.triangles_left => {
+            Tree::Unbuilt => match assets.get(id).and_then(Primitives::of) {
+                Some(mesh) if (source.is_in_slab || source.is_thin) && mesh.count() > self.triangles_left => {
                     self.builds.insert(id, Build::Due { in_frames: QUIET_FRAMES });
                 }
                 Some(mesh) => {
                     self.triangles_left = self.triangles_left.saturating_sub(mesh.count());
-                    source.accept(id, mesh.copy().build());
+                    source.accept(id, mesh.copy(source.with_attributes).build());
                 }
                 None => {}
             },
@@ -123,19 +127,49 @@ impl Trees {
             _ => source.is_in_slab.then_some((Geometry::Slab(id), source.rig)),
         }
     }
+
+    pub fn is_thin(&self, id: AssetId<Mesh>) -> bool {
+        self.sources.get(&id).is_some_and(|source| source.is_thin)
+    }
+
+    pub fn rig(&self, id: AssetId<Mesh>) -> Rig {
+        self.sources.get(&id).map(|source| source.rig).unwrap_or_default()
+    }
+
+    pub fn built(&self, id: AssetId<Mesh>) -> Option<Arc<raypick::Mesh>> {
+        if let Tree::Built(mesh) = &self.sources.get(&id)?.tree { Some(mesh.clone()) } else { None }
+    }
+
+    /// A tree for someone who cannot wait, if there is anything to build one from.
+    pub fn build_now(&self, id: AssetId<Mesh>, assets: &Assets<Mesh>) -> Option<Arc<raypick::Mesh>> {
+        let source = self.sources.get(&id)?;
+        let copy = if let Tree::Copied(copy) = &source.tree {
+            MeshBuilder::clone(copy)
+        } else {
+            source.copy(assets.get(id)?)?
+        };
+        copy.build().inspect_err(|error| warn!("{id} cannot be cast at: {error}")).ok().map(Arc::new)
+    }
 }
 
 impl Source {
-    fn new(mesh: &Mesh, limits: SlabLimits) -> Option<Self> {
-        let triangles = Triangles::of(mesh)?;
+    fn new(mesh: &Mesh, limits: SlabLimits, settings: &RaypickSettings) -> Option<Self> {
+        let (primitives, with_attributes) = (Primitives::of(mesh)?, settings.attributes);
+        let (rig, is_thin) = (primitives.rig(), primitives.is_thin());
         let is_drawn = mesh.asset_usage.contains(RenderAssetUsages::RENDER_WORLD);
-        let is_in_slab = is_drawn && triangles.is_readable_in_place(limits);
+        let is_in_slab =
+            is_drawn && primitives.is_readable_in_place(limits) && !(rig.has_skin && settings.copy_skinned_meshes);
         let tree = match (mesh.asset_usage == RenderAssetUsages::RENDER_WORLD, is_in_slab) {
             (false, _) => Tree::Unbuilt,
-            (true, false) => Tree::Copied(Box::new(triangles.copy())),
+            (true, false) if is_thin && settings.line_tolerance.is_none() => Tree::Absent,
+            (true, false) => Tree::Copied(Box::new(primitives.copy(with_attributes))),
             (true, true) => Tree::Absent,
         };
-        Some(Self { tree, rig: triangles.rig(), is_drawn, is_in_slab })
+        Some(Self { tree, rig, is_drawn, is_thin, with_attributes, is_in_slab })
+    }
+
+    fn copy(&self, mesh: &Mesh) -> Option<MeshBuilder> {
+        Some(Primitives::of(mesh)?.copy(self.with_attributes))
     }
 
     fn accept(&mut self, id: AssetId<Mesh>, built: raypick::Result<raypick::Mesh>) {

@@ -77,6 +77,11 @@ impl Link {
         self.limits.data = bytes;
     }
 
+    /// Sets whether the meshes that are found from now on have UVs and normals.
+    pub fn set_attributes(&mut self, attributes: bool) {
+        self.orders.attributes = attributes;
+    }
+
     /// Which of the meshes that are added or edited now may be left to the GPU.
     pub fn slab_limits(&self) -> SlabLimits {
         if self.has_picker && self.shares_vertex_buffers && !self.is_failing { self.limits } else { default() }

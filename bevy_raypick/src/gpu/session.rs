@@ -7,9 +7,9 @@ use bevy::picking::backend::ray::RayId;
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use raypick::wgpu29::{Compiler, GpuPicker, wgpu};
-use raypick::{AllHits, Error, GpuOptions, Hit, Ray, Scene, Shaders, Ticket};
+use raypick::{AllHits, Error, Filter, GpuOptions, Hit, Ray, Scene, Shaders, Ticket};
 
-use crate::mirror::entities_along;
+use crate::mirror::Mirror;
 
 /// With this many picks of one ray under way, the next waits, so that a slow GPU does not fall ever further behind.
 const MOST_IN_FLIGHT: usize = 4;
@@ -109,7 +109,8 @@ impl Session {
     }
 
     /// Submits the questions that are due.
-    pub fn ask(&mut self, frame: u64, questions: &HashMap<RayId, Question>, scene: &Scene) {
+    pub fn ask(&mut self, frame: u64, questions: &HashMap<RayId, Question>, mirror: &Mirror) {
+        let scene = mirror.scene();
         if !self.compiler.is_compiled(shaders()) {
             return;
         }
@@ -123,7 +124,7 @@ impl Session {
             };
             if is_due {
                 self.asked.insert(id, Asked { question, frame, revision: scene.revision(), pause });
-                match self.picker.request(entities_along(question.ray)) {
+                match self.picker.request(mirror.entities_along(question.ray, Filter::new())) {
                     Ok(ticket) => self.in_flight.push(InFlight { id, frame, ray: question.ray, ticket }),
                     Err(error) => self.end(id, frame, question.ray, Err(error)),
                 }
@@ -140,12 +141,12 @@ impl Session {
     }
 
     /// Submits a pick that nobody reads, to upload the scene.
-    pub fn warm_up(&mut self, scene: &Scene) {
+    pub fn warm_up(&mut self, mirror: &Mirror) {
         if !self.compiler.is_compiled(shaders()) {
             return;
         }
-        let ticket = Ray::new(Vec3::ZERO, Vec3::Z).and_then(|ray| self.picker.request(entities_along(ray)));
-        if let Err(error) = ticket.and_then(|_kept_until_submitted| self.submit(scene)) {
+        let ticket = Ray::new(Vec3::ZERO, Vec3::Z).and_then(|ray| self.picker.request(AllHits::new(ray)));
+        if let Err(error) = ticket.and_then(|_kept_until_submitted| self.submit(mirror.scene())) {
             self.note_failure(&error);
         }
     }
@@ -168,9 +169,9 @@ impl Session {
     }
 
     /// Picks and waits for the GPU. `enter` hears of each phase, and abandons the pick by returning false.
-    pub fn pick_blocking(&mut self, ray: Ray, scene: &Scene, enter: impl Fn(Phase) -> bool) -> Option<Vec<Hit>> {
+    pub fn pick_blocking(&mut self, ray: Ray, mirror: &Mirror, enter: impl Fn(Phase) -> bool) -> Option<Vec<Hit>> {
         self.compiler.is_compiled(shaders()).then_some(())?;
-        self.try_pick_blocking(ray, scene, enter).unwrap_or_else(|error| {
+        self.try_pick_blocking(ray, mirror, enter).unwrap_or_else(|error| {
             self.note_failure(&error);
             Some(Vec::new())
         })
@@ -179,13 +180,13 @@ impl Session {
     fn try_pick_blocking(
         &mut self,
         ray: Ray,
-        scene: &Scene,
+        mirror: &Mirror,
         enter: impl Fn(Phase) -> bool,
     ) -> raypick::Result<Option<Vec<Hit>>> {
-        let mut ticket = self.picker.request(entities_along(ray))?;
+        let mut ticket = self.picker.request(mirror.entities_along(ray, Filter::new()))?;
         // A pick whose queues overflow takes further rounds.
         while enter(Phase::Encoding) {
-            self.submit(scene)?;
+            self.submit(mirror.scene())?;
             if !enter(Phase::Submitted) {
                 break;
             }

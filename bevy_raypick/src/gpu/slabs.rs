@@ -1,15 +1,15 @@
 //! Finds meshes in Bevy's slabs: the shared vertex and index buffers, which Bevy replaces as they grow.
 
 use bevy::ecs::system::SystemParam;
-use bevy::mesh::MeshVertexBufferLayout;
+use bevy::mesh::{MeshVertexAttribute, MeshVertexBufferLayout};
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use bevy::render::mesh::allocator::{MeshAllocator, MeshSlabId};
 use bevy::render::mesh::{RenderMesh, RenderMeshBufferInfo};
 use bevy::render::render_asset::{ExtractedAssets, RenderAssets};
-use bevy::render::render_resource::{IndexFormat, VertexFormat};
+use bevy::render::render_resource::IndexFormat;
 use raypick::wgpu29::GpuPicker;
-use raypick::{BufferId, HostMesh};
+use raypick::{BufferId, HostAttribute, HostMesh, VertexFormat};
 
 use crate::convert::{drawn_count, topology};
 use crate::mirror::{Geometry, Mirror};
@@ -23,6 +23,7 @@ pub struct RenderMeshes<'w> {
 
 #[derive(Default)]
 pub struct Slabs {
+    pub with_attributes: bool,
     bound: HashMap<MeshSlabId, BufferId>,
     /// Meshes whose place may be new.
     sought: HashSet<AssetId<Mesh>>,
@@ -90,7 +91,7 @@ impl Slabs {
         meshes: &RenderMeshes,
     ) -> Option<(HostMesh, Vec<(MeshSlabId, BufferId)>)> {
         let (mesh, slabs) = (meshes.prepared.get(asset)?, meshes.allocator.mesh_slabs(&asset)?);
-        let topology = topology(mesh.primitive_topology())?;
+        let topology = topology(mesh.primitive_topology());
         let drawn = |count: u32| drawn_count(topology, count as usize) as u32;
         let mut used = Vec::new();
         let mut name = |slab| {
@@ -101,9 +102,22 @@ impl Slabs {
 
         let stride = mesh.layout.0.layout().array_stride;
         let first_vertex = meshes.allocator.mesh_vertex_slice(&asset)?.range.start;
-        let offset = u64::from(first_vertex) * stride + position_offset(&mesh.layout.0)?;
+        let vertices = name(slabs.vertex_slab_id);
+        let attribute = |wanted, format| {
+            let offset = u64::from(first_vertex) * stride + offset_of(&mesh.layout.0, wanted)?;
+            Some(HostAttribute::new(vertices, format, offset, stride))
+        };
+        let floats = |wanted| attribute(wanted, VertexFormat::Float32);
         let count = if mesh.indexed() { mesh.vertex_count } else { drawn(mesh.vertex_count) };
-        let mut host = HostMesh::new(name(slabs.vertex_slab_id), offset, stride, count).topology(topology);
+        let mut host = HostMesh::with_positions(floats(Mesh::ATTRIBUTE_POSITION)?, count).topology(topology);
+        if self.with_attributes {
+            host = floats(Mesh::ATTRIBUTE_UV_0).into_iter().fold(host, HostMesh::uvs);
+            host = floats(Mesh::ATTRIBUTE_NORMAL).into_iter().fold(host, HostMesh::normals);
+        }
+        let joints = attribute(Mesh::ATTRIBUTE_JOINT_INDEX, VertexFormat::Uint16);
+        if let Some((joints, weights)) = joints.zip(floats(Mesh::ATTRIBUTE_JOINT_WEIGHT)) {
+            host = host.skin(joints, weights);
+        }
         if let RenderMeshBufferInfo::Indexed { count, index_format } = mesh.buffer_info {
             let first = meshes.allocator.mesh_index_slice(&asset)?.range.start;
             let format = match index_format {
@@ -116,8 +130,9 @@ impl Slabs {
     }
 }
 
-fn position_offset(layout: &MeshVertexBufferLayout) -> Option<u64> {
-    let place = layout.attribute_ids().iter().position(|&id| id == Mesh::ATTRIBUTE_POSITION.id)?;
+/// Where an attribute starts in a vertex, if it has the format that Bevy's own meshes give it.
+fn offset_of(layout: &MeshVertexBufferLayout, wanted: MeshVertexAttribute) -> Option<u64> {
+    let place = layout.attribute_ids().iter().position(|&id| id == wanted.id)?;
     let attribute = layout.layout().attributes.get(place)?;
-    (attribute.format == VertexFormat::Float32x3).then_some(attribute.offset)
+    (attribute.format == wanted.format).then_some(attribute.offset)
 }

@@ -18,6 +18,7 @@ use crate::mirror::{Geometry, Mirror, Placement};
 #[derive(Default)]
 pub struct Orders {
     pub frame: u64,
+    pub attributes: bool,
     pub placements: EntityHashMap<Option<Placement>>,
     pub questions: HashMap<RayId, Question>,
 }
@@ -100,11 +101,12 @@ impl Worker {
             }
             self.mirror.place(entity, placement);
         }
+        self.slabs.with_attributes = orders.attributes;
         has_new_meshes |= self.slabs.update(meshes, &mut self.mirror, &mut session.picker);
-        session.ask(orders.frame, &orders.questions, self.mirror.scene());
+        session.ask(orders.frame, &orders.questions, &self.mirror);
         // On a touch screen nothing hovers, and the first tap would spend its timeout on the upload.
         if has_new_meshes && orders.questions.is_empty() && !session.is_failing() {
-            session.warm_up(self.mirror.scene());
+            session.warm_up(&self.mirror);
         }
     }
 
@@ -114,6 +116,6 @@ impl Worker {
 
     /// As [`Session::pick_blocking`].
     pub fn pick_blocking(&mut self, ray: Ray, enter: impl Fn(Phase) -> bool) -> Option<Vec<Hit>> {
-        self.session.as_mut()?.pick_blocking(ray, self.mirror.scene(), enter)
+        self.session.as_mut()?.pick_blocking(ray, &self.mirror, enter)
     }
 }
