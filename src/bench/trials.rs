@@ -112,11 +112,18 @@ impl<'a> Trials<'a> {
                 for shot in shots.iter().take(given.len()).skip(expected.len()) {
                     expected.push(ask(task, &mut self.baseline, camera, shot)?);
                 }
+                if task == Task::Sweep {
+                    for ((given, &expected), shot) in given.iter_mut().zip(&expected).zip(shots) {
+                        if stops_just_short(&mut self.baseline, shot, *given, expected)? {
+                            *given = expected;
+                        }
+                    }
+                }
                 if answers {
                     let slack = match task {
                         // Triangles that a sphere's rim grazes.
                         Task::Overlap => 4.0,
-                        // A peer may step towards the contact, and stop short of it.
+                        // A peer that steps towards a contact may also step a little past it.
                         Task::Sweep => shots[0].radius / 20.0,
                         _ => shots::slack(self.workload, &shots[..given.len()]),
                     };
@@ -294,6 +301,16 @@ impl<'a> Trials<'a> {
         }
         Ok(())
     }
+}
+
+/// A peer steps towards a sweep's contact, and ends when it is near. That shows as a small gap round its sphere, where a
+/// contact that the baseline had missed would leave none.
+fn stops_just_short(baseline: &mut Picker, shot: &Shot, given: Option<Found>, expected: Option<Found>) -> Result<bool> {
+    let Some(stop) = given.filter(|given| expected.is_none_or(|expected| given.distance < expected.distance)) else {
+        return Ok(false);
+    };
+    let centre = Shot::along(Ray::new(shot.origin + shot.direction * stop.distance, shot.direction)?, shot.cursor);
+    Ok(baseline.closest(&centre)?.is_some_and(|closest| (1.0..1.5).contains(&(closest.distance / shot.radius))))
 }
 
 #[inline]

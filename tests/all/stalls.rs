@@ -60,16 +60,17 @@ fn costs_of_hiding(stall: Stall, kind: Option<SnapKind>) -> Vec<(Cost, Cost)> {
     let size = if stall == Stall::BoxedCloud || stall == Stall::HiddenBall { 0.02 } else { 1.0 };
     let [(outcome, few), (_, many)] = [size, 10.0 * size].map(|size| ask(&stall.generate(size).unwrap()));
     assert_eq!(snap_of(outcome), kind, "{stall:?}");
-    eprintln!("COSTS {stall:?}: {few:?}, {many:?}");
     let is_small = few.iter().chain(&many).all(|cost| cost.primitives <= 2000);
     assert!(is_small && few.iter().all(|cost| cost.frames <= 3), "{stall:?}: {few:?}, {many:?}");
     few.into_iter().zip(many).collect()
 }
 
 #[test]
-fn what_a_flat_wall_hides_costs_next_to_nothing() {
-    for stall in [Stall::Casing, Stall::HiddenBall] {
-        for (few, many) in costs_of_hiding(stall, Some(SnapKind::Face)) {
+fn what_a_wall_hides_costs_next_to_nothing() {
+    let walls =
+        [(Stall::Casing, SnapKind::Face), (Stall::HiddenBall, SnapKind::Face), (Stall::CurvedCasing, SnapKind::Vertex)];
+    for (stall, kind) in walls {
+        for (few, many) in costs_of_hiding(stall, Some(kind)) {
             let scales = many.boxes + many.primitives <= 2 * (few.boxes + few.primitives);
             assert!(scales && many.frames <= 3, "{stall:?}: {few:?}, and with ten times as much {many:?}");
         }
@@ -79,9 +80,7 @@ fn what_a_flat_wall_hides_costs_next_to_nothing() {
 /// In these, the boxes that are tested do grow with the contents.
 #[test]
 fn other_casings_keep_the_hidden_primitives_out() {
-    for (stall, kind) in [(Stall::CurvedCasing, Some(SnapKind::Vertex)), (Stall::BoxedCloud, None)] {
-        assert!(costs_of_hiding(stall, kind).iter().all(|(_, many)| many.frames <= 3), "{stall:?}");
-    }
+    assert!(costs_of_hiding(Stall::BoxedCloud, None).iter().all(|(_, many)| many.frames <= 3));
     // From afar, an edge of the casing lies 6 pixels from the cursor.
     costs_of_hiding(Stall::CasingFar, Some(SnapKind::Edge));
 }

@@ -3,7 +3,7 @@
 use glam::{DMat4, DVec3};
 use raypick::{Closest, ClosestBatch, Filter, Hit, Overlap, Primitive, Query, Sweep, reference};
 
-use super::{Trial, on_many_worlds};
+use super::{Trial, on_many_worlds, with_place_of};
 use crate::support::compare::assert_same_hit;
 use crate::support::random::{World, between, linear, point};
 
@@ -32,12 +32,6 @@ fn filter(Trial { world, rng, .. }: &mut Trial) -> Filter {
     }
 }
 
-fn is_a_line(world: &World, hit: &Hit) -> bool {
-    let &[a, b, c] = world.scene.corners(hit.target, hit.primitive.index()).unwrap().positions() else { return false };
-    let [a, b, c] = [a, b, c].map(DVec3::from);
-    (b - a).cross(c - a).length() < 1e-6 * a.distance_squared(b).max(a.distance_squared(c))
-}
-
 #[track_caller]
 fn assert_agrees(context: impl std::fmt::Display, world: &World, found: Option<Hit>, expected: Option<Hit>) {
     match found.zip(expected) {
@@ -48,15 +42,7 @@ fn assert_agrees(context: impl std::fmt::Display, world: &World, found: Option<H
             let is_alike = (found.target, found.front_face) == (expected.target, expected.front_face);
             assert!(is_near && is_alike, "{context}\n   found {found:?}\nexpected {expected:?}");
         }
-        // A triangle that is flattened to a line has many places at each of its points.
-        Some((mut found, expected))
-            if found.primitive.index() == expected.primitive.index() && is_a_line(world, &expected) =>
-        {
-            (found.primitive, found.local_position) = (expected.primitive, expected.local_position);
-            (found.uv, found.smooth_normal) = (expected.uv, expected.smooth_normal);
-            assert_same_hit(context, Some(found), Some(expected), world.tolerance(Some(expected)));
-        }
-        _ => assert_same_hit(context, found, expected, world.tolerance(expected)),
+        _ => assert_same_hit(context, with_place_of(world, found, expected), expected, world.tolerance(expected)),
     }
 }
 

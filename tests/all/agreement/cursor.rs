@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3};
 use raypick::{Camera, Hit, Primitive, Query, Radius, Size, Snap, SnapKind, reference};
 
-use super::{Trial, on_many_worlds};
+use super::{Trial, on_many_worlds, with_place_of};
 use crate::support::compare::difference;
 use crate::support::random::{World, between};
 
@@ -100,6 +100,6 @@ fn difference_beside_cursor(
             let on_sphere = (radius(found) / radius(expected) - 1.0).abs() < 1e-5;
             (!on_sphere || (pixels(found) - pixels(expected)).abs() > 3e-3).then_some("the points on the sphere differ")
         }
-        _ => difference(found, expected, world.tolerance(expected)),
+        _ => difference(with_place_of(world, found, expected), expected, world.tolerance(expected)),
     }
 }

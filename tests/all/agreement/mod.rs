@@ -9,6 +9,8 @@ mod rays;
 mod select;
 
 use fastrand::Rng;
+use glam::DVec3;
+use raypick::Hit;
 
 use crate::support::random::{World, effort};
 use crate::support::{Picker, pickers};
@@ -60,4 +62,24 @@ fn on_many_worlds(check: impl Fn(&mut Trial) -> usize) {
         .map(|(seed, world)| check(&mut Trial::new(seed, &world, &mut pickers)))
         .sum();
     assert!(found >= 2 * seeds, "only {found} queries found anything");
+}
+
+/// A triangle that is flattened to a line has many places at each of its points. If `found` names one of them, it gets the
+/// one that is expected.
+fn with_place_of(world: &World, found: Option<Hit>, expected: Option<Hit>) -> Option<Hit> {
+    let (Some(mut hit), Some(expected)) = (found, expected) else { return found };
+    let Some(weights) = hit.primitive.barycentrics() else { return found };
+    let &[a, b, c] = world.scene.corners(hit.target, hit.primitive.index()).unwrap().positions() else { return found };
+    let [a, b, c] = [a, b, c].map(DVec3::from);
+    let size = a.distance(b).max(a.distance(c));
+    let is_a_line = (b - a).cross(c - a).length() < 1e-6 * size * size;
+    let weighted = a + (b - a) * weights[1] + (c - a) * weights[2];
+    if is_a_line
+        && weighted.distance(hit.position.into()) < 1e-3 * size
+        && hit.primitive.index() == expected.primitive.index()
+    {
+        (hit.primitive, hit.local_position) = (expected.primitive, expected.local_position);
+        (hit.uv, hit.smooth_normal) = (expected.uv, expected.smooth_normal);
+    }
+    Some(hit)
 }
