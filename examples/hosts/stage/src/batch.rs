@@ -15,6 +15,7 @@ pub(crate) struct Instance {
 /// A mesh and all its instances: one draw call.
 pub struct Batch {
     pub(crate) topology: wgpu::PrimitiveTopology,
+    pub(crate) material: Option<usize>,
     unit_from_world: DMat4,
     positions: wgpu::Buffer,
     indices: wgpu::Buffer,
@@ -31,7 +32,7 @@ impl Batch {
         indices: wgpu::Buffer,
     ) -> Self {
         let unit_from_world = scene.unit_from_world();
-        Self { topology, unit_from_world, positions, indices, instances: Vec::new(), uploaded: None }
+        Self { topology, material: None, unit_from_world, positions, indices, instances: Vec::new(), uploaded: None }
     }
 
     /// Adds an instance and returns its number.

@@ -5,6 +5,7 @@ pub const PURPLE: Color = [140, 104, 204];
 pub const TEAL: Color = [56, 190, 172];
 pub const BLUE: Color = [66, 140, 232];
 pub const RED: Color = [228, 76, 100];
+pub const GREEN: Color = [72, 164, 104];
 const SELECTED: Color = [255, 150, 44];
 
 /// Selected objects are orange, and the one under the pointer is lighter.

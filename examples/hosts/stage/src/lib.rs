@@ -8,7 +8,8 @@ mod pipelines;
 mod renderer;
 
 pub use batch::Batch;
-pub use color::{BLUE, Color, PURPLE, RED, TEAL, highlighted};
+pub use color::{BLUE, Color, GREEN, PURPLE, RED, TEAL, highlighted};
 pub use orbit::{Orbit, Sphere};
 pub use overlay::Overlay;
+pub use pipelines::Material;
 pub use renderer::Renderer;

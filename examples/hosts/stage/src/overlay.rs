@@ -6,7 +6,7 @@ const MARKER_RADIUS: f64 = 7.0;
 
 /// White lines over the picture, in logical pixels from the top left.
 pub struct Overlay {
-    scale_factor: f64,
+    pub(crate) scale_factor: f64,
     /// In physical pixels.
     pub(crate) triangles: Vec<Vec2>,
 }

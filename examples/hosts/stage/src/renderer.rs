@@ -1,11 +1,11 @@
 use bytemuck::{Pod, Zeroable};
 use glam::camera::rh::{proj::directx, view};
-use glam::{Mat4, UVec2, Vec3, Vec4};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 use wgpu::{BufferUsages, PrimitiveTopology, TextureUsages};
 
 use crate::batch::filled_buffer;
-use crate::pipelines::{DEPTH_FORMAT, Pipelines, SAMPLES};
-use crate::{Batch, Orbit, Overlay, Sphere};
+use crate::pipelines::{DEPTH_FORMAT, MaterialPipelines, Pipelines, SAMPLES};
+use crate::{Batch, Material, Orbit, Overlay, Sphere};
 
 const TO_SUN: Vec3 = Vec3::new(-0.48, 0.64, 0.6);
 const SHADOW_MAP_SIZE: UVec2 = UVec2::splat(2048);
@@ -18,7 +18,9 @@ struct Frame {
     sun_from_unit: Mat4,
     eye: Vec4,
     to_sun: Vec4,
-    size: Vec4,
+    size: Vec2,
+    scale_factor: f32,
+    padding: f32,
 }
 
 /// Draws batches of instances, flat shaded, with one sun and its shadows.
@@ -27,7 +29,9 @@ pub struct Renderer {
     device: wgpu::Device,
     queue: wgpu::Queue,
     scene: Sphere,
+    format: wgpu::TextureFormat,
     pipelines: Pipelines,
+    materials: Vec<MaterialPipelines>,
     frame: wgpu::Buffer,
     shadow_map: wgpu::TextureView,
     shadow_sampler: wgpu::Sampler,
@@ -49,7 +53,9 @@ impl Renderer {
             device: device.clone(),
             queue: queue.clone(),
             scene,
+            format,
             pipelines: Pipelines::new(device, format),
+            materials: Vec::new(),
             frame: filled_buffer(device, "frame", BufferUsages::UNIFORM | BufferUsages::COPY_DST, &[Frame::zeroed()]),
             shadow_map: attachment(device, SHADOW_MAP_SIZE, DEPTH_FORMAT, 1, TextureUsages::TEXTURE_BINDING),
             shadow_sampler,
@@ -58,7 +64,7 @@ impl Renderer {
     }
 
     pub fn vertex_buffer(&self, positions: &[[f32; 3]]) -> wgpu::Buffer {
-        filled_buffer(&self.device, "positions", BufferUsages::VERTEX, positions)
+        filled_buffer(&self.device, "positions", BufferUsages::VERTEX | BufferUsages::COPY_DST, positions)
     }
 
     /// Adds a batch with no instances yet, and returns its number.
@@ -68,9 +74,23 @@ impl Renderer {
         self.batches.len() - 1
     }
 
+    /// Compiles a material, and returns its number.
+    pub fn add_material(&mut self, material: Material) -> usize {
+        self.materials.push(MaterialPipelines::new(&self.device, self.format, material));
+        self.materials.len() - 1
+    }
+
+    /// Adds a batch of triangles whose vertices are laid out as that material says.
+    pub fn add_shaded_batch(&mut self, material: usize, vertices: &[impl Pod], indices: &[u32]) -> usize {
+        let vertices = filled_buffer(&self.device, "vertices", BufferUsages::VERTEX, vertices);
+        let batch = self.add_batch(PrimitiveTopology::TriangleList, &vertices, indices);
+        self.batches[batch].material = Some(material);
+        batch
+    }
+
     pub fn draw(&mut self, encoder: &mut wgpu::CommandEncoder, to: &wgpu::Texture, orbit: &Orbit, overlay: &Overlay) {
         let size = UVec2::new(to.width(), to.height());
-        self.write_frame(orbit, size);
+        self.write_frame(orbit, size, overlay.scale_factor);
         for batch in &mut self.batches {
             batch.upload(&self.device);
         }
@@ -99,6 +119,7 @@ impl Renderer {
         ];
         self.bind(&mut pass, &self.pipelines.triangles, &shadows);
         self.draw_batches(&mut pass, PrimitiveTopology::TriangleList);
+        self.draw_materials(&mut pass, |material| &material.triangles, &shadows);
         self.bind(&mut pass, &self.pipelines.lines, &[]);
         self.draw_batches(&mut pass, PrimitiveTopology::LineList);
         self.bind(&mut pass, &self.pipelines.points, &[]);
@@ -112,7 +133,7 @@ impl Renderer {
         }
     }
 
-    fn write_frame(&self, orbit: &Orbit, size: UVec2) {
+    fn write_frame(&self, orbit: &Orbit, size: UVec2, scale_factor: f64) {
         let unit_from_world = self.scene.unit_from_world();
         let clip_from_unit = orbit.clip_from_view(size) * (orbit.view_from_world() * unit_from_world.inverse());
         let sun_lens = directx::orthographic(-1.1, 1.1, -1.1, 1.1, 2.0, -2.0);
@@ -122,7 +143,9 @@ impl Renderer {
             sun_from_unit: sun_lens * view::look_to_mat4(Vec3::ZERO, -TO_SUN, Vec3::Y),
             eye: unit_from_world.transform_point3(orbit.eye()).as_vec3().extend(1.0),
             to_sun: TO_SUN.extend(0.0),
-            size: size.as_vec2().extend(0.0).extend(0.0),
+            size: size.as_vec2(),
+            scale_factor: scale_factor as f32,
+            padding: 0.0,
         };
         self.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(&frame));
     }
@@ -135,10 +158,24 @@ impl Renderer {
         });
         self.bind(&mut pass, &self.pipelines.shadow, &[]);
         self.draw_batches(&mut pass, PrimitiveTopology::TriangleList);
+        self.draw_materials(&mut pass, |material| &material.shadow, &[]);
+    }
+
+    fn draw_materials(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        choose: impl Fn(&MaterialPipelines) -> &(wgpu::RenderPipeline, wgpu::BindGroup),
+        more: &[wgpu::BindingResource],
+    ) {
+        for (material, (pipeline, group)) in self.materials.iter().map(choose).enumerate() {
+            self.bind(pass, pipeline, more);
+            pass.set_bind_group(1, group, &[]);
+            self.batches.iter().filter(|batch| batch.material == Some(material)).for_each(|batch| batch.draw(pass));
+        }
     }
 
     fn draw_batches(&self, pass: &mut wgpu::RenderPass, topology: PrimitiveTopology) {
-        for batch in self.batches.iter().filter(|batch| batch.topology == topology) {
+        for batch in self.batches.iter().filter(|batch| batch.topology == topology && batch.material.is_none()) {
             batch.draw(pass);
         }
     }

@@ -4,7 +4,8 @@ struct Frame {
     sun_from_unit: mat4x4f,
     eye: vec4f,
     to_sun: vec4f,
-    size: vec4f,
+    size: vec2f,
+    scale_factor: f32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -50,7 +51,7 @@ fn from_eye(vertex: Vertex) -> Fragment {
 
 @vertex
 fn on_screen(@location(0) pixel: vec2f) -> Fragment {
-    let clip = (pixel / frame.size.xy - 0.5) * vec2f(2.0, -2.0);
+    let clip = (pixel / frame.size - 0.5) * vec2f(2.0, -2.0);
     return Fragment(vec4f(clip, 1.0, 1.0), vec3f(0.0), vec3f(1.0));
 }
 
@@ -61,15 +62,19 @@ fn unlit(fragment: Fragment) -> @location(0) vec4f {
 
 @fragment
 fn lit(fragment: Fragment) -> @location(0) vec4f {
-    let across = normalize(cross(dpdx(fragment.unit), dpdy(fragment.unit)));
-    let normal = faceForward(across, fragment.unit - frame.eye.xyz, across);
+    return encoded(fragment.color * light_at(fragment.unit));
+}
+
+fn light_at(unit: vec3f) -> f32 {
+    let across = normalize(cross(dpdx(unit), dpdy(unit)));
+    let normal = faceForward(across, unit - frame.eye.xyz, across);
 
     // Stepping off the surface by a few texels keeps it from shadowing itself.
-    let seen = (frame.sun_from_unit * vec4f(fragment.unit + normal * 0.003, 1.0)).xyz;
+    let seen = (frame.sun_from_unit * vec4f(unit + normal * 0.003, 1.0)).xyz;
     let sunlit = textureSampleCompareLevel(shadow_map, shadow_sampler, seen.xy * vec2f(0.5, -0.5) + 0.5, seen.z);
     let beyond_the_map = max(abs(seen.x), abs(seen.y)) > 1.0 || seen.z < 0.0;
 
     let sun = max(dot(normal, frame.to_sun.xyz), 0.0) * select(sunlit, 1.0, beyond_the_map);
     let sky = 0.3 + 0.1 * normal.y + 0.04 * normal.x;
-    return encoded(fragment.color * (sky + 0.72 * sun));
+    return sky + 0.72 * sun;
 }

@@ -1,7 +1,5 @@
 //! A mesh whose vertices exist only on the GPU: a compute pass writes them, and the picker reads that same buffer.
 
-use std::time::Instant;
-
 use raypick::wgpu31::GpuPicker;
 use raypick::{BufferId, HostMesh, IndexFormat, Mesh, MeshId, Scene};
 use wgpu::BufferUsages;
@@ -19,15 +17,17 @@ pub struct Flag {
     pub mesh: MeshId,
     pub positions: wgpu::Buffer,
     pub indices: Vec<u32>,
-    pub is_waving: bool,
-    started: Option<Instant>,
-    seconds: wgpu::Buffer,
     pipeline: wgpu::ComputePipeline,
     bind_group: wgpu::BindGroup,
 }
 
 impl Flag {
-    pub fn new(device: &wgpu::Device, scene: &mut Scene, picker: &mut GpuPicker) -> Result<Self> {
+    pub fn new(
+        device: &wgpu::Device,
+        seconds: &wgpu::Buffer,
+        scene: &mut Scene,
+        picker: &mut GpuPicker,
+    ) -> Result<Self> {
         let buffer = |label, usage, contents: &[u8]| {
             device.create_buffer_init(&BufferInitDescriptor { label: Some(label), contents, usage })
         };
@@ -35,7 +35,6 @@ impl Flag {
         let index_buffer = buffer("flag indices", BufferUsages::STORAGE, bytemuck::cast_slice(&indices));
         let zeros = vec![0; VERTICES as usize * STRIDE as usize];
         let positions = buffer("flag positions", BufferUsages::STORAGE | BufferUsages::VERTEX, &zeros);
-        let seconds = buffer("flag time", BufferUsages::UNIFORM | BufferUsages::COPY_DST, &[0; 4]);
 
         // The scene names the buffers, and the picker binds the names. A static mesh costs nothing until it is touched.
         let (positions_id, indices_id) = (BufferId::unique(), BufferId::unique());
@@ -63,18 +62,11 @@ impl Flag {
                 wgpu::BindGroupEntry { binding: 1, resource: positions.as_entire_binding() },
             ],
         });
-        Ok(Self { mesh, positions, indices, is_waving: true, started: None, seconds, pipeline, bind_group })
+        Ok(Self { mesh, positions, indices, pipeline, bind_group })
     }
 
     /// Records the pass that moves the vertices. The picker's work must come after it.
-    pub fn wave(&mut self, queue: &wgpu::Queue, encoder: &mut wgpu::CommandEncoder, scene: &mut Scene) -> Result {
-        // A flag that is stopped before its first frame needs vertices too.
-        let is_first_frame = self.started.is_none();
-        let started = *self.started.get_or_insert_with(Instant::now);
-        if !self.is_waving && !is_first_frame {
-            return Ok(());
-        }
-        queue.write_buffer(&self.seconds, 0, bytemuck::bytes_of(&started.elapsed().as_secs_f32()));
+    pub fn wave(&self, encoder: &mut wgpu::CommandEncoder, scene: &mut Scene) -> Result {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.bind_group, &[]);

@@ -89,7 +89,7 @@ impl Gesture {
                     true => Select::lasso(&self.camera, self.path.iter().copied())?,
                     false => Select::rect(&self.camera, from, to)?,
                 };
-                Some(Stage::Selecting(picking.request(&world.scene, region.mode(mode))?))
+                Some(Stage::Selecting(picking.request(&world.scene, region.mode(mode).with_marks(true))?))
             }
             Stage::Selecting(pending) => pending.try_take()?.map(|selection| {
                 world.selected = selection.targets.iter().map(|target| target.tag).collect();

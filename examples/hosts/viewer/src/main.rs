@@ -1,11 +1,16 @@
-//! `viewer [FILE]`: shows a glTF, OBJ, STL or PLY file, or the built-in scene, and picks from it.
+//! `viewer [FILE | --garden]`: shows a glTF, OBJ, STL or PLY file, or a built-in scene, and picks from it.
 
+mod brush;
 mod flag;
+mod garden;
 mod gesture;
 mod picking;
+mod ruler;
 mod screen;
 mod title;
+mod tool;
 mod viewer;
+mod wind;
 mod world;
 
 use std::process::ExitCode;
@@ -21,15 +26,19 @@ use crate::viewer::Viewer;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const HELP: &str = "\
-usage: viewer [FILE]
+usage: viewer [FILE | --garden]
+
+  --garden              a scene with ferns in the wind, labels and a point cloud
 
   right drag, wheel     orbit, zoom
   click                 select
   drag                  select with a box; with Shift, with a lasso
   drag the selection    move it along the ground
   M                     what a box or lasso takes: inside, touching or visible
+  R                     the ruler: click two places
+  B                     the brush: drag to raise the model
   P                     switch between the GPU and CPU pickers
-  Space                 stop or start the flag";
+  Space                 stop or start the wind";
 
 fn main() -> ExitCode {
     match run() {
@@ -43,23 +52,26 @@ fn main() -> ExitCode {
 
 fn run() -> Result {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let has_garden = arguments == ["--garden"];
     let model = match arguments.as_slice() {
         [] => Model::demo(),
+        _ if has_garden => garden::solids()?,
         [flag] if flag == "--help" || flag == "-h" => {
             println!("{HELP}");
             return Ok(());
         }
         [file] => Model::load(file)?,
-        _ => return Err("usage: viewer [FILE]".into()),
+        _ => return Err("usage: viewer [FILE | --garden]".into()),
     };
     println!("{HELP}");
-    let mut app = App { model, viewer: None, outcome: Ok(()) };
+    let mut app = App { model, has_garden, viewer: None, outcome: Ok(()) };
     EventLoop::new()?.run_app(&mut app)?;
     app.outcome
 }
 
 struct App {
     model: Model,
+    has_garden: bool,
     viewer: Option<Viewer>,
     outcome: Result,
 }
@@ -73,7 +85,7 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match Viewer::open(event_loop, &self.model) {
+        match Viewer::open(event_loop, &self.model, self.has_garden) {
             Ok(viewer) => self.viewer = Some(viewer),
             Err(error) => self.fail(event_loop, error),
         }

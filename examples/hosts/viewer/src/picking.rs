@@ -11,7 +11,7 @@ use crate::Result;
 
 /// Lines and points have no width, so everything is picked within a few logical pixels.
 pub const PICK_RADIUS: f64 = 3.0;
-const SNAP_RADIUS: f64 = 10.0;
+pub const SNAP_RADIUS: f64 = 10.0;
 
 /// The CPU answers at once, and the GPU in a later frame.
 pub enum Pending<Q: Query> {
@@ -73,10 +73,10 @@ impl Picking {
         })
     }
 
-    pub fn point_at(&mut self, camera: &Camera, cursor: DVec2) -> Result {
+    pub fn point_at(&mut self, camera: &Camera, cursor: DVec2, snap: Snap) -> Result {
         let query = Radius::new(camera, cursor, PICK_RADIUS)?;
         self.hover.set(query.clone());
-        self.snap.set(Snap::new(camera, cursor, SNAP_RADIUS)?);
+        self.snap.set(snap);
         let is_answered = self.hover.latest().is_some_and(|answer| answer.query == query);
         if !is_answered && self.asked.back().is_none_or(|(last, _)| *last != query) {
             self.asked.push_back((query, Instant::now()));

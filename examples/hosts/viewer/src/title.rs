@@ -4,12 +4,14 @@ use raypick::{Answer, Radius, SelectMode};
 
 use crate::picking::Picking;
 use crate::screen::Screen;
+use crate::tool::Tool;
 use crate::world::World;
 
 pub fn compose(
     screen: &Screen,
     world: &World,
     picking: &Picking,
+    tool: &Tool,
     mode: SelectMode,
     hovered: Option<&Answer<Radius>>,
 ) -> String {
@@ -30,7 +32,12 @@ pub fn compose(
         count => format!("{count} objects"),
     };
     fields.extend([format!("selected {selected}"), format!("mode {mode:?}")]);
-    if !world.flag.is_waving {
+    match tool {
+        Tool::Select(_) => {}
+        Tool::Ruler(ruler) => fields.push(ruler.length().map_or("ruler".into(), |length| format!("ruler {length:.3}"))),
+        Tool::Brush(brush) => fields.push(format!("brush {} dabs", brush.dabs)),
+    }
+    if !world.wind.is_blowing {
         fields.push("paused".into());
     }
     fields.join(" | ")

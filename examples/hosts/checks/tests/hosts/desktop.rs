@@ -24,6 +24,10 @@ pub struct Desktop {
 
 impl Desktop {
     pub fn open(program: &str, arguments: &[&OsStr], scale: i32) -> Self {
+        Self::run(Command::new(built("debug").join(program)).args(arguments), scale)
+    }
+
+    pub fn run(command: &mut Command, scale: i32) -> Self {
         let options = ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "2000x1280x24"];
         let (server, number) = Process::start_and_read(Command::new("Xvfb").args(options), "");
         let display = format!(":{number}");
@@ -33,8 +37,7 @@ impl Desktop {
         connection.warp_pointer(x11rb::NONE, root, 0, 0, 0, 0, 1999, 1279).unwrap().check().unwrap();
 
         let mut program = Process::start(
-            Command::new(built("debug").join(program))
-                .args(arguments)
+            command
                 .env("DISPLAY", &display)
                 .env("WINIT_X11_SCALE_FACTOR", scale.to_string())
                 .env("XDG_RUNTIME_DIR", built("tmp"))

@@ -5,9 +5,11 @@
 
 mod browser;
 mod desktop;
+mod garden;
 mod host;
 mod page;
 mod panel;
 mod picture;
 mod process;
 mod viewer;
+mod wayland;

@@ -1,3 +1,4 @@
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::process::Command;
 
@@ -29,11 +30,15 @@ fn row_of_boxes() -> String {
     obj
 }
 
-/// The viewer with its flag stopped, and its picture.
 fn open(obj: Option<String>, scale: i32) -> (Desktop, Picture) {
     let file = built("tmp").join(format!("{}.obj", std::thread::current().name().unwrap().replace("::", "-")));
     let arguments = obj.map(|obj| std::fs::write(&file, obj).unwrap()).map(|()| file.as_os_str());
-    let mut viewer = Desktop::open("viewer", arguments.as_slice(), scale);
+    open_with(arguments.as_slice(), scale)
+}
+
+/// The viewer with its wind stopped, and its picture.
+pub fn open_with(arguments: &[&OsStr], scale: i32) -> (Desktop, Picture) {
+    let mut viewer = Desktop::open("viewer", arguments, scale);
     viewer.reach = 3;
     viewer.field("GPU picker", "");
     pause(&mut viewer);
@@ -41,12 +46,12 @@ fn open(obj: Option<String>, scale: i32) -> (Desktop, Picture) {
     (viewer, picture)
 }
 
-fn pause(viewer: &mut Desktop) {
+pub fn pause(viewer: &mut Desktop) {
     viewer.xdotool("key space");
     viewer.field("paused", "");
 }
 
-fn switch_to(viewer: &mut Desktop, picker: &str) {
+pub fn switch_to(viewer: &mut Desktop, picker: &str) {
     viewer.xdotool("key p");
     viewer.field(picker, "");
 }
