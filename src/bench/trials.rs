@@ -114,7 +114,7 @@ impl<'a> Trials<'a> {
                 }
                 if task == Task::Sweep {
                     for ((given, &expected), shot) in given.iter_mut().zip(&expected).zip(shots) {
-                        if stops_just_short(&mut self.baseline, shot, *given, expected)? {
+                        if stops_near(&mut self.baseline, shot, *given, expected)? {
                             *given = expected;
                         }
                     }
@@ -123,7 +123,7 @@ impl<'a> Trials<'a> {
                     let slack = match task {
                         // Triangles that a sphere's rim grazes.
                         Task::Overlap => 4.0,
-                        // A peer that steps towards a contact may also step a little past it.
+                        // Where a sphere only grazes, a gap too small to tell is a long way.
                         Task::Sweep => shots[0].radius / 20.0,
                         _ => shots::slack(self.workload, &shots[..given.len()]),
                     };
@@ -303,14 +303,14 @@ impl<'a> Trials<'a> {
     }
 }
 
-/// A peer steps towards a sweep's contact, and ends when it is near. That shows as a small gap round its sphere, where a
-/// contact that the baseline had missed would leave none.
-fn stops_just_short(baseline: &mut Picker, shot: &Shot, given: Option<Found>, expected: Option<Found>) -> Result<bool> {
-    let Some(stop) = given.filter(|given| expected.is_none_or(|expected| given.distance < expected.distance)) else {
-        return Ok(false);
-    };
+/// A peer steps towards a sweep's contact, and ends when it is near. Its sphere is then a little clear of the scene if it
+/// stopped early, and a little within it if late. Had the baseline been wrong, that sphere would just touch.
+fn stops_near(baseline: &mut Picker, shot: &Shot, given: Option<Found>, expected: Option<Found>) -> Result<bool> {
+    let Some(stop) = given else { return Ok(false) };
+    let is_early = expected.is_none_or(|expected| stop.distance < expected.distance);
+    let radii = if is_early { 1.0001..1.5 } else { 0.5..0.9999 };
     let centre = Shot::along(Ray::new(shot.origin + shot.direction * stop.distance, shot.direction)?, shot.cursor);
-    Ok(baseline.closest(&centre)?.is_some_and(|closest| (1.0..1.5).contains(&(closest.distance / shot.radius))))
+    Ok(baseline.closest(&centre)?.is_some_and(|closest| radii.contains(&(closest.distance / shot.radius))))
 }
 
 #[inline]

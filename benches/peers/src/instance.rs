@@ -1,6 +1,6 @@
 //! What the peers need around their trees: instances, and batches.
 
-use glam::{Affine3A, Mat3A, Vec3A};
+use glam::{Affine3A, DVec3, Mat3A, Vec3A};
 use rayon::prelude::*;
 
 use raypick::bench::found::Found;
@@ -14,12 +14,17 @@ pub fn is_bare_mesh(workload: &Workload) -> bool {
         && !workload.tasks.contains(&Task::MoveAll)
 }
 
-/// All objects as one mesh in world space.
+/// All objects as one mesh in world space, without the triangles of no area: raypick skips those, and parry takes them for
+/// lines, or puts its closest point off them.
 pub fn baked(workload: &Workload) -> Geometry {
     let (mut positions, mut indices) = (Vec::new(), Vec::new());
     for Placement { mesh, world_from_local } in &workload.objects {
         let mesh = &workload.meshes[*mesh];
-        indices.extend(mesh.indices.iter().map(|index| index + positions.len() as u32));
+        let has_area = |triangle: &&[u32; 3]| {
+            let [a, b, c] = triangle.map(|vertex| Vec3A::from(mesh.positions[vertex as usize]).as_dvec3());
+            (b - a).cross(c - a) != DVec3::ZERO
+        };
+        indices.extend(mesh.triangles().iter().filter(has_area).flatten().map(|index| index + positions.len() as u32));
         positions.extend(mesh.positions.iter().map(|&at| world_from_local.transform_point3(at.into()).to_array()));
     }
     Geometry::new(positions, indices)

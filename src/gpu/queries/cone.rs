@@ -24,7 +24,7 @@ use crate::rules::{
 /// first try and of later ones.
 const STEPS_TO_SURFACE: usize = 96;
 const FIRST_COVER: (u32, usize) = (32, 384);
-const LATER_COVER: (u32, usize) = (64, 1280);
+const LATER_COVER: (u32, usize) = (64, 576);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum BackFaces {

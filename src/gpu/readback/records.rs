@@ -25,6 +25,10 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    fn probe(&self) -> usize {
+        (self.probe_and_ray >> 32) as usize
+    }
+
     pub fn ray(&self) -> usize {
         self.probe_and_ray as u32 as usize
     }
@@ -41,6 +45,8 @@ pub(crate) struct Records {
     /// Sorted, so that nothing depends on the order in which threads ran.
     pub entries: Vec<Entry>,
     payloads: Vec<f32>,
+    /// The probe that all the entries are of, if there is one. It saves a search in each of a long answer's many runs.
+    only_probe: Option<usize>,
 }
 
 impl Records {
@@ -61,19 +67,23 @@ impl Records {
             words = rest;
         }
         entries.sort_by_key(|entry| (entry.probe_and_ray, entry.slot, entry.instance, entry.position));
-        (Self { scene, entries, payloads }, all.len() - words.len())
+        let [first, last] = [entries.first(), entries.last()].map(|entry| entry.map(Entry::probe));
+        (Self { scene, entries, payloads, only_probe: first.filter(|_| first == last) }, all.len() - words.len())
     }
 
     /// Evidence that these objects touch a region, which the CPU found by itself.
     pub fn touching(scene: Snapshot, mut slots: Vec<u32>) -> Self {
         slots.sort_unstable();
         let entry = |slot| Entry { probe_and_ray: 0, slot, instance: NONE, position: 0, flags: TOUCHES, payload: 0 };
-        Self { scene, entries: slots.into_iter().map(entry).collect(), payloads: Vec::new() }
+        Self { scene, entries: slots.into_iter().map(entry).collect(), payloads: Vec::new(), only_probe: Some(0) }
     }
 
     /// Where a probe's entries stand.
     pub fn of_probe(&self, probe: usize) -> Range<usize> {
-        let first_of = |probe: usize| self.entries.partition_point(|entry| entry.probe_and_ray >> 32 < probe as u64);
+        if let Some(only) = self.only_probe {
+            return 0..if only == probe { self.entries.len() } else { 0 };
+        }
+        let first_of = |probe: usize| self.entries.partition_point(|entry| entry.probe() < probe);
         first_of(probe)..first_of(probe + 1)
     }
 

@@ -10,7 +10,7 @@ use crate::rules::{Candidate, Reach};
 use crate::scene::Snapshot;
 
 /// What decoding a record costs, as a [`Pace`](crate::pace::Pace) counts.
-const NANOSECONDS_A_RECORD: i64 = 80;
+const NANOSECONDS_A_RECORD: i64 = 110;
 
 /// An encode's records, which are decoded a few thousand at a time.
 #[derive(Debug)]
