@@ -123,9 +123,9 @@ pub use query::{
     Radius, Select, SelectMode, Snap, Sweep,
 };
 pub use scene::{
-    Displacement, HostAttribute, HostInstances, HostMarks, HostMesh, IndexFormat, Indices, InstanceFormat, Marks, Mask,
-    Material, Mesh, MeshBuilder, Object, ObjectRef, Part, Pose, Positions, PrimitiveCorners, Sampling, Scene, Size,
-    Snapshot, Sprite, Topology, Vertex, VertexFormat, Wrap,
+    Displacement, DisplacerVertex, HostAttribute, HostInstances, HostMarks, HostMesh, IndexFormat, Indices,
+    InstanceFormat, Marks, Mask, Material, Mesh, MeshBuilder, Object, ObjectRef, Part, Pose, Positions,
+    PrimitiveCorners, Sampling, Scene, Size, Snapshot, Sprite, Topology, VertexFormat, Wrap,
 };
 pub use stats::Stats;
 

@@ -7,7 +7,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3};
 
 use super::shapes::{centered, rotation};
 use super::workload::{Cutout, Geometry, Placement};
-use crate::Vertex;
+use crate::DisplacerVertex;
 
 const MASK_SIDE: u32 = 256;
 
@@ -23,7 +23,7 @@ pub const WIND_WGSL: &str = "
 ";
 
 /// It bends what is higher further, without the sine that GPUs only approximate.
-pub fn wind(vertex: &Vertex) -> [f32; 3] {
+pub fn wind(vertex: &DisplacerVertex) -> [f32; 3] {
     let phase = vertex.world_from_local[3][0] * 0.125;
     let gust = phase - phase.floor();
     (Vec3::new(gust * (1.0 - gust), 0.0, 0.1) * vertex.position[1] * vertex.position[1]).to_array()

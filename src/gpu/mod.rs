@@ -17,11 +17,11 @@
 //! | Word | Means |
 //! |---|---|
 //! | encode | All that one call of `GpuPicker::encode` records for one lane. |
-//! | lane | The requests that may share queues and a readback: quick ones, batches, or bulk. |
+//! | lane | The requests that may share queues and a readback: quick ones, batches, or bulk. Balls have a quick and a bulk lane apart. |
 //! | shard | The share of the scene that a probe looks at, when all its candidates would not fit one binding. |
 //! | allowance | The host's time that decoding and judging may take in one frame. |
 //! | request | A query that was asked and not yet answered. It may take several encodes. |
-//! | probe | What the shaders make of a query: a ray, a batch of rays, a cone or a region. |
+//! | probe | What the shaders make of a query: a ray, a batch of rays, a cone, a region or a ball. |
 //! | volume | A cone or a region. |
 //! | relay | One dispatch that runs the culling and the testing in a single workgroup. |
 //! | lens | A probe, moved into the space of one tree. |

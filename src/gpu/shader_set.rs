@@ -13,10 +13,10 @@ impl Shaders {
     /// For [`Nearest`](crate::Nearest) and [`AllHits`](crate::AllHits).
     pub const RAYS: Self = Self(1);
     /// For [`Radius`](crate::Radius), [`Snap`](crate::Snap) and [`Drawn`](crate::Drawn). A tolerance also needs `BATCHES`.
-    pub const RADII: Self = Self(2);
+    pub const CURSOR: Self = Self(2);
     /// For `Touching` and `Inside` selections.
-    pub const REGIONS: Self = Self(4);
-    /// For batches and `Visible` selections. With marks, those also need `RADII`.
+    pub const SELECTIONS: Self = Self(4);
+    /// For batches and `Visible` selections. With marks, those also need `CURSOR`.
     pub const BATCHES: Self = Self(8);
     /// For meshes and instances in the host's buffers, beside those of a query.
     pub const HOST_GEOMETRY: Self = Self(16);
@@ -24,7 +24,7 @@ impl Shaders {
     pub const POSES: Self = Self(32);
     /// For [`Closest`](crate::Closest), [`Sweep`](crate::Sweep) and [`Overlap`](crate::Overlap). Also for the ends of a
     /// snap's edge on posed or host geometry.
-    pub const BALLS: Self = Self(64);
+    pub const PROXIMITY: Self = Self(64);
     /// All that there are, in this release or a later one.
     pub const ALL: Self = Self(u32::MAX);
 
@@ -32,9 +32,9 @@ impl Shaders {
         let asking = |variant| match variant {
             // A batch's rays that take too many steps go as single rays do.
             Variant::Rays => Self::RAYS | Self::BATCHES,
-            Variant::Cones => Self::RADII,
-            Variant::General => Self::RADII | Self::REGIONS,
-            Variant::Balls => Self::BALLS,
+            Variant::Cones => Self::CURSOR,
+            Variant::General => Self::CURSOR | Self::SELECTIONS,
+            Variant::Balls => Self::PROXIMITY,
         };
         Kernel::all().filter(move |&kernel| {
             let users = match kernel {

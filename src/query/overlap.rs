@@ -76,7 +76,7 @@ impl Overlap {
     }
 
     /// Lists the vertices of each target that lie inside too. An indexed host mesh must
-    /// [keep their indices](crate::HostMesh::keeps_vertex_indices), or the pick fails when it meets one.
+    /// [keep their indices](crate::HostMesh::keep_vertex_indices), or the pick fails when it meets one.
     #[must_use]
     pub fn with_vertices(self, with_vertices: bool) -> Self {
         Self { with_vertices, ..self }
@@ -89,7 +89,7 @@ impl Overlap {
     }
 
     /// The centre of the sphere or the box.
-    pub fn centre(&self) -> [f64; 3] {
+    pub fn center(&self) -> [f64; 3] {
         self.centre.to_array()
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DMat4, DVec3, Vec3};
 
-use crate::scene::{Displacer, ObjectState, OwnedMesh, Palette, TOLERANCE, Vertex};
+use crate::scene::{Displacer, DisplacerVertex, ObjectState, OwnedMesh, Palette, TOLERANCE};
 
 /// The mesh's vertices in a pose, less the palette's origin: worked out in f64, and rounded once.
 pub(super) fn positions(mesh: &OwnedMesh, Palette { pose, origin, .. }: &Palette) -> Vec<Vec3> {
@@ -37,7 +37,8 @@ pub(super) fn displaced(
         if !position.is_finite() {
             return Some(position);
         }
-        let offset = Vec3::from(displacer.0(&Vertex::of(object, displacement, mesh, index, position))).as_dvec3();
+        let offset =
+            Vec3::from(displacer.0(&DisplacerVertex::of(object, displacement, mesh, index, position))).as_dvec3();
         let local = linear.try_inverse().map_or(DVec3::ZERO, |inverse| inverse * offset);
         (offset.length() <= f64::from(displacement.bound * TOLERANCE)).then(|| (position.as_dvec3() + local).as_vec3())
     };

@@ -68,7 +68,7 @@ impl Displacement {
 /// What a displacing function is given. In WGSL it is the struct `RaypickVertex`, with the same fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Vertex {
+pub struct DisplacerVertex {
     /// In the object's space, after any pose.
     pub position: [f32; 3],
     /// The mesh's own, before any pose. Zero if it has none.
@@ -83,7 +83,7 @@ pub struct Vertex {
     pub world_from_local: [[f32; 4]; 4],
 }
 
-impl Vertex {
+impl DisplacerVertex {
     /// The vertex of an object that its pose has put at `stored`, counted from its vertex origin.
     pub(crate) fn of(
         object: &ObjectState,
@@ -107,7 +107,7 @@ impl Vertex {
 #[derive(Clone)]
 pub(crate) struct Displacer(pub Arc<OffsetOf>);
 
-type OffsetOf = dyn Fn(&Vertex) -> [f32; 3] + Send + Sync;
+type OffsetOf = dyn Fn(&DisplacerVertex) -> [f32; 3] + Send + Sync;
 
 // A released `Scene` could cross `catch_unwind`, and keeps no state that a panic in the function would spoil.
 impl std::panic::RefUnwindSafe for Displacer {}
@@ -125,7 +125,7 @@ impl OwnedMesh {
         let Some((displacement, displacer)) = object.displacement().zip(displacer).filter(|_| posed.is_finite()) else {
             return Some(posed);
         };
-        let offset = Vec3::from(displacer.0(&Vertex::of(object, displacement, self, index, posed)));
+        let offset = Vec3::from(displacer.0(&DisplacerVertex::of(object, displacement, self, index, posed)));
         let is_within = offset.length() <= displacement.bound * TOLERANCE;
         is_within.then(|| posed + displacement.local_from_offset(object.transform.linear) * offset)
     }

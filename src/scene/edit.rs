@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Displacer, Mesh, MeshData, MeshState, Positions, Snapshot, Vertex};
+use super::{Displacer, DisplacerVertex, Mesh, MeshData, MeshState, Positions, Snapshot};
 use crate::error::{Error, Result, ensure};
 use crate::id::{DisplacerId, MeshId, ObjectId, fresh_number};
 use crate::shared_vec::SharedVec;
@@ -220,7 +220,11 @@ impl Scene {
     ///
     /// It must give the same for the same vertex every time, since pickers keep the shapes that it makes. To animate it, set
     /// a new one in each frame, which costs the same however many objects use it.
-    pub fn set_displacer(&mut self, id: DisplacerId, offset_of: impl Fn(&Vertex) -> [f32; 3] + Send + Sync + 'static) {
+    pub fn set_displacer(
+        &mut self,
+        id: DisplacerId,
+        offset_of: impl Fn(&DisplacerVertex) -> [f32; 3] + Send + Sync + 'static,
+    ) {
         self.next_revision();
         let mut displacers = (*self.now.displacers).clone();
         displacers.insert(id, Displacer(Arc::new(offset_of)));

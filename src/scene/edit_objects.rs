@@ -113,17 +113,23 @@ impl Scene {
     /// Gives an object's points or lines another [size](Object::marks) or, with `None`, takes it away.
     ///
     /// # Errors
-    /// If its mesh is not made of points or lines, the size is negative or not finite, or the axis is zero or is given to lines.
+    /// If its mesh is not made of points or lines, the size is negative or not within 1e9, or the axis is zero or is given to lines.
     pub fn set_marks(&mut self, id: ObjectId, marks: impl Into<Option<Marks>>) -> Result<()> {
         self.edit_look(id, |look| look.marks = marks.into())
     }
 
     /// Gives an object another place in the [draw order](Object::draw_order).
+    ///
+    /// # Errors
+    /// If the id is stale.
     pub fn set_draw_order(&mut self, id: ObjectId, draw_order: u32) -> Result<()> {
         self.edit_look(id, |look| look.draw_order = draw_order)
     }
 
     /// Puts an object [on top](Object::on_top) of all depth, or back among the others.
+    ///
+    /// # Errors
+    /// If the id is stale.
     pub fn set_on_top(&mut self, id: ObjectId, is_on_top: bool) -> Result<()> {
         self.edit_look(id, |look| look.is_on_top = is_on_top)
     }

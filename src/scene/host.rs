@@ -128,7 +128,7 @@ impl HostMesh {
 
     /// Lets an [`Overlap`](crate::Overlap) list its vertices though it has indices, for 16 bytes of GPU memory a primitive.
     #[must_use]
-    pub fn keeps_vertex_indices(self, keeps_vertex_indices: bool) -> Self {
+    pub fn keep_vertex_indices(self, keeps_vertex_indices: bool) -> Self {
         Self { keeps_vertex_indices, ..self }
     }
 

@@ -63,8 +63,9 @@ impl HostAttribute {
         Self { buffer, format, offset, stride, scale: [1.0; 4], bias: [0.0; 4] }
     }
 
-    /// Each of the first `N` numbers stands for itself times its scale, plus its offset.
+    /// Each of the first `N` numbers stands for itself times its scale, plus its offset. `N` is at most 4.
     pub fn dequantize<const N: usize>(mut self, scale: [f32; N], offset: [f32; N]) -> Self {
+        const { assert!(N <= 4, "an attribute has at most four numbers") };
         self.scale.iter_mut().zip(scale).chain(self.bias.iter_mut().zip(offset)).for_each(|(own, given)| *own = given);
         self
     }

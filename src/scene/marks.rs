@@ -12,7 +12,7 @@ pub(crate) const MOST_MARK_NUMBER: f32 = 1e9;
 /// The [extent](Quad::extent) of a centred quad of size 1.
 pub(crate) const PLAIN_EXTENT: f32 = 0.7072;
 
-/// A point's diameter, or a line's width.
+/// A length in pixels or in world units, such as a point's diameter or a line's width.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Size {

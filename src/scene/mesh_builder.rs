@@ -99,8 +99,8 @@ impl MeshBuilder {
     ///
     /// # Errors
     /// If an index or a part is out of range, a count does not fit the topology or the vertices, parts overlap, a
-    /// vertex's weights cancel out or sum to less than 0, a weight or a displacement is not finite, or a size is
-    /// negative or not finite.
+    /// vertex's weights cancel out or sum to less than 0, a weight or a displacement is not finite, triangles have
+    /// sizes, anything but points has sprites, or a size is negative or not within 1e9.
     pub fn build(self) -> Result<Mesh> {
         let positions = self.positions.0;
         let connectivity = Connectivity::new(self.topology, self.indices, positions.len())?;

@@ -29,7 +29,7 @@ mod users;
 mod vertex_leaves;
 
 pub use corners::PrimitiveCorners;
-pub use displacement::{Displacement, Vertex};
+pub use displacement::{Displacement, DisplacerVertex};
 pub use edit::Scene;
 pub use host::{HostMesh, IndexFormat};
 pub use host_attribute::{HostAttribute, VertexFormat};

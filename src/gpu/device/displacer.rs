@@ -31,7 +31,7 @@ struct Compiled {
 
 impl Compiler {
     /// Compiles WGSL that declares `fn displace(vertex: RaypickVertex) -> vec3f`, which returns the vertex's offset.
-    /// [`Vertex`](crate::Vertex) has that struct's fields. Names that start with `raypick` are taken.
+    /// [`DisplacerVertex`](crate::DisplacerVertex) has that struct's fields. Names that start with `raypick` are taken.
     ///
     /// `layouts` are those of the WGSL's own groups, from `@group(0)` on, and must be visible to `ShaderStages::COMPUTE`.
     /// The picker needs one more group, a uniform buffer and four storage buffers of the device's limits.

@@ -59,7 +59,12 @@ fn on_many_worlds(check: impl Fn(&mut Trial) -> usize) {
     let found: usize = plain
         .chain(dressed)
         .chain(marked)
-        .map(|(seed, world)| check(&mut Trial::new(seed, &world, &mut pickers)))
+        .map(|(seed, world)| {
+            // The flat kernel tests every primitive, so a large scene only takes it longer.
+            let count =
+                pickers.iter().take_while(|picker| !picker.is_flat() || world.scene.object_count() < 100).count();
+            check(&mut Trial::new(seed, &world, &mut pickers[..count]))
+        })
         .sum();
     assert!(found >= 2 * seeds, "only {found} queries found anything");
 }

@@ -134,8 +134,8 @@ fn a_brush_lists_the_vertices_of_a_host_mesh_that_keeps_their_indices() {
         };
         let right = Ok(vec![49, 59, 60, 61, 71]);
         assert_eq!(brushed(plain.topology(Topology::Points)), right);
-        assert_eq!(brushed(indexed.clone().keeps_vertex_indices(true)), right);
-        assert_eq!(brushed(indexed.clone().keeps_vertex_indices(true).is_static(true)), right);
+        assert_eq!(brushed(indexed.clone().keep_vertex_indices(true)), right);
+        assert_eq!(brushed(indexed.clone().keep_vertex_indices(true).is_static(true)), right);
         assert_invalid(brushed(indexed), "overlap with vertices");
     });
 }

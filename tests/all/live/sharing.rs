@@ -137,7 +137,7 @@ fn another_thread_compiles_just_the_shaders_that_are_asked_for() {
     let Some(mut renderer) = Renderer::new(GpuOptions::new()) else { return };
     let (compiler, mut scene) = (renderer.picker.compiler(), Scene::new());
     let square = add_square(&mut scene, -10.0);
-    for (shaders, lacking) in [(Shaders::RAYS, Shaders::RADII), (Shaders::RADII, Shaders::BATCHES | Shaders::POSES)] {
+    for (shaders, lacking) in [(Shaders::RAYS, Shaders::CURSOR), (Shaders::CURSOR, Shaders::BATCHES | Shaders::POSES)] {
         std::thread::scope(|scope| scope.spawn(|| compiler.compile(shaders)).join().unwrap()).unwrap();
         assert!(compiler.is_compiled(shaders) && !compiler.is_compiled(lacking));
         let compiled = format!("{compiler:?}");

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
-use raypick::{DisplacerId, Mask, Material, Mesh, MeshBuilder, Sampling, Vertex, Wrap};
+use raypick::{DisplacerId, DisplacerVertex, Mask, Material, Mesh, MeshBuilder, Sampling, Wrap};
 
 /// Every GPU picker of the tests knows it as [`SWAY_WGSL`], once it meets a scene that needs it.
 pub static SWAY: LazyLock<DisplacerId> = LazyLock::new(DisplacerId::unique);
@@ -16,7 +16,7 @@ pub const SWAY_WGSL: &str = "
         return vertex.parameters.x * phase / (1.0 + phase * phase);
     }";
 
-pub fn sway(vertex: &Vertex) -> [f32; 3] {
+pub fn sway(vertex: &DisplacerVertex) -> [f32; 3] {
     let ([x, y, z], [height, scale, shift, _]) = (vertex.position, vertex.parameters);
     let phase = Vec3::new(y, z, x) * scale + shift + vertex.normal[0] + vertex.uv[1];
     (height * phase / (1.0 + phase * phase)).into()

@@ -56,15 +56,16 @@ impl Gpu {
         GpuPicker::with_options(&self.device, &self.queue, options.lazy_pipelines(true)).unwrap()
     }
 
-    /// Each strategy with each reduction that the device has, by name.
+    /// The trees with each reduction that the device has and, last, the flat kernel with its best, by name. The flat kernel
+    /// is slow, and meets the other reduction on the adapters that have no 64-bit atomics.
     pub fn variants(&self) -> Vec<(String, GpuOptions)> {
         let atomics = wgpu::Features::SHADER_INT64 | wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX;
         let wide = self.device.features().contains(atomics).then_some(Reduction::Atomic64);
         let variant = |strategy: Strategy, reduction: Reduction| {
             (format!("gpu, {strategy:?}, {reduction:?}"), GpuOptions::new().strategy(strategy).reduction(reduction))
         };
-        let reductions = wide.into_iter().chain([Reduction::Atomic32]);
-        reductions.flat_map(|reduction| [Strategy::Tree, Strategy::Flat].map(|s| variant(s, reduction))).collect()
+        let trees = wide.into_iter().chain([Reduction::Atomic32]).map(|reduction| variant(Strategy::Tree, reduction));
+        trees.chain([variant(Strategy::Flat, wide.unwrap_or(Reduction::Atomic32))]).collect()
     }
 
     /// One frame of a host, waited for.

@@ -50,10 +50,10 @@ impl Picker {
         Self { name: "gpu, one at a time".into(), engine }
     }
 
-    /// Each strategy with each reduction, and one that is asked a query at a time.
+    /// One that is asked a query at a time, and each [variant](super::gpu::Gpu::variants).
     pub fn each_on(gpu: &super::gpu::Gpu) -> Vec<Self> {
         let variants = gpu.variants().into_iter().map(|(name, options)| Self::gpu(gpu, name, options));
-        variants.chain([Self::one_at_a_time(gpu)]).collect()
+        [Self::one_at_a_time(gpu)].into_iter().chain(variants).collect()
     }
 }
 
@@ -61,6 +61,10 @@ impl Picker {
     pub fn cpu(portable: bool) -> Self {
         let name = if portable { "cpu, portable" } else { "cpu" }.into();
         Self { name, engine: Engine::Cpu(Box::new(CpuPicker::new().portable(portable))) }
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.name.contains("Flat")
     }
 
     pub fn is_gpu(&self) -> bool {
