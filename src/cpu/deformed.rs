@@ -77,9 +77,7 @@ impl DeformedShapes {
                 Some(displacement) => Some(self.displacers.get(&displacement.displacer)?),
                 None => None,
             };
-            let moved = parallel::map(mesh.positions.len(), VERTICES_A_TASK, |vertex| {
-                mesh.deformed_vertex(object, displacer, vertex)
-            });
+            let moved = parallel::map(mesh.positions.len(), VERTICES_A_TASK, mesh.deformation(object, displacer));
             let shape = moved.into_iter().collect::<Option<Vec<Vec3>>>().map(|positions| {
                 let mut shape = Box::new(mesh.shape.clone());
                 shape.update(&mesh.connectivity, &positions);

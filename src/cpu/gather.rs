@@ -49,8 +49,8 @@ struct Gather<'g, 'a> {
     groups: Vec<Culler>,
     objects: Vec<(Placed<'a>, &'a Shape, Culler)>,
     candidates: Vec<Candidate<'a>>,
-    /// The primitives that were kept and the nodes that were opened, and at how many the next cover is due.
-    steps: usize,
+    /// The nodes that were opened, and at how many [steps](Self::steps) the next cover is due.
+    opened: usize,
     cover_due: usize,
     cover: Option<Cover>,
     keeps_back_faces: bool,
@@ -79,8 +79,8 @@ impl<'g, 'a> Gather<'g, 'a> {
             groups: view.groups.iter().map(aimed).collect(),
             objects: Vec::new(),
             candidates: Vec::with_capacity(64),
-            steps: 0,
-            cover_due: STEPS_BEFORE_COVER,
+            opened: 0,
+            cover_due: if cone.can_be_hidden(view.scene) { STEPS_BEFORE_COVER } else { usize::MAX },
             cover: None,
             keeps_back_faces,
             lacks_back_faces: false,
@@ -145,20 +145,25 @@ impl<'g, 'a> Gather<'g, 'a> {
                     }
                 },
             }
-            if self.steps >= self.cover_due {
+            if self.steps() >= self.cover_due {
                 self.draw_cover(floor.max(nearest.pixels.into()));
             }
         }
         frontier.cleared()
     }
 
+    /// The work so far. Two nodes cost about as much as one primitive that is kept.
+    fn steps(&self) -> usize {
+        self.candidates.len() + self.opened / 2
+    }
+
     /// A snap is likely to end at a corner of the surface under the cursor, so finer cells need cover no more than that.
     fn draw_cover(&mut self, reach: f64) {
         let (cone, view) = (self.cone, self.view);
         let radius = self.likely_reach.map_or(f64::INFINITY, |likely| 1.5 * likely.max(reach)).min(cone.full_reach());
-        let side = (3 * self.steps.isqrt() as u32).next_power_of_two().min(MOST_COVER_SIDE);
+        let side = (3 * self.steps().isqrt() as u32).next_power_of_two().min(MOST_COVER_SIDE);
         let surfaces = Surfaces { scene: view.scene, groups: view.groups };
-        let cover = surfaces.cover(cone, radius, (side, COVER_STEPS_A_STEP * self.steps), self.stats);
+        let cover = surfaces.cover(cone, radius, (side, COVER_STEPS_A_STEP * self.steps()), self.stats);
         self.cover = cover.or(self.cover.take());
         self.cover_due *= 4;
     }
@@ -203,13 +208,12 @@ impl<'g, 'a> Gather<'g, 'a> {
             self.lacks_back_faces = true;
             return;
         }
-        self.steps += 1;
         frontier.shrink_to(|| self.cone.likely_reach(&candidate));
         self.candidates.push(candidate);
     }
 
     fn open(&mut self, boxes: &Boxes, parent: Waiting, frontier: &mut Frontier, content: impl Fn(usize) -> Content) {
-        (self.stats.boxes_tested, self.steps) = (self.stats.boxes_tested + WIDTH as u64, self.steps + 1);
+        (self.stats.boxes_tested, self.opened) = (self.stats.boxes_tested + WIDTH as u64, self.opened + 1);
         let culler = match parent.owner {
             Owner::Group(group) => &self.groups[group as usize],
             Owner::Object(object) => &self.objects[object as usize].2,

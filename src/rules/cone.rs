@@ -8,7 +8,7 @@ use crate::cull::Frustum;
 use crate::hit::SnapKind;
 use crate::math::{Ray, plane_at};
 use crate::query::{Around, DepthTolerance, Section};
-use crate::scene::Kind;
+use crate::scene::{Kind, Snapshot};
 
 /// Distances from the cursor are rounded to this many pixels, so that rounding noise cannot outrank depth.
 pub(super) const PIXEL_STEP: f64 = 1.0 / 1024.0;
@@ -70,6 +70,11 @@ impl Cone {
 
     pub fn is_snap(&self) -> bool {
         self.crease_angle.is_some()
+    }
+
+    /// Whether anything that it looks for can be hidden. Only points and lines, and a snap's vertices and edges, can.
+    pub fn can_be_hidden(&self, scene: &Snapshot) -> bool {
+        self.is_snap() || scene.thin_meshes > 0
     }
 
     /// The rule for the cursor's own ray.

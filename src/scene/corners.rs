@@ -48,7 +48,7 @@ impl Snapshot {
         }
         let mut positions = [[0.0; 3]; 3];
         for (position, vertex) in positions.iter_mut().zip(vertices) {
-            let local = owned.deformed_vertex(object, displacer, vertex as usize).ok_or(Error::Overshoot(id))?;
+            let local = owned.deformation(object, displacer)(vertex as usize).ok_or(Error::Overshoot(id))?;
             *position = object.world_from_vertices().point_from(DVec3::ZERO, local.as_dvec3()).to_array();
         }
         Ok(PrimitiveCorners {

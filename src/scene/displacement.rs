@@ -117,16 +117,17 @@ impl std::panic::UnwindSafe for Displacer {}
 pub(crate) type Displacers = Arc<BTreeMap<DisplacerId, Displacer>>;
 
 impl OwnedMesh {
-    /// Where an object's pose and displacer put a vertex, counted from its vertex origin. `None` if that passes the bound.
-    pub fn deformed_vertex(&self, object: &ObjectState, displacer: Option<&Displacer>, index: usize) -> Option<Vec3> {
-        let rest = self.positions[index];
-        let posed =
-            self.rig.as_ref().zip(object.pose.as_ref()).map_or(rest, |(rig, pose)| rig.pose_vertex(index, rest, pose));
-        let Some((displacement, displacer)) = object.displacement().zip(displacer).filter(|_| posed.is_finite()) else {
-            return Some(posed);
-        };
-        let offset = Vec3::from(displacer.0(&DisplacerVertex::of(object, displacement, self, index, posed)));
-        let is_within = offset.length() <= displacement.bound * TOLERANCE;
-        is_within.then(|| posed + displacement.local_from_offset(object.transform.linear) * offset)
+    /// Where an object's pose and displacer put each vertex, counted from its vertex origin. `None` if that passes the bound.
+    pub fn deformation(&self, object: &ObjectState, displacer: Option<&Displacer>) -> impl Fn(usize) -> Option<Vec3> {
+        let displacing = object.displacement().zip(displacer);
+        let local_from_offset =
+            displacing.map_or(Mat3::ZERO, |(own, _)| own.local_from_offset(object.transform.linear));
+        move |index| {
+            let (rest, posing) = (self.positions[index], self.rig.as_ref().zip(object.pose.as_ref()));
+            let posed = posing.map_or(rest, |(rig, pose)| rig.pose_vertex(index, rest, pose));
+            let Some((displacement, displacer)) = displacing.filter(|_| posed.is_finite()) else { return Some(posed) };
+            let offset = Vec3::from(displacer.0(&DisplacerVertex::of(object, displacement, self, index, posed)));
+            (offset.length() <= displacement.bound * TOLERANCE).then(|| posed + local_from_offset * offset)
+        }
     }
 }

@@ -167,8 +167,7 @@ impl GpuQuery<Option<Hit>> for ConeSearch {
             is_hopeful.then(|| surfaces.under_cursor(cone, STEPS_TO_SURFACE, &mut probes.stats)).flatten();
         let radius =
             under_cursor.and_then(|surface| cone.reach_on(&surface)).unwrap_or(f64::MAX).min(cone.full_reach());
-        // Only points and lines, and a snap's vertices and edges, can be hidden.
-        let can_hide = cone.is_snap() || probes.scene.thin_meshes > 0;
+        let can_hide = cone.can_be_hidden(probes.scene);
         let effort = if self.tries == 0 { FIRST_COVER } else { LATER_COVER };
         let cover = can_hide.then(|| surfaces.cover(cone, radius, effort, &mut probes.stats)).flatten();
         (self.tries, self.is_covered) = (self.tries + 1, cover.is_some());
