@@ -11,7 +11,6 @@ use crate::settings::PickBackfaces;
 pub enum Sides {
     #[default]
     Front,
-    #[cfg_attr(not(feature = "bevy_pbr"), expect(dead_code, reason = "only a material culls front faces"))]
     Back,
     Both,
 }

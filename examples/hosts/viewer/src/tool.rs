@@ -17,7 +17,7 @@ pub enum Tool {
     /// Its gestures, oldest first. Each acts on the selection that the one before it left.
     Select(VecDeque<Gesture>),
     Ruler(Ruler),
-    Brush(Brush),
+    Brush(Box<Brush>),
 }
 
 impl Default for Tool {
