@@ -34,7 +34,7 @@ fn selects_under_wayland() {
     desktop.xdotool("key space");
     let start = desktop.first_picture();
     for kind in CUBES {
-        let pixel = desktop.probe(&start, kind, [0, 0]);
+        let pixel = desktop.probe(&start, kind, start.center(kind));
         desktop.move_to(pixel);
         desktop.click();
         // Weston draws the pointer into the picture.
