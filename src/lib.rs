@@ -96,6 +96,7 @@ pub mod reference;
 mod rules;
 mod scene;
 mod shared_vec;
+mod simd;
 mod stats;
 mod sync;
 #[cfg(feature = "wgpu-29")]

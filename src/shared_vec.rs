@@ -31,6 +31,13 @@ fn path_to(index: u32) -> (usize, usize, usize) {
     (index as usize / CHUNK / TABLE, index as usize / CHUNK % TABLE, index as usize % CHUNK)
 }
 
+/// Copying a table raises each chunk's count with a locked instruction, and those miss the cache one after another.
+/// Plain reads miss it side by side.
+#[cold]
+fn read_ahead<T>(table: &Table<T>) {
+    std::hint::black_box(table.iter().filter_map(|(_, chunk)| chunk.as_ref()).map(Arc::strong_count).sum::<usize>());
+}
+
 impl<T: Clone + Default> SharedVec<T> {
     /// An item that was never edited is the default, or `None`.
     #[inline]
@@ -46,6 +53,9 @@ impl<T: Clone + Default> SharedVec<T> {
             tables.resize(table + 1, (0, Arc::new([const { (0, None) }; TABLE])));
         }
         let (table_stamp, table) = &mut tables[table];
+        if !table.is_unique() {
+            read_ahead(table);
+        }
         let (chunk_stamp, chunk) = &mut Arc::make_mut(table)[chunk];
         let chunk = Arc::make_mut(chunk.get_or_insert_default());
         (*table_stamp, *chunk_stamp, chunk.stamps[item]) = (revision, revision, revision);

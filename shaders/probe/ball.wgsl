@@ -110,7 +110,7 @@ fn pull_in(probe: Probe, index: u32, guess: f32) {
     if probe.kind == BALL && reach < reach_of_ball(index) { atomicMin(&atomics.words[index * STATE_WORDS], bitcast<u32>(reach)); }
 }
 
-// Returns the `Item.pixels` of a box, or of the primitive in it.
+// Returns the `Item.key` of a box, or of the primitive in it.
 fn ball_visits(visit: Visit, item: Item, box: Aabb, reaches: Reaches) -> f32 {
     var cut = vec2(1.0);
     if fits(box, visit.lens.limit) { cut = span_of_sections(visit.probe, visit.instance, box); }

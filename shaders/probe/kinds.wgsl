@@ -42,7 +42,7 @@ fn may_touch(probe: Probe, index: u32, whole: Lens, node_at: u32, lane: u32) -> 
 #endif
 }
 
-// Judges the box of the primitive at a position or, with `NONE`, that of the item's link. Returns its `Item.pixels`.
+// Judges the box of the primitive at a position or, with `NONE`, that of the item's link. Returns its `Item.key`.
 fn visit_box(visit: Visit, item: Item, position: u32, box: Aabb) -> f32 {
 #if BALLS
     return ball_visits(visit, item, box, reaches_of_box(visit.probe, visit.lens, box));
@@ -72,8 +72,8 @@ fn visit_primitive(visit: Visit, item: Item, position: u32, primitive: Primitive
 // Whether an item is still worth a look. The reach of a cone or a ball may have shrunk since it was queued.
 fn is_still_wanted(visit: Visit, item: Item) -> bool {
 #if BALLS
-    if visit.probe.kind == BALL { return item.pixels <= reach_of_ball(item.probe); }
+    if visit.probe.kind == BALL { return item.key <= reach_of_ball(item.probe); }
 #endif
-    if is_cone(visit.probe) { return item.pixels <= reach_of(item.probe, class_of(visit)); }
-    return item.pixels < HUGE;
+    if is_cone(visit.probe) { return item.key <= reach_of(item.probe, class_of(visit)); }
+    return item.key < HUGE;
 }

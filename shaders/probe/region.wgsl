@@ -27,7 +27,7 @@ fn wanted_of(probe: Probe, instance: u32) -> u32 {
 // For a box that is still open, returns the evidence that each of its primitives gives, or 0 if they may differ.
 fn region_visits_box(visit: Visit, item: Item, verdict: Verdict) -> f32 {
     if (verdict.possible & wanted_of(visit.probe, item.instance)) == 0u { return HUGE; }
-    if verdict.possible == (TOUCHES | SPILLS) || !verdict.is_uncut || (visit.probe.flags & HAS_PREDICATE) != 0u { return 0.0; }
+    if verdict.possible == (TOUCHES | SPILLS) || !verdict.is_uncut || (visit.probe.flags & CPU_JUDGES_EACH) != 0u { return 0.0; }
     // Where it matters which primitive the evidence comes from, the instance is given no note.
     let lists_it = (visit.probe.flags & WITH_PRIMITIVES) != 0u && verdict.possible == TOUCHES;
     if lists_it || visit.piece.parts != NONE { return f32(verdict.possible); }

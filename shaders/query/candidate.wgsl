@@ -20,7 +20,8 @@ fn is_surely_sound(primitive: Primitive, kind: u32) -> bool {
     return kind == POINT || select(largest(abs(along)) > TINY, spread > 0.01, kind == TRIANGLE);
 }
 
-// `place` counts from the start of the item's piece, in the order of its tree.
+// Both count from the start of the item's piece: `place` in the order of its tree, and `position` in that of its data. They
+// differ only for a host mesh that the GPU has sorted.
 fn test_primitive(visit: Visit, item: Item, place: u32) {
     let position = index_at(visit.tree, place, visit.piece.count);
     let primitive = load_primitive(visit.tree, visit.piece, position);
@@ -39,13 +40,13 @@ fn test_primitive(visit: Visit, item: Item, place: u32) {
         if hides { nominate(item.probe, keys.y, visit.instance.slot); }
     } else {
         var own = item;
-        own.pixels = visit_primitive(visit, item, position, primitive);
+        own.key = visit_primitive(visit, item, position, primitive);
         if !is_still_wanted(visit, own) { return; }
-        if is_region(visit.probe) && own.pixels > 0.0 && is_surely_sound(primitive, visit.piece.kind) {
-            report(Record(item.probe, u32(own.pixels), 0u, visit.instance.slot, visit.instance.index, visit.piece.first + position));
+        if is_region(visit.probe) && own.key > 0.0 && is_surely_sound(primitive, visit.piece.kind) {
+            report(Record(item.probe, u32(own.key), 0u, visit.instance.slot, visit.instance.index, visit.piece.first + position));
             return;
         }
-        keys = vec2(bitcast<u32>(own.pixels), select(item.instance, class_of(visit), is_cone(visit.probe)));
+        keys = vec2(bitcast<u32>(own.key), select(item.instance, class_of(visit), is_cone(visit.probe)));
     }
 
     let at = reserve(params.candidates, 1u);

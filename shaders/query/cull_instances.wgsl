@@ -15,8 +15,8 @@ fn enter_piece(probe: Probe, instance: Instance, root: Item) {
     if visit.tree.leaves == 0u || (is_ray(probe) && visit.piece.kind < TRIANGLE) || !is_sought(visit) { return; }
 
     var item = root;
-    item.pixels = visit_box(visit, item, NONE, bounds_of(visit.tree));
-    if item.pixels >= HUGE { return; }
+    item.key = visit_box(visit, item, NONE, bounds_of(visit.tree));
+    if item.key >= HUGE { return; }
     if is_cone(probe) { cone_enters_piece(visit, item); }
     if is_region(probe) && visit.piece.format == LEAVES {
         hand_over(item.probe, instance, visit.piece);

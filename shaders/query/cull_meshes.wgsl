@@ -28,7 +28,7 @@ fn cull_meshes(thread: u32) {
     if !is_leaf(child.link) {
         count_boxes(1u);
         visit = in_node(visit, child.link);
-        child.pixels = visit_box(visit, child, NONE, load_mesh_box(at));
+        child.key = visit_box(visit, child, NONE, load_mesh_box(at));
         at = lane_address(visit.tree, child.link, 0u);
         end = at + WIDTH;
     }
@@ -37,7 +37,7 @@ fn cull_meshes(thread: u32) {
     count_boxes(end - at);
     loop {
         child.link = load_mesh_link(at);
-        child.pixels = visit_box(visit, child, NONE, load_mesh_box(at));
+        child.key = visit_box(visit, child, NONE, load_mesh_box(at));
         if is_still_wanted(visit, child) {
             var queue = params.output;
             if is_leaf(child.link) { queue = params.next_stage; }

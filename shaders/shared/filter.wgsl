@@ -8,7 +8,7 @@ fn sees_layers(layers: vec2u, instance: Instance) -> bool {
 
 // Whether a mask or the filter's own test may cut a hit away. Only the CPU can tell, so no such hit is sure.
 fn is_cut_out(probe: Probe, instance: Instance) -> bool {
-    return (probe.flags & HAS_PREDICATE) != 0u || ((probe.flags & HEEDS_MASKS) != 0u && (instance.flags & MASKED) != 0u);
+    return (probe.flags & CPU_JUDGES_EACH) != 0u || ((probe.flags & HEEDS_MASKS) != 0u && (instance.flags & MASKED) != 0u);
 }
 
 // Whether no surface before it can be relied on to hide it.

@@ -34,10 +34,10 @@ struct Item {
     link: u32,
     // For a cone, the least pixels from the cursor, or the least height of its marks; for a ball, its least reach; for a
     // region, its sure evidence. `HUGE` for a box that needs no further look.
-    pixels: f32,
+    key: f32,
 }
 
-// Only volumes store `pixels`. All passes of an encode are of one variant, so only they load it.
+// Only volumes store `key`. All passes of an encode are of one variant, so only they load it.
 fn push_item(queue: Queue, item: Item) {
     let at = reserve(queue, 1u);
     if at == NONE { return; }
@@ -45,13 +45,13 @@ fn push_item(queue: Queue, item: Item) {
     work[at + 1u] = item.instance;
     work[at + 2u] = item.tree;
     work[at + 3u] = item.link;
-    if VOLUMES { work[at + 4u] = bitcast<u32>(item.pixels); }
+    if VOLUMES { work[at + 4u] = bitcast<u32>(item.key); }
 }
 
 fn item_at(queue: Queue, index: u32) -> Item {
     let at = entry_address(queue, index);
     var item = Item(work[at], work[at + 1u], work[at + 2u], work[at + 3u], 0.0);
-    if VOLUMES { item.pixels = bitcast<f32>(work[at + 4u]); }
+    if VOLUMES { item.key = bitcast<f32>(work[at + 4u]); }
     return item;
 }
 

@@ -2,7 +2,6 @@
 
 use std::hint::black_box;
 
-use super::lanes::{Kernel, Lanes, run};
 use super::local_ray::{Heading, LocalRay};
 use super::search::{Met, Search};
 use super::triangles::Shear;
@@ -13,6 +12,7 @@ use crate::hit::Hit;
 use crate::math::Ray;
 use crate::query::Filter;
 use crate::rules::{Collector, NearestSoFar, RayRule, Unlimited};
+use crate::simd::{Kernel, Lanes, run};
 use crate::stats::Stats;
 
 /// Hands a collector every crossing before its horizon.

@@ -17,7 +17,7 @@ use crate::stats::Stats;
 
 /// A search that has taken this many steps is worth a cover, and a better one each time that it has grown fourfold.
 const STEPS_BEFORE_COVER: usize = 96;
-const COVER_STEPS_A_STEP: usize = 24;
+const COVER_STEPS_A_STEP: usize = 3;
 const MOST_COVER_SIDE: u32 = 256;
 
 pub(super) fn pick_around(view: View<'_>, cone: &Cone, stats: &mut Stats) -> Option<Hit> {

@@ -102,7 +102,7 @@ impl<'a, F: FnMut(Candidate<'a>) -> f64> Search<'_, 'a, F> {
     fn run(mut self) {
         let (view, mut culler, mut inner) = (self.view, MarkCuller::default(), MarkCuller::default());
         for group in view.groups.iter().filter(|group| group.tree.top().margin > 0.0 && !group.bounds.is_empty()) {
-            let transform = Transform { translation: group.anchor, ..Transform::IDENTITY };
+            let transform = Transform::moved_to(group.anchor);
             culler.aim(self.frustum, (&transform, group.bounds), None, 0.0);
             let walk = Walk {
                 tree: &group.tree,

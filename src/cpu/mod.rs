@@ -5,7 +5,6 @@ mod cast;
 mod deformed;
 mod frontier;
 mod gather;
-mod lanes;
 mod local_ray;
 mod marks;
 mod packet;

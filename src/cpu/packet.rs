@@ -5,7 +5,6 @@
 use std::array::from_fn;
 
 use super::cast::{first_met, through_object};
-use super::lanes::{Kernel, Lanes, run};
 use super::local_ray::{Heading, LocalRay};
 use super::search::{FirstSearch, Met, Search};
 use super::slabs::PacketSlabs;
@@ -16,6 +15,7 @@ use crate::cull::lanes;
 use crate::math::Ray;
 use crate::query::Filter;
 use crate::rules::{NearestSoFar, RayRule};
+use crate::simd::{Kernel, Lanes, run};
 use crate::stats::Stats;
 
 /// The rays of a packet part by at most this angle, and start within this share of the scene's size.

@@ -16,7 +16,7 @@ pub(super) fn scan(view: View<'_>, region: &Region, stats: &mut Stats) -> Select
     for group in view.groups {
         cullers.0.aim_at_objects(&region.frustum, group.anchor, group.bounds);
         if region.with_marks {
-            let transform = Transform { translation: group.anchor, ..Transform::IDENTITY };
+            let transform = Transform::moved_to(group.anchor);
             cullers.1.aim(&region.frustum, (&transform, group.bounds), None, 0.0);
         }
         objects.scan(group, &cullers, group.tree.root(), false);

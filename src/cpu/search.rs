@@ -1,6 +1,5 @@
 //! What one ray has found so far, and what it makes of each leaf that a walk brings it to.
 
-use super::lanes::Lanes;
 use super::local_ray::LocalRay;
 use super::triangles::Shear;
 use crate::bvh::{Boxes, WIDTH};
@@ -9,6 +8,7 @@ use crate::hit::Hit;
 use crate::math::Transform;
 use crate::rules::{Candidate, Collector, NearestSoFar, Placed, RayRule};
 use crate::scene::{Corners, Kind, Shape, Snapshot, TriangleLeaf};
+use crate::simd::Lanes;
 use crate::stats::Stats;
 
 /// A candidate that borrows nothing.
@@ -134,7 +134,10 @@ impl<'c, 'a, C: Collector<'a>, const DEFERS: bool> Search<'c, 'a, C, DEFERS> {
             let find = Find { leaf, lane: lane as u32, slot: placed.id.slot };
             let (near, far) = (ray.distance(crossings.near[lane]), ray.distance(crossings.far[lane]));
             if DEFERS && crossings.sure >> lane & 1 == 1 && self.rule.surely_counts(placed, near, far) {
-                self.defer(find, near, far);
+                let is_masked = placed.is_cut_out(self.rule.filter);
+                if near <= self.horizon && (!is_masked || meets_solid(self.scene, self.rule, find)) {
+                    self.defer(find, near, far);
+                }
             } else {
                 self.judge(find.met());
             }
@@ -152,11 +155,9 @@ impl<'c, 'a, C: Collector<'a>, const DEFERS: bool> Search<'c, 'a, C, DEFERS> {
 
     #[inline(always)]
     fn defer(&mut self, find: Find<'a>, near: f64, far: f64) {
-        if near <= self.horizon {
-            self.shorten(far);
-            if let Some((rival, _)) = self.deferred.replace((find, near)).filter(|rival| rival.1 <= self.horizon) {
-                self.judge(rival.met());
-            }
+        self.shorten(far);
+        if let Some((rival, _)) = self.deferred.replace((find, near)).filter(|rival| rival.1 <= self.horizon) {
+            self.judge(rival.met());
         }
     }
 
@@ -170,6 +171,11 @@ impl<'c, 'a, C: Collector<'a>, const DEFERS: bool> Search<'c, 'a, C, DEFERS> {
     fn shorten(&mut self, horizon: f64) {
         self.horizon = if horizon < self.horizon { horizon } else { self.horizon };
     }
+}
+
+#[inline(never)]
+fn meets_solid(scene: &Snapshot, rule: &RayRule<'_>, find: Find<'_>) -> bool {
+    find.met().candidate(scene).is_some_and(|candidate| rule.meets_solid(&candidate))
 }
 
 #[inline(never)]

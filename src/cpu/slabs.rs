@@ -2,11 +2,11 @@
 
 use glam::Vec3A;
 
-use super::lanes::Lanes;
 use super::local_ray::LocalRay;
 use crate::bvh::{Boxes, WIDTH};
 use crate::cull::lanes;
 use crate::math::ROUNDING_32;
+use crate::simd::Lanes;
 
 /// A ray's origin for entering a box and for leaving it, padded so that it enters early and leaves late, and then its
 /// slopes for the same two.

@@ -4,12 +4,12 @@
 
 use glam::Vec3A;
 
-use super::lanes::Lanes;
 use super::local_ray::LocalRay;
 use crate::bvh::WIDTH;
 use crate::math::ROUNDING_32;
 use crate::math::triangle::MOST_TOLERANCE;
 use crate::scene::{Row, TriangleLeaf};
+use crate::simd::Lanes;
 
 #[derive(Clone, Copy)]
 enum Axis {

@@ -1,9 +1,9 @@
 //! Finds the leaves of a tree that a ray enters, nearest first.
 
-use super::lanes::Lanes;
 use super::local_ray::LocalRay;
 use super::slabs::Slabs;
 use crate::bvh::{Link, MOST_HEIGHT, Node, Subtree, Tree, WIDTH};
+use crate::simd::Lanes;
 
 /// The boxes that a ray has still to enter, nearest on top. Seven siblings can wait on each level.
 pub(super) type Stack = [Waiting; (WIDTH - 1) * MOST_HEIGHT];

@@ -97,10 +97,15 @@ impl Culler {
         self.aim_cut(frustum, frustum.sections_on(layers).map(|cut| cut.plane), transform, extent);
     }
 
-    /// Aims a frustum at a tree of objects, which only the sections for all layers can cut.
+    /// Aims a frustum at a tree of objects.
     pub fn aim_at_objects(&mut self, frustum: &Frustum, anchor: DVec3, extent: Aabb) {
+        self.aim_at_any_layer(frustum, &Transform::moved_to(anchor), extent);
+    }
+
+    /// Only the sections for all layers cut.
+    pub fn aim_at_any_layer(&mut self, frustum: &Frustum, transform: &Transform, extent: Aabb) {
         let cuts = frustum.sections.iter().filter(|cut| cut.layers == Layers::ALL).map(|cut| cut.plane);
-        self.aim_cut(frustum, cuts, &Transform { translation: anchor, ..Transform::IDENTITY }, extent);
+        self.aim_cut(frustum, cuts, transform, extent);
     }
 
     fn aim_cut(&mut self, frustum: &Frustum, cuts: impl Iterator<Item = DVec4>, transform: &Transform, extent: Aabb) {

@@ -1,109 +1,24 @@
 //! The end of an encode: its requests are answered, tried again, or given up.
-//!
-//! Decoding and judging share an *allowance* of the host's time in each frame. What does not fit waits for the next.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
-use std::task::Poll;
 use std::time::Duration;
 
-use super::encode::Lane;
+use super::encode::Track;
+use super::judging::{Outcomes, Shared};
 use super::queries::Progress;
-use super::readback::{Encode, InFlight, Readback, Results, RetryCause};
-use super::requests::{Admitted, Ended, Request, RequestQueue, deliver};
+use super::readback::{Encode, Readback, Results, RetryCause};
+use super::requests::{Admitted, Ended, deliver};
 use crate::error::{Error, Result};
 use crate::rules::Placed;
 use crate::stats::Stats;
 use crate::sync::lock;
 
-/// In nanoseconds, as a [`Pace`](crate::pace::Pace) counts them: what a frame allows, and what each probe adds when its
-/// readback comes, so that small queries never wait for large ones.
-const FRAME_ALLOWANCE: i64 = 500_000;
+/// What each probe adds to the frame's allowance when its readback comes, so that small queries never wait for large ones.
 const PROBE_ALLOWANCE: i64 = 150_000;
 
 /// The words of records that are decoded in one step.
-const WORDS_A_STEP: u32 = 12_288;
-
-/// What the picker shares with the callbacks of its readbacks, which run on any thread.
-#[derive(Default)]
-pub(crate) struct Shared {
-    pub requests: RequestQueue,
-    pub in_flight: InFlight,
-    pub stats: Stats,
-    /// Whether `stats` takes the tests that the CPU makes.
-    pub counts_work: bool,
-    /// What is left of this frame's.
-    allowance: i64,
-}
-
-/// Requests on their way from a readback to the shared queue, or to whoever waits for them.
-#[derive(Default)]
-struct Outcomes {
-    again: Vec<Box<dyn Request>>,
-    judging: Vec<Box<dyn Request>>,
-    ended: Vec<Ended>,
-    stats: Stats,
-}
-
-impl Outcomes {
-    fn judge(&mut self, mut request: Box<dyn Request>, allowance: &mut i64) {
-        match if *allowance > 0 { request.judge(allowance, &mut self.stats) } else { Poll::Pending } {
-            Poll::Pending => self.judging.push(request),
-            Poll::Ready(progress) => self.sort(request, Ok(progress)),
-        }
-    }
-
-    fn sort(&mut self, request: Box<dyn Request>, progress: Result<Progress<()>>) {
-        self.stats.retries += u64::from(matches!(progress, Ok(Progress::Again)));
-        match progress {
-            Ok(Progress::More | Progress::Again) => self.again.push(request),
-            Ok(Progress::Failed(error)) => self.ended.push((request, Err(error))),
-            outcome => self.ended.push((request, outcome.map(drop))),
-        }
-    }
-
-    /// Returns those that are to be delivered, once the lock is let go.
-    fn hand_in(self, shared: &mut Shared) -> Vec<Ended> {
-        let Self { again, judging, mut ended, stats } = self;
-        shared.stats += if shared.counts_work { stats } else { Stats { retries: stats.retries, ..Stats::default() } };
-        shared.requests.judging.extend(judging);
-        ended.extend(shared.requests.requeue(again));
-        ended
-    }
-}
-
-/// Starts a frame's allowance.
-pub(crate) fn begin_frame(shared: &Mutex<Shared>) {
-    lock(shared).allowance = FRAME_ALLOWANCE;
-}
-
-/// Takes the tests that the CPU made to write probes from it. A node's eight boxes cost about as much as one triangle.
-pub(crate) fn charge_for(shared: &mut Shared, tested: &Stats) {
-    shared.allowance -= 500 * (tested.boxes_tested / 8 + tested.primitives_tested) as i64;
-}
-
-/// Spends what is left of the allowance on the requests that earlier frames began to judge. They take turns.
-pub(crate) fn go_on_judging(shared: &Mutex<Shared>) {
-    let (mut requests, mut allowance) = {
-        let shared = &mut *lock(shared);
-        if shared.requests.judging.is_empty() {
-            return;
-        }
-        (std::mem::take(&mut shared.requests.judging), std::mem::take(&mut shared.allowance))
-    };
-    let mut outcomes = Outcomes::default();
-    requests.retain(|request| !request.is_cancelled());
-    while let Some(request) = requests.pop_front_if(|_| allowance > 0) {
-        outcomes.judge(request, &mut allowance);
-    }
-    outcomes.judging.splice(..0, requests);
-    let ended = {
-        let shared = &mut *lock(shared);
-        shared.allowance += allowance;
-        outcomes.hand_in(shared)
-    };
-    deliver(ended);
-}
+const WORDS_A_STEP: u32 = 6144;
 
 /// Travels with an encode's readback. If it is dropped unused, so was the encoder.
 pub(crate) struct Completion {
@@ -123,7 +38,7 @@ impl Completion {
         state.in_flight.begin(&encode);
         state.requests.sent.insert(encode.sequence, requests);
         let probes = i64::from(encode.layout.fixed.probes.max(1));
-        let allowance = if encode.lane == Lane::Batch { i64::MAX / 2 } else { PROBE_ALLOWANCE * probes };
+        let allowance = if encode.track == Track::Batch { i64::MAX / 2 } else { PROBE_ALLOWANCE * probes };
         Self { shared: Arc::clone(shared), encode, readback: None, allowance, outcomes: Outcomes::default() }
     }
 
@@ -166,7 +81,7 @@ impl Completion {
         };
         let mut allowance = of_frame.max(0) + std::mem::take(&mut self.allowance);
         // A ray's records must be decoded together.
-        let step = if self.encode.lane == Lane::Batch { u32::MAX } else { WORDS_A_STEP };
+        let step = if self.encode.track == Track::Batch { u32::MAX } else { WORDS_A_STEP };
         while is_wanted && allowance > 0 && !readback.unread.is_empty() {
             let Range { start, end } = readback.unread;
             read(start..end.min(start.saturating_add(step)), &mut |words| {
@@ -177,7 +92,7 @@ impl Completion {
             self.readback = Some(readback);
         } else {
             match readback.checked() {
-                Ok(readback) => self.judge(&readback, &mut allowance),
+                Ok(readback) => self.judge(readback, &mut allowance),
                 Err(cause) => self.fail_try(&cause),
             }
         }
@@ -205,11 +120,11 @@ impl Completion {
         requests.into_iter().filter(|(request, _)| !request.is_cancelled())
     }
 
-    fn judge(&mut self, readback: &Readback, allowance: &mut i64) {
+    fn judge(&mut self, mut readback: Readback, allowance: &mut i64) {
         for (mut request, probes) in self.take_requests() {
-            request.receive(probes.map(|probe| readback.reply(probe)).collect(), &self.encode);
+            request.receive(probes.map(|probe| readback.take_reply(probe)).collect(), &self.encode);
             // Even after one that used up all, the others get enough for a small query.
-            let mut own = (*allowance).max(if self.encode.lane.is_quick() { PROBE_ALLOWANCE } else { 0 });
+            let mut own = (*allowance).max(if self.encode.track.is_quick() { PROBE_ALLOWANCE } else { 0 });
             let given = own;
             self.outcomes.judge(request, &mut own);
             *allowance -= given - own;

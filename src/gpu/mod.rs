@@ -10,24 +10,24 @@
 //!    records by the exact rules, and the request is answered or waits for another encode.
 //!
 //! `encode` holds the plain values that these stages hand on. Each module uses only those after it in this order:
-//! `device`, `plan`, `completion`, `requests`, `queries`, `mirror`, `readback`, `encode`, `shader`.
+//! `device`, `plan`, `completion`, `judging`, `requests`, `queries`, `mirror`, `readback`, `encode`, `shader`.
 //!
 //! # Glossary
 //!
+//! The words that all pickers share, such as reach, candidate and slot, are in `docs/architecture.md`.
+//!
 //! | Word | Means |
 //! |---|---|
-//! | encode | All that one call of `GpuPicker::encode` records for one lane. |
-//! | lane | The requests that may share queues and a readback: quick ones, batches, or bulk. Balls have a quick and a bulk lane apart. |
+//! | encode | All that one call of `GpuPicker::encode` records for one track. |
+//! | track | The requests that may share queues and a readback: quick ones, batches, or bulk. Balls have a quick and a bulk track apart. |
 //! | shard | The share of the scene that a probe looks at, when all its candidates would not fit one binding. |
 //! | allowance | The host's time that decoding and judging may take in one frame. |
 //! | request | A query that was asked and not yet answered. It may take several encodes. |
 //! | probe | What the shaders make of a query: a ray, a batch of rays, a cone, a region or a ball. |
-//! | volume | A cone or a region. |
+//! | volume | Any probe but a ray: a cone, a region or a ball. |
 //! | relay | One dispatch that runs the culling and the testing in a single workgroup. |
 //! | lens | A probe, moved into the space of one tree. |
-//! | reach | The pixels from the cursor within which a cone gathers everything. |
 //! | item | A box in a queue, which a probe has still to look into. |
-//! | candidate | A primitive that culling kept. |
 //! | record | What comes back for a candidate, for a box that settles a region, or for a mesh on its border. |
 //! | mirror | The CPU's account of the GPU's copy of the scene. An *epoch* is one such copy. |
 //! | serial | The number of encodes whose edits a copy has had. A *sequence* number names one encode. |
@@ -36,13 +36,13 @@
 //! | group | A tree over some objects that fits one page. Its boxes count from its *anchor*, a point amid them. |
 //! | order | The GPU's sorted list of a host mesh's primitives, or of host instances. |
 //! | source | The pages and host buffers that must be bound to read a piece. |
-//! | slot | An object's or a mesh's place in the scene. |
 //! | upload | The words that the CPU writes for one encode. |
 //!
 //! `device` is not a module of this one: each wgpu major's file, such as `wgpu31.rs`, includes it.
 
 pub(crate) mod completion;
 pub(crate) mod encode;
+mod judging;
 pub(crate) mod mirror;
 mod options;
 pub(crate) mod plan;

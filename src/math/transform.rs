@@ -15,6 +15,11 @@ pub(crate) struct Transform {
 impl Transform {
     pub const IDENTITY: Self = Self { linear: Mat3::IDENTITY, translation: DVec3::ZERO };
 
+    #[inline(always)]
+    pub fn moved_to(translation: DVec3) -> Self {
+        Self { translation, ..Self::IDENTITY }
+    }
+
     #[inline]
     pub fn new(matrix: DMat4) -> Result<Self> {
         // The slack lets through a matrix that came out of an f32 inverse.

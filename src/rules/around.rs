@@ -6,6 +6,9 @@
 //!
 //! They may also leave out whatever a [`Cover`](super::Cover) hides, since that can neither win nor be needed to hide.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::candidate::Candidate;
 use super::chain::Chains;
 use super::collect::{AnySoFar, Hiding, NearestSoFar};
@@ -182,7 +185,7 @@ impl<'c, 'a> Search<'c, 'a> {
             let kind = primitive.candidate.placed.kind();
             let corners = if is_wanted(kind) { kind.corners() } else { 0 };
             points.extend((0..corners).filter_map(|corner| primitive.corner(self.cone, corner, reach)));
-            self.pace.spend(10 + 100 * corners).await;
+            self.pace.spend(10 + 130 * corners).await;
         }
         points
     }
@@ -213,10 +216,37 @@ impl<'c, 'a> Search<'c, 'a> {
 
     async fn first_visible(
         &mut self,
-        mut points: Vec<ScreenPoint<'c, 'a>>,
+        points: Vec<ScreenPoint<'c, 'a>>,
         class: usize,
     ) -> Result<Option<ScreenPoint<'c, 'a>>, Lack> {
-        self.pace.sort(&mut points, ScreenPoint::nearness).await;
+        // Few are ever looked at, so a heap spares most of a sort.
+        let mut waiting = BinaryHeap::with_capacity(points.len());
+        for (index, point) in points.iter().enumerate() {
+            waiting.push(Reverse((point.pixels.abs().to_bits(), index)));
+            self.pace.spend(30).await;
+        }
+        let mut as_near = Vec::new();
+        while let Some(&Reverse((pixels, _))) = waiting.peek() {
+            while let Some(&Reverse((_, index))) = waiting.peek().filter(|nearest| nearest.0.0 == pixels) {
+                waiting.pop();
+                as_near.push(points[index]);
+                self.pace.spend(150).await;
+            }
+            if let Some(first) = self.first_visible_among(&mut as_near, class).await? {
+                return Ok(Some(first));
+            }
+            as_near.clear();
+        }
+        self.require(f64::INFINITY, class).map(|()| None)
+    }
+
+    /// For points that are equally far from the cursor.
+    async fn first_visible_among(
+        &mut self,
+        points: &mut Vec<ScreenPoint<'c, 'a>>,
+        class: usize,
+    ) -> Result<Option<ScreenPoint<'c, 'a>>, Lack> {
+        self.pace.sort(points, ScreenPoint::nearness).await;
         let mut last_hidden = None;
         for tie in points.chunk_by_mut(ScreenPoint::ties_with) {
             tie.sort_unstable_by_key(ScreenPoint::rank);
@@ -232,7 +262,7 @@ impl<'c, 'a> Search<'c, 'a> {
                 last_hidden = Some((closest.point, closest.level()));
             }
         }
-        self.require(f64::INFINITY, class).map(|()| None)
+        Ok(None)
     }
 
     /// Whether the ray to a point meets a surface or a sized point that is nearer by more than the tolerance, or is on top.

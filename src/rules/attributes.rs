@@ -22,11 +22,15 @@ impl Candidate<'_> {
     /// own test.
     #[inline]
     pub(super) fn shows(&self, spot: Spot, filter: &Filter, hit: impl FnOnce() -> Hit) -> bool {
-        !self.placed.is_cut_out(filter) || {
-            let mask = self.mask().filter(|_| filter.heeds_masks && self.placed.kind() == Kind::Triangle);
-            mask.is_none_or(|mask| self.uv_at(spot, true).is_none_or(|uv| mask.is_solid_at(uv)))
-                && filter.predicate.as_ref().is_none_or(|predicate| predicate.0(&hit()))
-        }
+        !self.placed.is_cut_out(filter)
+            || self.is_solid_at(spot, filter) && filter.predicate.as_ref().is_none_or(|predicate| predicate.0(&hit()))
+    }
+
+    /// The same, as far as masks say.
+    #[inline(always)]
+    pub(super) fn is_solid_at(&self, spot: Spot, filter: &Filter) -> bool {
+        let mask = self.mask().filter(|_| filter.heeds_masks && self.placed.kind() == Kind::Triangle);
+        mask.is_none_or(|mask| self.uv_at(spot, true).is_none_or(|uv| mask.is_solid_at(uv)))
     }
 
     /// Its UV and its smooth normal. Each is `None` where the mesh's own are not finite.
@@ -40,7 +44,7 @@ impl Candidate<'_> {
         (uv.map(Into::into), normal.map(Into::into))
     }
 
-    #[inline]
+    #[inline(always)]
     fn uv_at(&self, spot: Spot, is_for_mask: bool) -> Option<DVec2> {
         let [a, b, c] = match &self.placed.mesh.mesh.data {
             MeshData::Host(mesh) => self.carried.filter(|_| mesh.uvs.is_some())?.uvs.map(Vec2::from),

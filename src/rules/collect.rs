@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::candidate::Candidate;
-use super::order::{Crossing, from_the_front, lies_over};
+use super::order::{CandidateContact, from_the_front, lies_over};
 use super::ray::{Collector, Contact, RayRule};
 use crate::hit::{Hit, Hits};
 use crate::pace::Pace;
@@ -12,8 +12,8 @@ use crate::query::AllHits;
 /// Its horizon does not hold for objects that are [ordered](crate::scene::ObjectState::is_ordered): it needs all their crossings.
 #[derive(Debug, Default)]
 pub(crate) struct NearestSoFar<'a> {
-    nearest: Option<Crossing<'a>>,
-    ordered: Vec<Crossing<'a>>,
+    nearest: Option<CandidateContact<'a>>,
+    ordered: Vec<CandidateContact<'a>>,
 }
 
 impl<'a> Collector<'a> for NearestSoFar<'a> {
@@ -47,15 +47,15 @@ impl<'a> NearestSoFar<'a> {
 
     /// The crossing that is drawn in front.
     #[inline]
-    pub fn first(&self, rule: &RayRule<'_>) -> Option<&Crossing<'a>> {
+    pub fn first(&self, rule: &RayRule<'_>) -> Option<&CandidateContact<'a>> {
         if self.ordered.is_empty() { self.nearest.as_ref() } else { self.first_in_order(rule) }
     }
 
     #[cold]
-    fn first_in_order(&self, rule: &RayRule<'_>) -> Option<&Crossing<'a>> {
-        let best_by = |key: &dyn Fn(&Crossing<'a>) -> Option<u64>| {
+    fn first_in_order(&self, rule: &RayRule<'_>) -> Option<&CandidateContact<'a>> {
+        let best_by = |key: &dyn Fn(&CandidateContact<'a>) -> Option<u64>| {
             let keyed = self.ordered.iter().filter_map(|crossing| Some((key(crossing)?, crossing)));
-            let better = |a: &(u64, &Crossing<'_>), b: &(u64, &Crossing<'_>)| {
+            let better = |a: &(u64, &CandidateContact<'_>), b: &(u64, &CandidateContact<'_>)| {
                 a.0 > b.0 || (a.0 == b.0 && a.1.1.is_before(&b.1.1))
             };
             keyed.reduce(|best, next| if better(&next, &best) { next } else { best }).map(|(_, crossing)| crossing)
@@ -119,7 +119,7 @@ impl Collector<'_> for AnySoFar {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct AllSoFar<'a>(Vec<Crossing<'a>>);
+pub(crate) struct AllSoFar<'a>(Vec<CandidateContact<'a>>);
 
 impl<'a> Collector<'a> for AllSoFar<'a> {
     fn add(&mut self, candidate: &Candidate<'a>, contact: Contact) {

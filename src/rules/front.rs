@@ -16,6 +16,9 @@ use crate::stats::Stats;
 /// A triangle's look at this many cells costs as much as a step.
 const CELLS_A_STEP: usize = 32;
 
+/// A cover of fewer pixels than this gets fewer cells too.
+const FULL_RADIUS: f64 = 8.0;
+
 /// The surfaces that both pickers know to the last bit without a GPU: those of owned meshes that are not deformed.
 #[derive(Clone, Copy)]
 pub(crate) struct Surfaces<'a> {
@@ -24,10 +27,11 @@ pub(crate) struct Surfaces<'a> {
 }
 
 impl<'a> Surfaces<'a> {
-    /// What the nearest of them hide within a radius of the cursor, in so many cells a side, as far as so many steps can tell. A step is a node
-    /// or a triangle. `None` if they hide nothing.
+    /// What the nearest of them hide within a radius of the cursor, in up to so many cells a side, as far as so many steps
+    /// can tell. A step is a node or a triangle. `None` if they hide nothing.
     pub fn cover(self, cone: &Cone, radius: f64, (side, steps): (u32, usize), stats: &mut Stats) -> Option<Cover> {
         cone.frustum.filter.predicate.is_none().then_some(())?;
+        let side = ((f64::from(side) * radius / FULL_RADIUS) as u32).clamp(4, side).next_power_of_two();
         let mut sheets = Sheets::new(cone, radius, side)?;
         let mut search = Search::new(self, cone, radius + 4.0 * MARGIN, steps);
         while let Some(surface) = search.next(Some(&sheets.cover), stats) {

@@ -1,8 +1,8 @@
 //! The exact meaning of each query, in f64, written once.
 //!
 //! The CPU and GPU pickers only cull, in f32, and always err towards keeping. What they keep is decided here, which is
-//! why they give the same answers to the last bit. Where a rule must search a sphere or a tree, it culls in the same
-//! way. Rules that can take long do so at a [`Pace`](crate::pace::Pace).
+//! why they give the same answers to the last bit. The walks that both pickers make on the CPU are here too (`front`,
+//! `scan`, `overlap`, `ball_walk`): they cull in the same way, and hand what is left to a rule. Rules that can take long do so at a [`Pace`](crate::pace::Pace).
 
 mod around;
 mod attributes;

@@ -13,10 +13,10 @@ const PLACEMENT_EPSILONS: f64 = 4.0;
 /// A ray that grazes two surfaces meets them far apart, but is taken to slide at most the inverse of this times their gap.
 const LEAST_FACING: f64 = 1e-3;
 
-pub(crate) type Crossing<'a> = (Candidate<'a>, Contact);
+pub(crate) type CandidateContact<'a> = (Candidate<'a>, Contact);
 
 /// How far along a ray a crossing may be from where it was meant to be, because its object was placed in f32.
-fn play((candidate, contact): &Crossing<'_>, rule: &RayRule<'_>) -> f64 {
+fn play((candidate, contact): &CandidateContact<'_>, rule: &RayRule<'_>) -> f64 {
     let (transform, extent) = (&candidate.placed.transform, bounds_of(candidate.corners).magnitude());
     let (normal, linear) = (candidate.normal(contact.spot).unwrap_or(rule.ray.direction), transform.linear.as_dmat3());
     let stretch = (0..3).map(|axis| linear.col(axis).length() * extent[axis]).sum::<f64>();
@@ -28,7 +28,7 @@ fn play((candidate, contact): &Crossing<'_>, rule: &RayRule<'_>) -> f64 {
 }
 
 /// Whether the first is drawn over the second, which is no farther: it coincides with it, and is later in the draw order.
-pub(super) fn lies_over(upper: &Crossing<'_>, lower: &Crossing<'_>, rule: &RayRule<'_>) -> bool {
+pub(super) fn lies_over(upper: &CandidateContact<'_>, lower: &CandidateContact<'_>, rule: &RayRule<'_>) -> bool {
     let (own, other) = (upper.0.placed.object, lower.0.placed.object);
     own.level() == other.level()
         && own.draw_order() > other.draw_order()
@@ -36,7 +36,11 @@ pub(super) fn lies_over(upper: &Crossing<'_>, lower: &Crossing<'_>, rule: &RayRu
 }
 
 /// Takes crossings from the nearest on, and returns them from the front on.
-pub(super) async fn from_the_front<'a>(all: Vec<Crossing<'a>>, rule: &RayRule<'_>, pace: &Pace) -> Vec<Crossing<'a>> {
+pub(super) async fn from_the_front<'a>(
+    all: Vec<CandidateContact<'a>>,
+    rule: &RayRule<'_>,
+    pace: &Pace,
+) -> Vec<CandidateContact<'a>> {
     let mut places: Vec<usize> = (0..all.len()).collect();
     pace.sort(&mut places, |&a, &b| {
         all[b].0.placed.object.level().cmp(&all[a].0.placed.object.level()).then(a.cmp(&b))

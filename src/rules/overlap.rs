@@ -84,7 +84,7 @@ impl SelectionBuilder<'_> {
                 _ if is_inside => {
                     for leaf in shape.tree.leaves_under(link) {
                         let primitives = shape.primitives_at(leaf * WIDTH..(leaf + 1) * WIDTH);
-                        primitives.for_each(|primitive| self.note_inside(overlap, placed, primitive));
+                        primitives.for_each(|primitive| self.note_touched(overlap, placed, primitive, |_| true));
                         self.pace.spend(if overlap.with_vertices { 250 } else { 100 }).await;
                         if self.wanted(placed) == Evidence::NONE {
                             return;
@@ -100,11 +100,14 @@ impl SelectionBuilder<'_> {
                     self.pace.spend(100).await;
                 }
                 Subtree::Leaf(leaf) => {
-                    let reaches = culler.leaf(shape, leaf);
+                    let reaches = culler.leaf(shape, leaf, limit);
                     let (near, touched) = (reaches.within(limit), reaches.touched & trusted);
-                    let settled = if overlap.with_vertices { reaches.inside & trusted } else { touched };
+                    let placed_corners =
+                        reaches.corners.iter().fold(u8::MAX, |all, (within, beyond)| all & (within | beyond));
+                    let settled = touched & if overlap.with_vertices { placed_corners } else { u8::MAX };
                     for lane in lanes(near & settled) {
-                        self.note_inside(overlap, placed, shape.primitive(leaf * WIDTH + lane));
+                        let is_within = |corner: usize| reaches.corners[corner].0 >> lane & 1 == 1;
+                        self.note_touched(overlap, placed, shape.primitive(leaf * WIDTH + lane), is_within);
                     }
                     for lane in lanes(near & !settled) {
                         let candidate = Candidate::at(placed, shape, leaf * WIDTH + lane);
@@ -120,12 +123,19 @@ impl SelectionBuilder<'_> {
     }
 
     #[inline]
-    fn note_inside(&mut self, overlap: &OverlapRule, placed: &Placed<'_>, primitive: u32) {
+    fn note_touched(
+        &mut self,
+        overlap: &OverlapRule,
+        placed: &Placed<'_>,
+        primitive: u32,
+        is_within: impl Fn(usize) -> bool,
+    ) {
         self.note(placed, primitive, Evidence::TOUCHES);
         if let Some(mesh) = placed.mesh.mesh.owned().filter(|_| overlap.with_vertices && placed.kind() != Kind::Sphere)
         {
             let part = placed.part_of(primitive);
-            mesh.connectivity.vertices(primitive).into_iter().for_each(|vertex| self.note_vertex(part, vertex));
+            let corners = mesh.connectivity.vertices(primitive).into_iter().enumerate();
+            corners.filter(|&(corner, _)| is_within(corner)).for_each(|(_, vertex)| self.note_vertex(part, vertex));
         }
     }
 }

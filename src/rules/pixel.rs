@@ -4,7 +4,7 @@ use glam::{DVec2, Vec2};
 
 use super::candidate::{Candidate, Spot};
 use super::footprint::Footprint;
-use super::order::Crossing;
+use super::order::CandidateContact;
 use super::ray::{Collector, Contact, RayRule};
 use crate::cull::Frustum;
 use crate::hit::Hit;
@@ -82,7 +82,7 @@ impl<'a> PixelRule<'a> {
         }
     }
 
-    pub fn hit(&self, (candidate, contact): &Crossing<'_>) -> Hit {
+    pub fn hit(&self, (candidate, contact): &CandidateContact<'_>) -> Hit {
         if candidate.placed.kind().is_surface() {
             self.surfaces.hit(candidate, contact)
         } else {

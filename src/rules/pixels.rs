@@ -8,7 +8,7 @@ use super::candidate::Candidate;
 use super::collect::NearestSoFar;
 use super::cone::Cone;
 use super::footprint::Footprint;
-use super::order::Crossing;
+use super::order::CandidateContact;
 use super::pixel::PixelRule;
 use super::region::Region;
 use super::silhouette::{rectangle_around, span_at};
@@ -26,7 +26,7 @@ const SIDE_MARGIN: f64 = 1e-3;
 pub(crate) trait Picture: Send {
     type Output;
 
-    fn keep(&mut self, rule: &PixelRule<'_>, front: &Crossing<'_>);
+    fn keep(&mut self, rule: &PixelRule<'_>, front: &CandidateContact<'_>);
     fn finish(&mut self) -> Self::Output;
 }
 

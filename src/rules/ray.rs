@@ -162,14 +162,15 @@ impl<'a> RayRule<'a> {
         })
     }
 
-    /// Whether a crossing of an object between these distances counts, whichever triangle and side it is on.
+    /// Whether a crossing of an object between these distances counts, whichever triangle and side it is on, unless a
+    /// mask cuts it out.
     #[inline(always)]
     pub fn surely_counts(&self, placed: &Placed<'_>, near: f64, far: f64) -> bool {
         let is_plain =
             self.filter.sections().is_empty() && !placed.culls(self.filter) && placed.mesh.mesh.parts.is_none();
         let (least, most) = (near - self.most_slide, far + self.most_slide);
         is_plain
-            && !placed.is_cut_out(self.filter)
+            && self.filter.predicate.is_none()
             && least > 0.0
             && least > self.filter.min_distance
             && most < self.ray.length
@@ -179,16 +180,27 @@ impl<'a> RayRule<'a> {
     /// The hit on a triangle whose crossing is known to count. It is the one that [`Self::test`] leads to.
     #[inline(always)]
     pub fn hit_on_triangle(&self, candidate: &Candidate<'_>) -> Hit {
-        let (placed, [a, b, c]) = (&candidate.placed, candidate.local_corners());
-        let shift = self.frame.apply(placed.transform.translation - self.ray.origin);
-        let place = triangle::place([
-            self.in_frame(placed, shift, a),
-            self.in_frame(placed, shift, b),
-            self.in_frame(placed, shift, c),
-        ]);
+        let (placed, place) = (&candidate.placed, self.place_on(candidate));
         let front_face = place.counter_clockwise != placed.transform.is_mirrored();
         let target = placed.target(placed.part_of(candidate.primitive));
         candidate.hit(target, place.barycentrics, place.distance, self.ray.direction, front_face)
+    }
+
+    /// Whether its mask leaves something where the ray is known to cross a triangle.
+    #[inline(always)]
+    pub fn meets_solid(&self, candidate: &Candidate<'_>) -> bool {
+        candidate.is_solid_at(self.place_on(candidate).barycentrics, self.filter)
+    }
+
+    #[inline(always)]
+    fn place_on(&self, candidate: &Candidate<'_>) -> triangle::Place {
+        let (placed, [a, b, c]) = (&candidate.placed, candidate.local_corners());
+        let shift = self.frame.apply(placed.transform.translation - self.ray.origin);
+        triangle::place([
+            self.in_frame(placed, shift, a),
+            self.in_frame(placed, shift, b),
+            self.in_frame(placed, shift, c),
+        ])
     }
 
     /// A local point in the ray's frame, in which the object's origin is at `shift`.

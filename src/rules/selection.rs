@@ -176,7 +176,8 @@ impl<'r> SelectionBuilder<'r> {
         }
     }
 
-    pub fn finish(self) -> Selection {
+    pub fn finish(mut self) -> Selection {
+        self.selected.shrink_to(2 * self.selected.len() + 64);
         Selection { targets: self.selected }
     }
 }

@@ -177,8 +177,13 @@ impl<'c> Sheets<'c> {
         let (min, max) = corners.fold((DVec2::MAX, DVec2::MIN), |(min, max), at| (min.min(at), max.max(at)));
         let cells @ [first, last] = self.cover.cells_near(min, max);
         let depths = Depths::new(self.cone, &polygon, self.cover.cell_size());
-        for cell in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| UVec2::new(x, y))) {
-            self.draw_in(cell, first_side, &depths);
+        let (least, size) = (self.hiding_depth(depths.least), self.cover.cell_size());
+        for y in first.y..last.y + 1 {
+            for cell in (first.x..last.x + 1).map(|x| UVec2::new(x, y)) {
+                if least < self.cover.depth_in(cell) {
+                    self.draw_in((cell, size), first_side, &depths);
+                }
+            }
         }
         Some(cells)
     }
@@ -208,8 +213,7 @@ impl<'c> Sheets<'c> {
     }
 
     #[inline]
-    fn draw_in(&mut self, cell: UVec2, first_side: usize, depths: &Depths) {
-        let size = self.cover.cell_size();
+    fn draw_in(&mut self, (cell, size): (UVec2, f64), first_side: usize, depths: &Depths) {
         let (corner, half) = (cell.as_dvec2() * size - self.cover.radius, size / 2.0 + MARGIN);
         let (centre, sample) = (corner + size / 2.0, corner + SAMPLE * size);
         // A bit for each side that may run through the cell.
@@ -217,13 +221,16 @@ impl<'c> Sheets<'c> {
         for (index, side) in self.sides[first_side..].iter().enumerate().filter(|(_, side)| side.inward != DVec2::ZERO)
         {
             let (height, spread) = (side.inward.dot(centre - side.from), side.inward.abs().element_sum() * half);
+            if height > spread {
+                continue;
+            }
             if height < -spread {
                 return;
             }
             let is_near =
                 side.from.min(side.to).cmple(centre + half).all() && side.from.max(side.to).cmpge(centre - half).all();
-            crossing |= u64::from(height <= spread && is_near) << index;
-            holds_cell &= height > spread;
+            crossing |= u64::from(is_near) << index;
+            holds_cell = false;
             holds_sample &= side.inward.dot(sample - side.from) > DOUBT;
         }
         let depth = self.hiding_depth(depths.greatest_around(centre));
@@ -278,14 +285,16 @@ struct Depths {
     denominator: DVec3,
     /// How much each can change from the centre of a cell.
     spread: (f64, f64),
-    /// That of its farthest corner.
+    /// Those of its nearest and its farthest corner.
+    least: f64,
     greatest: f64,
 }
 
 impl Depths {
     fn new(cone: &Cone, polygon: &Polygon, cell_size: f64) -> Self {
         let (camera, [a, b, c]) = (&cone.frustum.camera, polygon.corners);
-        let greatest = polygon.spots.iter().map(|&spot| plane_at(camera.near, polygon.point(spot))).fold(0.0, f64::max);
+        let depths = polygon.spots.iter().map(|&spot| plane_at(camera.near, polygon.point(spot)));
+        let (least, greatest) = (depths.clone().fold(f64::INFINITY, f64::min), depths.fold(0.0, f64::max));
         // A point of the plane, and two steps along it, as (x, y, w) with pixels from the cursor.
         let (x, y) = (camera.x - camera.w * cone.cursor.x, camera.y - camera.w * cone.cursor.y);
         let points = [polygon.point(polygon.spots[0]).extend(1.0), (b - a).extend(0.0), (c - a).extend(0.0)];
@@ -294,7 +303,7 @@ impl Depths {
         let numerator = (u.cross(v) * at_p + v.cross(p) * along_u + p.cross(u) * along_v) / volume;
         let denominator = u.cross(v) / volume;
         let spread = |row: DVec3| row.truncate().abs().element_sum() * (cell_size / 2.0 + MARGIN);
-        Self { numerator, denominator, spread: (spread(numerator), spread(denominator)), greatest }
+        Self { numerator, denominator, spread: (spread(numerator), spread(denominator)), least, greatest }
     }
 
     /// A bound on the triangle's depths in the cell with this centre.

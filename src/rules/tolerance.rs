@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use glam::DVec2;
 
 use super::cone::Cone;
-use super::order::Crossing;
+use super::order::CandidateContact;
 use super::pixel::PixelRule;
 use super::pixels::Picture;
 use crate::hit::Hit;
@@ -48,7 +48,7 @@ impl Tolerance {
 impl Picture for Tolerance {
     type Output = Option<Hit>;
 
-    fn keep(&mut self, rule: &PixelRule<'_>, front @ (candidate, contact): &Crossing<'_>) {
+    fn keep(&mut self, rule: &PixelRule<'_>, front @ (candidate, contact): &CandidateContact<'_>) {
         let (cone, placed) = (&self.cone, &candidate.placed);
         let offset = (rule.pixel - cone.cursor) * 1024.0;
         let nearness = (offset.length_squared().round() as u64, offset.y.round() as i64, offset.x.round() as i64);

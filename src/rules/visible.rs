@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::candidate::Candidate;
-use super::order::Crossing;
+use super::order::CandidateContact;
 use super::pixel::PixelRule;
 use super::pixels::Picture;
 use crate::hit::{Selected, Selection};
@@ -37,7 +37,7 @@ impl VisibleSet {
 impl Picture for VisibleSet {
     type Output = Selection;
 
-    fn keep(&mut self, _: &PixelRule<'_>, (candidate, _): &Crossing<'_>) {
+    fn keep(&mut self, _: &PixelRule<'_>, (candidate, _): &CandidateContact<'_>) {
         self.add(candidate);
     }
 

@@ -134,7 +134,7 @@ impl Scene {
         self.edit_look(id, |look| look.is_on_top = is_on_top)
     }
 
-    /// Has a function move an object's vertices or, with `None`, no longer.
+    /// Gives an object a displacement or, with `None`, takes it away.
     ///
     /// # Errors
     /// If the bound is negative, a number is not finite, or the object is a sphere or has host instances.

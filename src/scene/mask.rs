@@ -87,24 +87,32 @@ impl Mask {
     }
 
     /// Coordinates that are not finite count as solid, so that bad data never makes a miss.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_solid_at(&self, uv: DVec2) -> bool {
         let at = self.uv_transform.transform_point2(uv) * DVec2::new(self.size[0].into(), self.size[1].into());
-        let (first, blend) = match self.sampling {
-            Sampling::Nearest => (at.floor(), DVec2::ZERO),
-            Sampling::Linear => ((at - 0.5).floor(), at - 0.5 - (at - 0.5).floor()),
-        };
-        let [columns, rows] = [0, 1].map(|axis| [0.0, 1.0].map(|next| self.wrapped(axis, (first[axis] + next) as i64)));
+        let ((columns, across), (rows, down)) = (self.texels_at(0, at.x), self.texels_at(1, at.y));
         let in_row = |row: usize| {
-            let [left, right] = columns.map(|column| f64::from(self.alpha[row * self.size[0] as usize + column]));
-            left + (right - left) * blend.x
+            let alpha = |column: usize| f64::from(self.alpha[row * self.size[0] as usize + column]);
+            alpha(columns[0]) + (alpha(columns[1]) - alpha(columns[0])) * across
         };
         let (top, bottom) = (in_row(rows[0]), in_row(rows[1]));
         // Rounded to f32, an alpha of 51 meets a cutoff of 0.2, as it does in a shader.
-        !at.is_finite() || ((top + (bottom - top) * blend.y) / 255.0) as f32 >= self.cutoff
+        !at.is_finite() || ((top + (bottom - top) * down) / 255.0) as f32 >= self.cutoff
     }
 
-    #[inline]
+    /// The two texels on an axis that a place lies between, and the share of the second.
+    #[inline(always)]
+    fn texels_at(&self, axis: usize, at: f64) -> ([usize; 2], f64) {
+        let (at, is_blended) = if self.sampling == Sampling::Linear { (at - 0.5, true) } else { (at, false) };
+        // Without SSE4, `floor` is a call.
+        let first = if (0.0..1e15).contains(&at) { at as i64 as f64 } else { at.floor() };
+        (
+            [self.wrapped(axis, first as i64), self.wrapped(axis, (first + 1.0) as i64)],
+            if is_blended { at - first } else { 0.0 },
+        )
+    }
+
+    #[inline(always)]
     fn wrapped(&self, axis: usize, texel: i64) -> usize {
         let size = i64::from(self.size[axis]);
         let inside = match self.wrap[axis] {

@@ -39,6 +39,8 @@ pub(crate) struct Shape {
     pub skipped: u32,
     /// With these, a node's margin is the greatest [extent](Self::extent_at) under it.
     pub sizes: Option<Arc<Sizes>>,
+    /// With sizes, the greatest extent in each leaf.
+    leaf_extents: Arc<[f32]>,
     build: Build,
     has_fragments: bool,
     looseness_when_built: f64,
@@ -84,6 +86,7 @@ impl Shape {
             longest_side,
             skipped,
             sizes: None,
+            leaf_extents: Arc::default(),
             build,
             has_fragments: fragments.is_some(),
             looseness_when_built: 0.0,
@@ -150,10 +153,11 @@ impl Shape {
     }
 
     pub(super) fn set_sizes(&mut self, sizes: Option<Arc<Sizes>>) {
-        self.sizes = sizes;
+        (self.sizes, self.leaf_extents) = (sizes, Arc::default());
         if self.sizes.is_some() {
-            let extents = parallel::map(self.end.div_ceil(WIDTH), LEAVES_A_TASK, |leaf| self.extent_in(leaf));
-            self.tree.set_margins(|leaf| extents[leaf]);
+            let greatest = |leaf| (leaf * WIDTH..(leaf + 1) * WIDTH).map(|at| self.extent_at(at)).fold(0.0, f32::max);
+            self.leaf_extents = parallel::map(self.end.div_ceil(WIDTH), LEAVES_A_TASK, greatest).into();
+            self.tree.set_margins(|leaf| self.leaf_extents[leaf]);
         }
     }
 
@@ -164,8 +168,9 @@ impl Shape {
     }
 
     /// The greatest extent in a leaf.
+    #[inline]
     pub fn extent_in(&self, leaf: usize) -> f32 {
-        (leaf * WIDTH..(leaf + 1) * WIDTH).map(|position| self.extent_at(position)).fold(0.0, f32::max)
+        self.leaf_extents.get(leaf).copied().unwrap_or(PLAIN_EXTENT)
     }
 
     /// The greatest extent under a node of its tree.
@@ -292,7 +297,8 @@ impl Shape {
     }
 
     pub fn memory(&self) -> usize {
-        self.rows.memory() + self.tree.memory() + self.vertex_leaves.as_deref().map_or(0, VertexLeaves::memory)
+        let tables = size_of_val(&*self.leaf_extents) + self.vertex_leaves.as_deref().map_or(0, VertexLeaves::memory);
+        self.rows.memory() + self.tree.memory() + tables
     }
 }
 

@@ -45,7 +45,7 @@ fn noise_shows_a_word_that_was_never_written() {
     let mut scene = Scene::new();
     add(&mut scene, Triangles::grid(40).mesh(), |floor| floor);
     let queries: Vec<_> = (0..200).map(|i| Nearest::new(down(0.004 * f64::from(i), 0.33))).collect();
-    let misses = [None, Some(["if VOLUMES { item.pixels =", "if true { item.pixels ="])].map(|shader_patch| {
+    let misses = [None, Some(["if VOLUMES { item.key =", "if true { item.key ="])].map(|shader_patch| {
         let mut picker = Picker::gpu(gpu, "gpu", GpuOptions::new().stress(Stress { shader_patch, ..UNKIND }));
         picker.pick_each(&scene, &queries).iter().filter(|hit| hit.is_none()).count()
     });

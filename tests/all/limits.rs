@@ -4,8 +4,8 @@ use fastrand::Rng;
 use glam::{DVec3, Vec3};
 use raypick::wgpu31::wgpu;
 use raypick::{
-    AllHits, AnyHitBatch, CpuPicker, Filter, GpuOptions, Mesh, Nearest, NearestBatch, Object, Part, Plane, Query,
-    Radius, Ray, Scene, Select, SelectMode, Snap, Strategy, Stress, Topology,
+    AllHits, AnyHitBatch, Closest, CpuPicker, Drawn, Filter, GpuOptions, Mesh, Nearest, NearestBatch, Object, Overlap,
+    Part, Plane, Query, Radius, Ray, Scene, Select, SelectMode, Snap, Strategy, Stress, Sweep, Topology,
 };
 
 use crate::agreement::Trial;
@@ -52,6 +52,16 @@ fn assert_every_query_as_on_cpu(picker: &mut Picker, scene: &Scene, half: f64) {
         scene,
         &few_cursors.clone().map(|at| Radius::new(&camera, at, 2).unwrap()).collect::<Vec<_>>(),
     );
+    assert_as_on_cpu(
+        picker,
+        scene,
+        &few_cursors.clone().map(|at| Drawn::new(&camera, at).unwrap()).collect::<Vec<_>>(),
+    );
+    let closest = Closest::new(rays[0].origin()).unwrap();
+    let spot = CpuPicker::new().pick(scene, closest.clone()).unwrap().value.unwrap();
+    assert_as_on_cpu(picker, scene, &[closest]);
+    assert_as_on_cpu(picker, scene, &[Overlap::sphere(spot.position, 0.2).unwrap().with_primitives(true)]);
+    assert_as_on_cpu(picker, scene, &[Sweep::new(rays[0], 0.05).unwrap()]);
     assert_as_on_cpu(picker, scene, &few_cursors.map(|at| Snap::new(&camera, at, 2).unwrap()).collect::<Vec<_>>());
     let rect = Select::rect(&camera, [100.3 - half; 2], [100.1 + half; 2]).unwrap();
     let lasso = Select::lasso(&camera, (0..5).map(|_| point(rng).truncate() * half + 100.0)).unwrap();

@@ -57,7 +57,11 @@ fn targets_of(outcome: Option<Outcome>) -> Vec<raypick::Selected> {
 
 /// Each picker's costs with the usual contents, and with ten times as much.
 fn costs_of_hiding(stall: Stall, kind: Option<SnapKind>) -> Vec<(Cost, Cost)> {
-    let size = if stall == Stall::BoxedCloud || stall == Stall::HiddenBall { 0.02 } else { 1.0 };
+    let size = match stall {
+        Stall::BoxedCloud => 0.2,
+        Stall::HiddenBall => 0.02,
+        _ => 1.0,
+    };
     let [(outcome, few), (_, many)] = [size, 10.0 * size].map(|size| ask(&stall.generate(size).unwrap()));
     assert_eq!(snap_of(outcome), kind, "{stall:?}");
     let is_small = few.iter().chain(&many).all(|cost| cost.primitives <= 2000);
@@ -67,20 +71,20 @@ fn costs_of_hiding(stall: Stall, kind: Option<SnapKind>) -> Vec<(Cost, Cost)> {
 
 #[test]
 fn what_a_wall_hides_costs_next_to_nothing() {
+    let (face, vertex) = (Some(SnapKind::Face), Some(SnapKind::Vertex));
     let walls =
-        [(Stall::Casing, SnapKind::Face), (Stall::HiddenBall, SnapKind::Face), (Stall::CurvedCasing, SnapKind::Vertex)];
+        [(Stall::Casing, face), (Stall::HiddenBall, face), (Stall::CurvedCasing, vertex), (Stall::BoxedCloud, None)];
     for (stall, kind) in walls {
-        for (few, many) in costs_of_hiding(stall, Some(kind)) {
+        for (few, many) in costs_of_hiding(stall, kind) {
             let scales = many.boxes + many.primitives <= 2 * (few.boxes + few.primitives);
             assert!(scales && many.frames <= 3, "{stall:?}: {few:?}, and with ten times as much {many:?}");
         }
     }
 }
 
-/// In these, the boxes that are tested do grow with the contents.
+/// The nearest parts lie about a pixel behind the wall, which is the depth tolerance. So the boxes do grow with the contents.
 #[test]
-fn other_casings_keep_the_hidden_primitives_out() {
-    assert!(costs_of_hiding(Stall::BoxedCloud, None).iter().all(|(_, many)| many.frames <= 3));
+fn a_far_casing_keeps_the_hidden_primitives_out() {
     // From afar, an edge of the casing lies 6 pixels from the cursor.
     costs_of_hiding(Stall::CasingFar, Some(SnapKind::Edge));
 }

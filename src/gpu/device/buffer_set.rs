@@ -1,13 +1,18 @@
 //! The buffers of one encode. They are its alone until its readback is done.
 
+use std::collections::BTreeMap;
+
 use super::allocator::{Allocator, bytes};
+use super::disposal::Disposal;
 use super::errors::Making;
 use super::reading::{Readings, TIMESTAMP_BYTES};
 use super::wgpu;
 use crate::error::Result;
 use crate::gpu::completion::Completion;
+use crate::gpu::encode::Bindings;
 use crate::gpu::plan::Plan;
 use crate::gpu::shader::records::Header;
+use crate::id::DisplacerId;
 use wgpu::BufferUsages as Usage;
 
 /// GL rounds the size of a uniform up to this.
@@ -19,6 +24,8 @@ pub(super) struct BufferSet {
     atomics: wgpu::Buffer,
     readback: wgpu::Buffer,
     pub bind_group: wgpu::BindGroup,
+    /// The displacers' groups of its buffers, by the pages of leaves and rigs that are in them.
+    pub displacer_groups: BTreeMap<(DisplacerId, Bindings), wgpu::BindGroup>,
     timer: Option<(wgpu::QuerySet, wgpu::Buffer)>,
     /// Whether it has served an earlier encode as it is, and so is known to be valid.
     pub is_reused: bool,
@@ -27,7 +34,7 @@ pub(super) struct BufferSet {
 impl BufferSet {
     /// A set that suits the plan, with whatever of the old one does.
     pub fn fitted(
-        old: Option<Self>,
+        (old, disposal): (Option<Self>, &mut Disposal),
         allocator: &mut Allocator<'_>,
         layout: &wgpu::BindGroupLayout,
         plan: &Plan,
@@ -67,20 +74,42 @@ impl BufferSet {
             layout,
             [uniform_in(&upload)].into_iter().chain(whole).collect(),
         )?;
-        let timer = match old.and_then(|old| old.timer) {
+        let timer = match old.as_ref().and_then(|old| old.timer.clone()) {
             None if is_timed => Some(create_timer(allocator)?),
             timer => timer,
         };
-        Ok(Self { upload, work, atomics, readback, bind_group, timer, is_reused: false })
+        if let Some(old) = old {
+            let unsuited = (0..wanted.len()).filter(|&index| !suits(&old, index));
+            let freed = unsuited.map(|index| old.buffers()[index].size()).sum();
+            disposal.take(&allocator.guarded.device, old, freed);
+        }
+        Ok(Self {
+            upload,
+            work,
+            atomics,
+            readback,
+            bind_group,
+            displacer_groups: BTreeMap::new(),
+            timer,
+            is_reused: false,
+        })
     }
 
     fn buffers(&self) -> [&wgpu::Buffer; 4] {
         [&self.upload, &self.work, &self.atomics, &self.readback]
     }
 
-    /// What a displacer binds of it: the uniform, the upload and the atomics.
-    pub fn for_displacer(&self) -> [wgpu::BufferBinding<'_>; 3] {
-        [uniform_in(&self.upload), self.upload.as_entire_buffer_binding(), self.atomics.as_entire_buffer_binding()]
+    /// `make` gets what a displacer binds of it: the uniform, the upload and the atomics.
+    pub fn displacer_group(
+        &mut self,
+        key: (DisplacerId, Bindings),
+        make: impl FnOnce([wgpu::BufferBinding<'_>; 3]) -> Result<wgpu::BindGroup>,
+    ) -> Result<wgpu::BindGroup> {
+        if !self.displacer_groups.contains_key(&key) {
+            let [upload, atomics] = [&self.upload, &self.atomics].map(wgpu::Buffer::as_entire_buffer_binding);
+            self.displacer_groups.insert(key, make([uniform_in(&self.upload), upload, atomics])?);
+        }
+        Ok(self.displacer_groups[&key].clone())
     }
 
     pub fn memory(&self) -> u64 {

@@ -3,6 +3,7 @@
 mod allocator;
 mod buffer_set;
 mod displacer;
+mod disposal;
 mod errors;
 #[cfg(all(feature = "headless", not(target_family = "wasm")))]
 mod headless;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::allocator::Allocator;
 use super::buffer_set::BufferSet;
 use super::displacer::{BoundDisplacer, DisplacerShader};
+use super::disposal::Disposal;
 use super::errors::Guarded;
 use super::pages::Pages;
 use super::pipelines::{Compiler, Pipelines, STORAGE_BUFFERS};
@@ -39,6 +40,7 @@ pub struct GpuPicker {
     readings: Readings,
     pages: Pages,
     buffer_sets: BTreeMap<usize, BufferSet>,
+    disposal: Disposal,
     displacers: BTreeMap<DisplacerId, BoundDisplacer>,
 }
 
@@ -96,8 +98,8 @@ impl GpuPicker {
             Compiler(Arc::clone(&pipelines)).compile(Shaders::ALL)?;
         }
         let (planner, pages) = (Planner::new(options, reduction, limits), Pages::new(limits.window_bytes));
-        let (buffer_sets, displacers) = Default::default();
-        Ok(Self { planner, guarded, known_errors: 0, pipelines, readings, pages, buffer_sets, displacers })
+        let (buffer_sets, disposal, displacers) = Default::default();
+        Ok(Self { planner, guarded, known_errors: 0, pipelines, readings, pages, buffer_sets, disposal, displacers })
     }
 
     /// A handle that compiles shaders on any thread: displacers, and with [`GpuOptions::lazy_pipelines`] the picker's own.
@@ -161,6 +163,7 @@ impl GpuPicker {
     ) -> Result<()> {
         if !self.displacers.get(&id).is_some_and(|old| old.is(shader, groups)) {
             self.displacers.insert(id, BoundDisplacer::new(&self.guarded, shader, groups)?);
+            self.forget_displacer_groups();
             self.planner.host_buffers.bind_displacer(id, true);
         }
         Ok(())
@@ -169,6 +172,7 @@ impl GpuPicker {
     /// Lets go of a displacer.
     pub fn unbind_displacer(&mut self, id: DisplacerId) {
         self.displacers.remove(&id);
+        self.forget_displacer_groups();
         self.planner.host_buffers.bind_displacer(id, false);
     }
 
@@ -185,7 +189,7 @@ impl GpuPicker {
     /// scene is too large for the device; or if the device is known to be lost. Nothing is recorded, and the requests go on waiting.
     pub fn encode(&mut self, scene: &Snapshot, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         self.planner.begin_frame(|| self.readings.go_on());
-        self.planner.plan(scene)?.map_or(Ok(()), |plan| self.record_lanes(plan, scene, encoder))
+        self.planner.plan(scene)?.map_or(Ok(()), |plan| self.record_tracks(plan, scene, encoder))
     }
 
     /// Whether [`encode`](Self::encode) has work. An application that redraws on demand redraws while it does.
@@ -220,7 +224,7 @@ impl GpuPicker {
                     .guarded
                     .device
                     .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("raypick") });
-                let recorded = self.record_lanes(plan, scene, &mut encoder);
+                let recorded = self.record_tracks(plan, scene, &mut encoder);
                 self.guarded.queue.submit([encoder.finish()]);
                 recorded?;
                 last_submit = std::time::Instant::now();
@@ -253,8 +257,8 @@ impl GpuPicker {
         self.planner.stats()
     }
 
-    /// Records a frame's first plan, and those of the later lanes.
-    fn record_lanes(&mut self, first: Plan, scene: &Snapshot, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+    /// Records a frame's first plan, and those of the later tracks.
+    fn record_tracks(&mut self, first: Plan, scene: &Snapshot, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         self.record(first, encoder)?;
         while let Some(plan) = self.planner.plan_next(scene)? {
             self.record(plan, encoder)?;
@@ -280,9 +284,14 @@ impl GpuPicker {
         if error == Error::DeviceLost { Err(error) } else { Ok(()) }
     }
 
+    fn forget_displacer_groups(&mut self) {
+        self.buffer_sets.values_mut().for_each(|buffers| buffers.displacer_groups.clear());
+    }
+
     fn release(&mut self) {
         self.pages.clear();
         self.buffer_sets.clear();
+        self.disposal = Disposal::default();
     }
 
     /// Records nothing unless all that the plan needs could be made.
@@ -290,16 +299,18 @@ impl GpuPicker {
         self.guarded.check_late(self.known_errors)?;
         if plan.transfers.afresh {
             self.release();
+        } else if !plan.transfers.growth.is_empty() {
+            self.forget_displacer_groups();
         }
         let (encode, &GpuOptions { stress, timestamps, .. }) = (&plan.completion.encode, &self.planner.options);
         let stress =
             Stress { memory_limit: stress.memory_limit.map(|limit| limit.saturating_sub(self.memory())), ..stress };
-        let Self { guarded, pipelines, pages, buffer_sets, displacers, .. } = self;
+        let Self { guarded, pipelines, pages, buffer_sets, disposal, displacers, .. } = self;
         let mut allocator = Allocator::new(guarded, plan.commands.limits.page_words, stress, encode.sequence);
 
         let is_timed = timestamps && guarded.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        let old = buffer_sets.remove(&encode.buffer_set);
-        let buffers = BufferSet::fitted(old, &mut allocator, &pipelines.buffer_set_layout, plan, is_timed)?;
+        let old = (buffer_sets.remove(&encode.buffer_set), disposal);
+        let mut buffers = BufferSet::fitted(old, &mut allocator, &pipelines.buffer_set_layout, plan, is_timed)?;
         let mut prepare = || {
             pages.transfer(&mut allocator, &plan.transfers)?;
             buffers.fill(&mut allocator, plan)?;
@@ -310,13 +321,12 @@ impl GpuPicker {
                 };
                 let displacer =
                     displacers.get(&id).ok_or_else(|| Error::invalid("displacer", format!("{id} is not bound")))?;
-                let [uniform, upload, atomics] = buffers.for_displacer();
-                let (leaves, rigs) =
-                    (pages.binding(dispatch.bindings.page, true), pages.binding(dispatch.bindings.vertices, false));
-                Ok((
-                    Program::Displacer(displacer),
-                    displacer.own_group(guarded, [uniform, upload, atomics, leaves, rigs])?,
-                ))
+                let group = buffers.displacer_group((id, dispatch.bindings), |[uniform, upload, atomics]| {
+                    let (leaves, rigs) = (dispatch.bindings.page, dispatch.bindings.vertices);
+                    let (leaves, rigs) = (pages.binding(leaves, true), pages.binding(rigs, false));
+                    displacer.own_group(guarded, [uniform, upload, atomics, leaves, rigs])
+                });
+                Ok((Program::Displacer(displacer), group?))
             };
             let bound = plan.commands.dispatches.iter().map(bind).collect::<Result<Vec<_>>>()?;
             // On a lost device all of the above is invalid, with no error. This last step finds that out.

@@ -26,7 +26,7 @@ pub(crate) struct Commands {
 impl Commands {
     pub fn new(limits: Limits) -> Self {
         // Address 0 means "none".
-        let mut upload = Vec::with_capacity(1024);
+        let mut upload = Vec::with_capacity(4096);
         upload.push(0);
         Self { limits, upload, dispatches: Vec::with_capacity(16) }
     }

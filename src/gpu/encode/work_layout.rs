@@ -40,10 +40,10 @@ impl QueueSizes {
         Self(self.0.map(|count| (f64::from(count) * factor) as u32))
     }
 
-    /// The most candidates that a probe of the quick lane is given room for.
+    /// The most candidates that a probe of the quick track is given room for.
     pub const QUICK_CANDIDATES: u32 = 2048;
 
-    /// Whether they are too large for the quick lane.
+    /// Whether they are too large for the quick track.
     pub fn is_bulk(self) -> bool {
         self.0[CANDIDATE_QUEUE] > Self::QUICK_CANDIDATES
     }

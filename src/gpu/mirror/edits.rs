@@ -1,5 +1,6 @@
 //! Gathers an encode's changes to the GPU's scene into few copies and few dispatches.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -97,7 +98,9 @@ pub(super) enum Phase {
 pub(super) struct Edits {
     copies: Vec<Write>,
     patches: BTreeMap<Page, Vec<Patch>>,
-    tables: BTreeMap<u32, Vec<u32>>,
+    /// Each write's address in the tables, and its words among `table_words`.
+    tables: Vec<(u32, Range<usize>)>,
+    table_words: Vec<u32>,
     runs: BTreeMap<(Phase, Kernel, Bindings), Runs>,
     /// What the lists of patches and of runs will take of the upload.
     patch_words: usize,
@@ -136,7 +139,9 @@ impl Edits {
 
     /// A later write to the same address replaces an earlier one.
     pub fn write_table<T: Pod>(&mut self, address: u32, values: &[T]) {
-        self.tables.insert(address, bytemuck::cast_slice(values).to_vec());
+        let first = self.table_words.len();
+        self.table_words.extend_from_slice(bytemuck::cast_slice(values));
+        self.tables.push((address, first..self.table_words.len()));
     }
 
     /// Runs a kernel that makes vertices or instances. Its parameters stand at an address of the upload.
@@ -192,8 +197,11 @@ impl Edits {
     /// Dispatches all that was gathered, and returns the copies. If the encode has `changed` the scene, the GPU's own
     /// serial advances to this one.
     pub fn finish(mut self, commands: &mut Commands, serial: u32, changed: bool) -> Vec<Write> {
-        for (address, words) in std::mem::take(&mut self.tables) {
-            self.write(commands, Write::of_words(Page::TABLES, address, words));
+        let (mut tables, words) = (std::mem::take(&mut self.tables), Arc::new(std::mem::take(&mut self.table_words)));
+        tables.sort_unstable_by_key(|(address, range)| (*address, Reverse((range.start, range.end))));
+        tables.dedup_by_key(|(address, _)| *address);
+        for (address, range) in tables {
+            self.write(commands, Write { page: Page::TABLES, address, data: Data::Words(Arc::clone(&words)), range });
         }
         if changed {
             self.patches.entry(Page::TABLES).or_default();

@@ -206,12 +206,12 @@ impl Mirror {
     }
 
     /// Each encode starts with this, since it displaces anew what its own probes come near.
-    pub fn outdate_displaced(&mut self, scene: &Snapshot) {
-        self.changed |= self.posed.outdate_displaced(scene, &mut self.store);
+    pub fn outdate_displaced(&mut self) {
+        self.changed |= self.posed.outdate_displaced(&mut self.store);
     }
 
-    pub fn unposed(&self) -> Unposed<'_> {
-        Unposed::new(&self.posed.unposed, &self.follower.objects)
+    pub fn unposed<'a>(&'a self, scene: &'a Snapshot) -> Unposed<'a> {
+        Unposed::new(&self.posed, &self.follower.objects, scene)
     }
 
     pub fn pose(

@@ -1,6 +1,6 @@
 //! Poses and displaces objects on the GPU, but only those that a probe comes near.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::copies::Copies;
@@ -20,23 +20,32 @@ use crate::scene::{Mesh, ObjectState, Palette, Snapshot, TOLERANCE, rows_per_lea
 pub(super) struct PosedObjects {
     /// By slot.
     objects: HashMap<u32, Posed>,
-    /// Those whose leaves do not show their pose. They have only a box, which the CPU found from the joints and the bound.
+    /// Those whose leaves do not show their pose when an encode starts. They have only a box, which the CPU found from the
+    /// joints and the bound.
     pub unposed: BTreeSet<u32>,
     /// The same for those with host meshes, host instances or marks. The CPU cannot tell where they show, so they cannot wait.
     due: BTreeSet<u32>,
     /// The displaced among those, which are due in every frame.
     always_due: BTreeSet<u32>,
-    /// The other displaced objects that the last encode posed, and those that the one before it did.
-    displaced: [Vec<u32>; 2],
+    /// The other displaced objects that this encode has posed.
+    displaced: Vec<u32>,
+    /// Those that the last one did, by their mesh. Their memory serves whichever objects of that mesh are posed next.
+    spare: BTreeMap<MeshVersion, Vec<u32>>,
     /// How many were posed since this was last taken.
     pub count: u64,
 }
+
+/// A mesh's slot, and the revision at which it got its shape.
+type MeshVersion = (u32, u64);
 
 #[derive(Debug)]
 struct Posed {
     palette: Option<Arc<Palette>>,
     is_displaced: bool,
-    shaped_at: u64,
+    mesh: MeshVersion,
+    /// Whether it waits for a probe to come near, and its box until then.
+    waits: bool,
+    bounds: Aabb,
     /// Empty until the object is first posed.
     pieces: Pieces,
     /// What the pieces of a host mesh carry.
@@ -48,6 +57,11 @@ impl PosedObjects {
         self.objects.get(&slot).map(|posed| &posed.pieces)
     }
 
+    /// The box of an object that is among the `unposed`, in the space of its vertices.
+    pub fn waiting_bounds(&self, slot: u32) -> Option<Aabb> {
+        self.objects.get(&slot).filter(|posed| posed.waits && !posed.pieces.is_present).map(|posed| posed.bounds)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.objects.is_empty()
     }
@@ -56,7 +70,7 @@ impl PosedObjects {
         let object = scene.object_at(slot).filter(|object| object.is_pickable() && object.is_deformed());
         let now =
             object.and_then(|object| Some((object, scene.mesh_at(object.mesh.slot)?, meshes.get(object.mesh.slot)?)));
-        let outdated = |old: &Posed| now.is_none_or(|(_, mesh, _)| mesh.shaped_at != old.shaped_at);
+        let outdated = |old: &Posed| now.is_none_or(|(object, mesh, _)| (object.mesh.slot, mesh.shaped_at) != old.mesh);
         if self.objects.get(&slot).is_some_and(outdated) {
             self.objects.remove(&slot).into_iter().for_each(|old| store.release(old.pieces));
             self.forget(slot);
@@ -69,7 +83,9 @@ impl PosedObjects {
                 vacant.or_insert(Posed {
                     palette: None,
                     is_displaced: false,
-                    shaped_at: mesh.shaped_at,
+                    mesh: (object.mesh.slot, mesh.shaped_at),
+                    waits: false,
+                    bounds: Aabb::EMPTY,
                     pieces,
                     copies,
                 })
@@ -79,7 +95,7 @@ impl PosedObjects {
         let is_same = posed.palette.as_ref().map(Arc::as_ptr) == object.pose.as_ref().map(Arc::as_ptr);
         let was_displaced = std::mem::replace(&mut posed.is_displaced, object.displacement().is_some());
         posed.palette.clone_from(&object.pose);
-        let cannot_wait = self.unposed.contains(&slot) && object.marks_on(&mesh.mesh).is_some();
+        let cannot_wait = posed.waits && object.marks_on(&mesh.mesh).is_some();
         if !is_same || was_displaced || posed.is_displaced || cannot_wait {
             self.forget(slot);
             self.outdate(scene, slot, store);
@@ -98,12 +114,10 @@ impl PosedObjects {
         let Some((posed, object)) = self.objects.get_mut(&slot).zip(scene.object_at(slot)) else { return };
         let mesh = scene.mesh_at(object.mesh.slot).map(|state| &state.mesh);
         let (owned, marks) = (mesh.and_then(Mesh::owned), mesh.and_then(|mesh| object.marks_on(mesh)));
-        let bounds = owned.map_or(Aabb::EMPTY, |mesh| mesh.deformed_bounds(object));
-        for piece in 0..posed.pieces.count() as usize {
-            store.edits.write_table(posed.pieces.address(piece), &[with_bounds(Tree::default(), bounds)]);
-        }
-        posed.pieces.is_present = false;
-        if owned.is_some() && object.instances.is_none() && marks.is_none() {
+        posed.bounds = owned.map_or(Aabb::EMPTY, |mesh| mesh.deformed_bounds(object));
+        posed.waits = owned.is_some() && object.instances.is_none() && marks.is_none();
+        posed.show_only_box(store);
+        if posed.waits {
             self.unposed.insert(slot);
         } else {
             self.due.insert(slot);
@@ -113,14 +127,35 @@ impl PosedObjects {
 
     /// A displacer may give something else at any time, so no encode relies on an earlier one's. An object that the last
     /// encode had no use for gives its memory back. Returns whether anything changed.
-    pub fn outdate_displaced(&mut self, scene: &Snapshot, store: &mut Store) -> bool {
-        let [last, before] = std::mem::take(&mut self.displaced);
-        for slot in before.iter().filter(|slot| self.unposed.contains(slot)) {
-            self.objects.entry(*slot).and_modify(|posed| store.empty(&mut posed.pieces));
+    pub fn outdate_displaced(&mut self, store: &mut Store) -> bool {
+        for slot in std::mem::take(&mut self.spare).into_values().flatten() {
+            let unused = self.objects.get_mut(&slot).filter(|posed| posed.waits && !posed.pieces.is_present);
+            unused.into_iter().for_each(|posed| store.empty(&mut posed.pieces));
         }
-        last.iter().for_each(|&slot| self.outdate(scene, slot, store));
-        self.displaced[1] = last;
-        !self.displaced[1].is_empty() || !before.is_empty()
+        for slot in self.displaced.drain(..) {
+            if let Some(posed) = self.objects.get_mut(&slot).filter(|posed| posed.waits && posed.is_displaced) {
+                posed.show_only_box(store);
+                self.spare.entry(posed.mesh).or_default().push(slot);
+            }
+        }
+        !self.spare.is_empty()
+    }
+
+    /// Gives an object that has no leaves those of another that is not using them, if there is one.
+    fn reuse_spare(&mut self, slot: u32, mesh: MeshVersion) -> Option<()> {
+        let spare = self.spare.get_mut(&mesh)?;
+        self.objects.get(&slot).filter(|posed| posed.pieces.list.is_empty())?;
+        while let Some(other) = spare.pop() {
+            if other != slot
+                && let [Some(posed), Some(other)] = self.objects.get_disjoint_mut([&slot, &other])
+                && other.mesh == mesh
+                && !other.pieces.is_present
+            {
+                posed.pieces.take_from(&mut other.pieces);
+                break;
+            }
+        }
+        Some(())
     }
 
     /// The objects that are to be posed in this frame, wherever its probes go.
@@ -138,14 +173,20 @@ impl PosedObjects {
         store: &mut Store,
         commands: &mut Commands,
     ) -> Result<bool> {
-        let Some((object, posed)) = scene.object_at(slot).zip(self.objects.get_mut(&slot)) else { return Ok(false) };
+        let Some(object) = scene.object_at(slot) else { return Ok(false) };
         let packed = meshes.get_mut(object.mesh.slot).filter(|packed| packed.pieces.is_present);
         let Some((state, packed)) = scene.mesh_at(object.mesh.slot).zip(packed) else { return Ok(false) };
-        if self.unposed.remove(&slot) {
-            self.displaced[0].extend(posed.is_displaced.then_some(slot));
-        } else if !self.due.remove(&slot) {
+        self.reuse_spare(slot, (object.mesh.slot, state.shaped_at));
+        let Some(posed) = self.objects.get_mut(&slot) else { return Ok(false) };
+        let is_outdated = match posed.waits {
+            true if posed.is_displaced => !posed.pieces.is_present,
+            true => self.unposed.remove(&slot),
+            false => self.due.remove(&slot),
+        };
+        if !is_outdated {
             return Ok(false);
         }
+        self.displaced.extend((posed.waits && posed.is_displaced).then_some(slot));
         if posed.pieces.list.is_empty() {
             posed.allocate(&state.mesh, packed, store, commands)?;
         }
@@ -202,6 +243,13 @@ fn write_deformation(slot: u32, object: &ObjectState, commands: &mut Commands) -
 }
 
 impl Posed {
+    fn show_only_box(&mut self, store: &mut Store) {
+        for piece in 0..self.pieces.count() as usize {
+            store.edits.write_table(self.pieces.address(piece), &[with_bounds(Tree::default(), self.bounds)]);
+        }
+        self.pieces.is_present = false;
+    }
+
     /// Gives it leaves and trees of its own, cut as its mesh's are.
     fn allocate(&mut self, mesh: &Mesh, packed: &Packed, store: &mut Store, commands: &mut Commands) -> Result<()> {
         let (Self { pieces, copies, .. }, mut writes) = (self, VecDeque::new());

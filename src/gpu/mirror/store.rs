@@ -88,6 +88,11 @@ impl Pieces {
         self.table.words / (Tree::WORDS + Piece::WORDS)
     }
 
+    /// Takes over all that [`Store::empty`] would free of other pieces of the same mesh.
+    pub(super) fn take_from(&mut self, other: &mut Self) {
+        (self.list, self.blocks) = (std::mem::take(&mut other.list), std::mem::take(&mut other.blocks));
+    }
+
     /// Each piece that the shaders may read, with the address of its tree.
     pub fn present(&self) -> impl Iterator<Item = (u32, &Piece)> {
         self.list.iter().enumerate().filter(|_| self.is_present).map(|(index, one)| (self.address(index), &one.piece))

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
+use super::posed::PosedObjects;
 use crate::bvh::{Boxes, Forest, WIDTH};
 use crate::cull::{Ball, Culler, Frustum, lanes};
 use crate::math::{Aabb, Ray, RayFrame, Transform};
@@ -16,8 +17,10 @@ const FEW: usize = 256;
 
 #[derive(Debug)]
 pub(crate) struct Unposed<'a> {
+    posed: &'a PosedObjects,
     slots: &'a BTreeSet<u32>,
     forest: &'a Forest,
+    scene: &'a Snapshot,
     /// By their group in the forest, once they are needed as a list.
     listed: Option<BTreeMap<usize, Listed>>,
     touched: BTreeSet<u32>,
@@ -31,8 +34,8 @@ struct Listed {
 }
 
 impl<'a> Unposed<'a> {
-    pub(super) fn new(slots: &'a BTreeSet<u32>, forest: &'a Forest) -> Self {
-        Self { slots, forest, listed: None, touched: BTreeSet::new() }
+    pub(super) fn new(posed: &'a PosedObjects, forest: &'a Forest, scene: &'a Snapshot) -> Self {
+        Self { posed, slots: &posed.unposed, forest, scene, listed: None, touched: BTreeSet::new() }
     }
 
     fn list(&self) -> BTreeMap<usize, Listed> {
@@ -47,15 +50,13 @@ impl<'a> Unposed<'a> {
     }
 
     pub fn touch_ray(&mut self, ray: &Ray) {
-        self.touch(|culler, anchor, extent| {
-            let RayFrame { x, y, z } = RayFrame::new(ray.direction);
-            let planes = [x, -x, y, -y, z].map(|normal| normal.extend(0.0));
-            culler.aim_planes(
-                (planes, []),
-                ray.origin,
-                &Transform { translation: anchor, ..Transform::IDENTITY },
-                extent,
-            );
+        let RayFrame { x, y, z } = RayFrame::new(ray.direction);
+        self.touch(|culler, transform, extent| {
+            // A line that misses a box passes it in a plane that is parallel to one of its edges.
+            let DMat3 { x_axis, y_axis, z_axis } = transform.linear.as_dmat3();
+            let [a, b, c] = [x_axis, y_axis, z_axis].map(|edge| x * edge.dot(y) - y * edge.dot(x));
+            let planes = [a, -a, b, -b, c, -c, z].map(|normal| normal.extend(0.0));
+            culler.aim_planes((planes, []), ray.origin, transform, extent);
         });
     }
 
@@ -68,9 +69,8 @@ impl<'a> Unposed<'a> {
     }
 
     pub fn touch_ball(&mut self, ball: &Ball, reach: f64) {
-        self.touch(|culler, anchor, extent| {
-            let transform = Transform { translation: anchor, ..Transform::IDENTITY };
-            culler.aim_planes((ball.walls(reach), []), ball.origin, &transform, extent);
+        self.touch(|culler, transform, extent| {
+            culler.aim_planes((ball.walls(reach), []), ball.origin, transform, extent)
         });
     }
 
@@ -86,12 +86,12 @@ impl<'a> Unposed<'a> {
     }
 
     pub fn touch_frustum(&mut self, frustum: &Frustum) {
-        self.touch(|culler, anchor, extent| culler.aim_at_objects(frustum, anchor, extent));
+        self.touch(|culler, transform, extent| culler.aim_at_any_layer(frustum, transform, extent));
     }
 
     /// If it `may_settle` them, it returns the objects that are selected as they are, and touches only the others.
-    pub fn touch_region(&mut self, region: &Region, scene: &Snapshot, may_settle: bool) -> Vec<u32> {
-        let mut settled = Vec::new();
+    pub fn touch_region(&mut self, region: &Region, may_settle: bool) -> Vec<u32> {
+        let (mut settled, scene) = (Vec::new(), self.scene);
         let needs_posing = |culler: &Culler, node: &Boxes, slots: &[u32]| {
             let mut mask = 0;
             for verdict in region.judge_boxes(culler, node, Evidence::TOUCHES) {
@@ -109,19 +109,36 @@ impl<'a> Unposed<'a> {
             }
             mask
         };
-        self.touch_where(|culler, anchor, extent| culler.aim_at_objects(&region.frustum, anchor, extent), needs_posing);
+        self.touch_where(
+            |culler, transform, extent| culler.aim_at_any_layer(&region.frustum, transform, extent),
+            needs_posing,
+        );
         settled
     }
 
-    fn touch(&mut self, aim: impl Fn(&mut Culler, DVec3, Aabb)) {
+    /// Posing an object costs far more than a second test, of the box that turns with it.
+    fn touch(&mut self, aim: impl Fn(&mut Culler, &Transform, Aabb)) {
+        let (posed, scene, mut own) = (self.posed, self.scene, Culler::default());
+        let mut touches_own_box = |slot: u32| {
+            posed.waiting_bounds(slot).zip(scene.object_at(slot)).is_some_and(|(bounds, object)| {
+                aim(&mut own, &object.world_from_vertices(), bounds);
+                own.sides(&Boxes::of([bounds])).touching() != 0
+            })
+        };
         if self.slots.len() <= FEW {
-            return self.touch_where(aim, |culler, node, _| culler.sides(node).touching());
+            return self.touch_where(&aim, |culler, node, slots| {
+                let near = lanes(culler.sides(node).touching());
+                near.filter(|&lane| touches_own_box(slots[lane])).fold(0, |mask, lane| mask | 1 << lane)
+            });
         }
         let mut culler = Culler::default();
         for group in self.forest.groups().iter().filter(|group| !group.bounds.is_empty()) {
-            aim(&mut culler, group.anchor, group.bounds);
+            aim(&mut culler, &Transform::moved_to(group.anchor), group.bounds);
             group.tree.any_leaf(&mut |boxes| culler.sides(boxes).touching(), &mut |leaf| {
-                self.touched.extend(self.slots.get(&group.items[leaf]));
+                let slot = group.items[leaf];
+                if !self.touched.contains(&slot) && touches_own_box(slot) {
+                    self.touched.insert(slot);
+                }
                 false
             });
         }
@@ -129,13 +146,13 @@ impl<'a> Unposed<'a> {
 
     fn touch_where(
         &mut self,
-        aim: impl Fn(&mut Culler, DVec3, Aabb),
+        aim: impl Fn(&mut Culler, &Transform, Aabb),
         mut mask_of: impl FnMut(&Culler, &Boxes, &[u32]) -> u8,
     ) {
         let (mut listed, mut culler) = (self.listed.take().unwrap_or_else(|| self.list()), Culler::default());
         for (&group, Listed { slots, nodes }) in &mut listed {
             let group = &self.forest.groups()[group];
-            aim(&mut culler, group.anchor, group.bounds);
+            aim(&mut culler, &Transform::moved_to(group.anchor), group.bounds);
             for (node, slots) in nodes.iter_mut().zip(slots.chunks(WIDTH)) {
                 for lane in lanes(mask_of(&culler, node, slots)) {
                     node.set(lane, Aabb::EMPTY);

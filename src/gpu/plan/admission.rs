@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use crate::error::{Error, Result};
-use crate::gpu::encode::{CANDIDATE_QUEUE, Commands, FixedSizes, Lane, QueueSizes, WorkLayout};
+use crate::gpu::encode::{CANDIDATE_QUEUE, Commands, FixedSizes, QueueSizes, Track, WorkLayout};
 use crate::gpu::mirror::Mirror;
 use crate::gpu::queries::{Budget, ProbeList, ProbeWriter};
 use crate::gpu::requests::{Admitted, Ended, Request};
@@ -35,7 +35,7 @@ impl Backlog {
     /// `recent` gives what the queues lately held, for a mix of probe kinds.
     pub fn admit(
         &mut self,
-        lane: Lane,
+        track: Track,
         scene: &Snapshot,
         mirror: &Mirror,
         commands: &mut Commands,
@@ -48,12 +48,12 @@ impl Backlog {
             let alone = self
                 .waiting
                 .iter_mut()
-                .find(|request| request.lane() == lane)
+                .find(|request| request.track() == track)
                 .and_then(|request| request.retry().alone);
             let divisor = alone.unwrap_or(1);
             let budget = Budget { probes: budget.probes / divisor, rays: budget.rays / divisor, ..budget };
             let mut writer = ProbeWriter::new(commands, scene, mirror, budget);
-            let mut requests = self.take_fitting(lane, &mut writer, alone.is_some());
+            let mut requests = self.take_fitting(track, &mut writer, alone.is_some());
 
             let ProbeWriter { list: probes, unposed, stats, .. } = writer;
             let touched = unposed.touched();
@@ -65,8 +65,8 @@ impl Backlog {
             };
             let needs = requests.iter_mut().fold(QueueSizes::default(), |all, (one, _)| all.max(one.retry().needs));
             let mut hoped = recent(probes.kinds).max(needs).scaled(2.0);
-            if lane.is_quick() {
-                // One that needs more overflows, and moves to the bulk lane.
+            if track.is_quick() {
+                // One that needs more overflows, and moves to the bulk track.
                 hoped.0[CANDIDATE_QUEUE] = hoped.0[CANDIDATE_QUEUE].min(QueueSizes::QUICK_CANDIDATES * fixed.probes);
             }
             let hoped = hoped.max(QueueSizes::usual(fixed));
@@ -91,12 +91,12 @@ impl Backlog {
         }
     }
 
-    fn take_fitting(&mut self, lane: Lane, writer: &mut ProbeWriter<'_>, only_one: bool) -> Vec<Admitted> {
+    fn take_fitting(&mut self, track: Track, writer: &mut ProbeWriter<'_>, only_one: bool) -> Vec<Admitted> {
         let mut taken = Vec::new();
         for mut request in std::mem::take(&mut self.waiting) {
             let first = writer.list.probes.len();
             let may_join = taken.is_empty() || (!only_one && request.retry().alone.is_none());
-            if request.lane() == lane && may_join && request.write_probes(writer) {
+            if request.track() == track && may_join && request.write_probes(writer) {
                 taken.push((request, first..writer.list.probes.len()));
             } else {
                 self.waiting.push_back(request);

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 use super::admission::{Admission, Backlog};
 use super::passes::{FlatRuns, Passes};
 use crate::error::{Error, Result};
-use crate::gpu::completion::{Completion, Shared, begin_frame, charge_for, go_on_judging};
-use crate::gpu::encode::{Commands, Lane, Limits};
+use crate::gpu::completion::Completion;
+use crate::gpu::encode::{Commands, Limits, Track};
+use crate::gpu::judging::{Shared, begin_frame, charge_for, go_on_judging};
 use crate::gpu::mirror::{HostBuffers, Mirror, Transfers};
 use crate::gpu::options::{GpuOptions, Reduction, Strategy};
 use crate::gpu::queries::Budget;
@@ -43,8 +44,8 @@ pub(crate) struct Planner {
     shared: Arc<Mutex<Shared>>,
     mirror: Mirror,
     sequence: u32,
-    /// The lane of the last plan.
-    lane: Lane,
+    /// The track of the last plan.
+    track: Track,
     /// The scene and revision that the device last failed on. Only a request makes the picker try them again.
     failed_on: Option<(u32, u64)>,
 }
@@ -63,7 +64,7 @@ impl Planner {
             shared,
             mirror,
             sequence: 0,
-            lane: Lane::Quick,
+            track: Track::Quick,
             failed_on: None,
         }
     }
@@ -129,26 +130,27 @@ impl Planner {
             self.start_afresh();
         }
         self.mirror.check(scene, &self.host_buffers)?;
-        self.plan_lane(scene, buffer_set, None).map(Some)
+        self.plan_track(scene, buffer_set, None).map(Some)
     }
 
-    /// The plan for a later lane of the same frame, if one has requests.
+    /// The plan for a later track of the same frame, if one has requests.
     pub fn plan_next(&mut self, scene: &Snapshot) -> Result<Option<Plan>> {
         let next = {
             let Shared { in_flight, requests, .. } = &*lock(&self.shared);
-            let lanes = requests.waiting.iter().filter(|request| !request.is_cancelled()).map(|request| request.lane());
+            let tracks =
+                requests.waiting.iter().filter(|request| !request.is_cancelled()).map(|request| request.track());
             let is_sound = self.mirror.serial > 0 && in_flight.broken_epoch < self.mirror.epoch;
-            lanes.filter(|&lane| lane > self.lane && is_sound).min().zip(in_flight.free_buffer_set())
+            tracks.filter(|&track| track > self.track && is_sound).min().zip(in_flight.free_buffer_set())
         };
-        next.map(|(lane, buffer_set)| self.plan_lane(scene, buffer_set, Some(lane))).transpose()
+        next.map(|(track, buffer_set)| self.plan_track(scene, buffer_set, Some(track))).transpose()
     }
 
-    /// With no lane, it follows the scene, and then takes the first that has requests.
-    fn plan_lane(&mut self, scene: &Snapshot, buffer_set: usize, lane: Option<Lane>) -> Result<Plan> {
+    /// If `track` is `None`, it brings the mirror up to date, and then plans the first track that has requests.
+    fn plan_track(&mut self, scene: &Snapshot, buffer_set: usize, track: Option<Track>) -> Result<Plan> {
         // Planning takes a while, and holds no lock.
         let mut backlog =
             Backlog { waiting: std::mem::take(&mut lock(&self.shared).requests.waiting), ended: Vec::new() };
-        let plan = self.plan_checked(scene, buffer_set, lane, &mut backlog);
+        let plan = self.plan_checked(scene, buffer_set, track, &mut backlog);
         {
             let requests = &mut lock(&self.shared).requests;
             requests.waiting.append(&mut backlog.waiting);
@@ -197,26 +199,27 @@ impl Planner {
         &mut self,
         scene: &Snapshot,
         buffer_set: usize,
-        lane: Option<Lane>,
+        track: Option<Track>,
         backlog: &mut Backlog,
     ) -> Result<Plan> {
         let mut commands = Commands::new(self.limits);
-        if lane.is_none() {
+        if track.is_none() {
             self.follow(scene, &mut commands, backlog)?;
         }
-        let lane = lane.or_else(|| backlog.waiting.iter().map(|request| request.lane()).min()).unwrap_or(Lane::Quick);
-        self.lane = lane;
+        let track =
+            track.or_else(|| backlog.waiting.iter().map(|request| request.track()).min()).unwrap_or(Track::Quick);
+        self.track = track;
 
-        self.mirror.outdate_displaced(scene);
+        self.mirror.outdate_displaced();
         let mut flat = None;
         if self.options.strategy == Strategy::Flat {
             // The flat kernel culls nothing, so it poses everything.
-            self.mirror.pose(scene, self.mirror.unposed().all(), &mut commands)?;
+            self.mirror.pose(scene, self.mirror.unposed(scene).all(), &mut commands)?;
             flat = Some(FlatRuns::new(&self.mirror, scene));
         }
-        let recent = |kinds| lock(&self.shared).in_flight.recent_sizes(lane, kinds);
+        let recent = |kinds| lock(&self.shared).in_flight.recent_sizes(track, kinds);
         let Admission { requests, probes, touched, layout, stats } =
-            backlog.admit(lane, scene, &self.mirror, &mut commands, self.budget(flat.as_ref())?, recent)?;
+            backlog.admit(track, scene, &self.mirror, &mut commands, self.budget(flat.as_ref())?, recent)?;
 
         let rays = (layout.fixed.probes + layout.fixed.rays) as usize;
         let posed = self.mirror.pose(scene, touched, &mut commands);
@@ -228,7 +231,7 @@ impl Planner {
             scene: scene.clone(),
             complete: !self.mirror.is_uploading(),
             layout,
-            lane,
+            track,
             kinds: probes.kinds,
             epoch: self.mirror.epoch,
             serial: self.mirror.serial,

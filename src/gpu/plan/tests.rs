@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::{Plan, Planner};
-use crate::gpu::encode::{LEAF_QUEUE, Lane, Limits, RECORD_QUEUE};
+use crate::gpu::encode::{LEAF_QUEUE, Limits, RECORD_QUEUE, Track};
 use crate::gpu::shader::constants::NONE;
 use crate::gpu::shader::records::{Header, Record};
 use crate::gpu::shader::{Kernel, Threading};
@@ -150,10 +150,10 @@ fn requests_that_are_too_large_together_go_alone_and_then_in_shards() {
     let (small, overflow) =
         (fixture.ask(), |_: &mut [u32], header: &mut Header| header.counters[RECORD_QUEUE].0 = 1 << 19);
     complete(fixture.plan(), &[], overflow);
-    // Both have moved to the bulk lane.
+    // Both have moved to the bulk track.
     complete(fixture.plan(), &[], |_, _| {});
     let alone = fixture.plan();
-    assert_eq!((alone.completion.encode.layout.fixed.probes, alone.completion.encode.lane), (1, Lane::Bulk));
+    assert_eq!((alone.completion.encode.layout.fixed.probes, alone.completion.encode.track), (1, Track::Bulk));
     complete(alone, &[], overflow);
     // It needs twice a binding, and each shard is to fill half of one.
     for shard in 0..4 {

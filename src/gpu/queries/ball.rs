@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::{ProbeWriter, origin_at, to_finite};
 use crate::cull::Ball;
-use crate::gpu::encode::Lane;
+use crate::gpu::encode::Track;
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{MOVES, ProbeKind, flags_of};
@@ -17,7 +17,7 @@ use crate::query::{ClosestBatch, Filter};
 use crate::rules::{BallRule, FirstTouch};
 
 /// The nodes and leaves of its own trees that the CPU opens for a first guess at the reach.
-const STEPS_TO_GUESS: usize = 48;
+const STEPS_TO_GUESS: usize = 256;
 
 /// Each try costs a frame. After so many, the GPU guesses no more.
 const MOST_GUESSES: i32 = 6;
@@ -114,8 +114,8 @@ impl BallSearch {
 }
 
 impl GpuQuery<Option<Hit>> for BallSearch {
-    fn lane(&self) -> Lane {
-        Lane::QuickBalls
+    fn track(&self) -> Track {
+        Track::QuickBalls
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
@@ -173,8 +173,8 @@ impl BallBatch {
 }
 
 impl GpuQuery<BatchHits> for BallBatch {
-    fn lane(&self) -> Lane {
-        Lane::BulkBalls
+    fn track(&self) -> Track {
+        Track::BulkBalls
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::ProbeWriter;
 use super::ray::{pack, write_rays};
-use crate::gpu::encode::Lane;
+use crate::gpu::encode::Track;
 use crate::gpu::mirror::Unposed;
-use crate::gpu::readback::{Records, Reply, Run};
+use crate::gpu::readback::{RecordRun, Records, Reply};
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{ANY_HIT, ProbeKind, SURE, UNFINISHED};
 use crate::gpu::shader::records::{BatchRay, Probe};
@@ -75,8 +75,8 @@ impl<R: Rays> Batch<R> {
 }
 
 impl<R: Rays> GpuQuery<R::Output> for Batch<R> {
-    fn lane(&self) -> Lane {
-        Lane::Batch
+    fn track(&self) -> Track {
+        Track::Batch
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
@@ -104,12 +104,12 @@ impl<R: Rays> GpuQuery<R::Output> for Batch<R> {
 
 impl<R: Rays> Batch<R> {
     /// The run that holds a ray's nearest hit, if there are several.
-    fn nearest_run<'r>(&self, reply: &'r Reply, index: Option<&usize>) -> Option<&'r Run> {
+    fn nearest_run<'r>(&self, reply: &'r Reply, index: Option<&usize>) -> Option<&'r RecordRun> {
         let (ray, runs) = (index.and_then(|&index| self.rays.ray(index)), &reply.runs);
         let Some(ray) = ray.filter(|_| runs.len() > 1) else { return runs.first() };
         let rule = RayRule::new(ray, self.rays.filter());
         let best = NearestSoFar::among(reply.candidates(), &rule).first(&rule)?.1.rank();
-        let holds_it = |run: &&Run| {
+        let holds_it = |run: &&RecordRun| {
             nearest_among(&run.records, run.range.clone(), &rule).first(&rule).is_some_and(|own| own.1.rank() == best)
         };
         runs.iter().find(holds_it)

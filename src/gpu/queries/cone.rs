@@ -1,6 +1,6 @@
 //! `Radius` and `Snap`: one probe that gathers within a reach, sent again with a wider one until the choice is sure.
 //!
-//! With it goes a [`Cover`](crate::rules::Cover) of the surfaces that the CPU has too, and the GPU skips all that it hides.
+//! With it goes a [`Cover`] of the surfaces that the CPU has too, and the GPU skips all that it hides.
 //! A second probe gathers the points with a size, which can hide things too. If the choice then needs the ends of an
 //! edge that only the GPU has, those replies are kept while it is fetched.
 
@@ -9,7 +9,7 @@ use super::marks::write_marks;
 use super::neighbours::Fetches;
 use super::probes::{ProbeWriter, to_finite};
 use super::volume::volume;
-use crate::gpu::encode::Lane;
+use crate::gpu::encode::Track;
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{ProbeKind, SNAP};
@@ -17,14 +17,15 @@ use crate::gpu::shader::records::Probe;
 use crate::hit::Hit;
 use crate::pace::Pace;
 use crate::rules::{
-    Candidate, Choice, Cone, Fetched, Gathered, NearestSoFar, Neighbours, PixelRule, Placed, WhichMarks,
+    Candidate, Choice, Cone, Cover, Fetched, Gathered, NearestSoFar, Neighbours, PixelRule, Placed, WhichMarks,
 };
 
 /// The steps that the CPU spends on finding the surface under the cursor, and the sides and steps of the covers of the
 /// first try and of later ones.
 const STEPS_TO_SURFACE: usize = 96;
 const FIRST_COVER: (u32, usize) = (32, 384);
-const LATER_COVER: (u32, usize) = (64, 576);
+const LATER_COVER: (u32, usize) = (64, 384);
+const NANOSECONDS_A_COVER: usize = 300_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum BackFaces {
@@ -34,6 +35,15 @@ enum BackFaces {
     Needed,
 }
 
+/// What a cover was drawn of. A try that would draw the same again keeps it.
+#[derive(Clone, Copy, PartialEq)]
+struct Covered {
+    scene: (u32, u64),
+    is_complete: bool,
+    radius: f64,
+    side: u32,
+}
+
 pub(super) struct ConeSearch {
     cone: Cone,
     /// The GPU may not shrink its reach below this. It grows with each try.
@@ -41,8 +51,9 @@ pub(super) struct ConeSearch {
     back_faces: BackFaces,
     /// How often its probe has been written.
     tries: u32,
-    /// Whether the last had a cover, and by how much the reach grows at a cover's rim.
-    is_covered: bool,
+    /// The last one's cover, and by how much the reach grows at a cover's rim.
+    cover: Option<Cover>,
+    covered: Option<Covered>,
     step: f64,
     /// Whether a probe for points with a size goes with it. All shards of a try must agree on that.
     has_companion: bool,
@@ -59,7 +70,8 @@ impl ConeSearch {
             cone,
             back_faces: BackFaces::Kept,
             tries: 0,
-            is_covered: false,
+            cover: None,
+            covered: None,
             has_companion: false,
             kept: None,
             fetches: Fetches::default(),
@@ -75,7 +87,11 @@ impl ConeSearch {
         let choice = self.choose(replies, &fetches.fetched(pace).await, pace).await;
         match choice {
             Choice::Made(hit) => Progress::Done(hit),
-            Choice::NeedsBackFaces | Choice::TooNarrow(_) => Progress::Again,
+            Choice::NeedsBackFaces | Choice::TooNarrow(_) => {
+                // The next try's cover is drawn in one go, so it waits for a frame that has done little else.
+                pace.spend(NANOSECONDS_A_COVER).await;
+                Progress::Again
+            }
             Choice::NeedsNeighbours(needs) => {
                 fetches.add(needs);
                 (self.kept, self.fetches) = (Some(replies.to_vec()), fetches);
@@ -133,7 +149,7 @@ impl ConeSearch {
     /// Each try costs a frame, so there are at most five more.
     async fn wider_than(&mut self, reach: f64, candidates: &[Candidate<'_>], pace: &Pace) -> f64 {
         // The cells at a cover's rim hide nothing, so the search has mostly stopped just short of what can be seen.
-        if self.is_covered && reach > self.cone.full_reach() / 4.0 {
+        if self.cover.is_some() && reach > self.cone.full_reach() / 4.0 {
             self.step *= 2.0;
             return reach + self.step / 2.0;
         }
@@ -148,8 +164,8 @@ impl ConeSearch {
 }
 
 impl GpuQuery<Option<Hit>> for ConeSearch {
-    fn lane(&self) -> Lane {
-        if self.kept.is_some() { Lane::QuickBalls } else { Lane::Quick }
+    fn track(&self) -> Track {
+        if self.kept.is_some() { Track::QuickBalls } else { Track::Quick }
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
@@ -169,15 +185,19 @@ impl GpuQuery<Option<Hit>> for ConeSearch {
             under_cursor.and_then(|surface| cone.reach_on(&surface)).unwrap_or(f64::MAX).min(cone.full_reach());
         let can_hide = cone.can_be_hidden(probes.scene);
         let effort = if self.tries == 0 { FIRST_COVER } else { LATER_COVER };
-        let cover = can_hide.then(|| surfaces.cover(cone, radius, effort, &mut probes.stats)).flatten();
-        (self.tries, self.is_covered) = (self.tries + 1, cover.is_some());
+        let (scene, is_complete) = ((probes.scene.scene, probes.scene.revision), !probes.mirror.is_uploading());
+        let covered = Some(Covered { scene, is_complete, radius, side: effort.0 });
+        if self.covered != covered {
+            self.cover = can_hide.then(|| surfaces.cover(cone, radius, effort, &mut probes.stats)).flatten();
+        }
+        (self.tries, self.covered) = (self.tries + 1, covered);
 
         let drops_back_faces = self.back_faces == BackFaces::Dropped;
         let probe = Probe {
             radius: to_finite(radius).next_up(),
             least_reach: to_finite(self.least_reach),
-            cover_side: effort.0,
-            cover: cover.map_or(0, |cover| probes.commands.push(&cover.depths)),
+            cover_side: self.cover.as_ref().map_or(0, |cover| cover.side),
+            cover: self.cover.as_ref().map_or(0, |cover| probes.commands.push(&cover.depths)),
             handedness: if drops_back_faces { cone.frustum.camera.handedness as f32 } else { 0.0 },
             ..volume(probes, &cone.frustum, cone.cursor, if cone.is_snap() { SNAP } else { 0 })
         };

@@ -5,7 +5,7 @@ use super::marks::write_marks;
 use super::painting::Painting;
 use super::probes::ProbeWriter;
 use super::ray::write_rays;
-use crate::gpu::encode::Lane;
+use crate::gpu::encode::Track;
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::constants::ENDLESS;
 use crate::hit::Hit;
@@ -60,8 +60,8 @@ impl DrawnSearch {
 }
 
 impl GpuQuery<Option<Hit>> for DrawnSearch {
-    fn lane(&self) -> Lane {
-        self.around.as_ref().map_or(Lane::Quick, Painting::lane)
+    fn track(&self) -> Track {
+        self.around.as_ref().map_or(Track::Quick, Painting::track)
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {

@@ -4,7 +4,7 @@ use std::pin::Pin;
 
 use super::probes::ProbeWriter;
 use crate::error::Error;
-use crate::gpu::encode::Lane;
+use crate::gpu::encode::Track;
 use crate::gpu::readback::Reply;
 use crate::pace::Pace;
 
@@ -23,8 +23,8 @@ pub(crate) type Paced<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// A query with the output `T`, as the GPU picker runs it.
 pub(crate) trait GpuQuery<T>: Send {
-    fn lane(&self) -> Lane {
-        Lane::Quick
+    fn track(&self) -> Track {
+        Track::Quick
     }
 
     /// There is room for one probe. False if this encode cannot take the query all the same.

@@ -5,25 +5,24 @@ use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::ProbeWriter;
 use super::region::select;
 use crate::error::Error;
-use crate::gpu::encode::Lane;
+use crate::gpu::encode::Track;
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::Variant;
-use crate::gpu::shader::constants::{HAS_PREDICATE, ProbeKind, WITH_PRIMITIVES, flags_of};
+use crate::gpu::shader::constants::{CPU_JUDGES_EACH, ProbeKind, WITH_PRIMITIVES, flags_of};
 use crate::gpu::shader::records::Probe;
 use crate::hit::Selection;
 use crate::pace::Pace;
 use crate::rules::{BallRule, OverlapRule, Selector};
 
 impl GpuQuery<Selection> for OverlapRule {
-    fn lane(&self) -> Lane {
-        Lane::QuickBalls
+    fn track(&self) -> Track {
+        Track::QuickBalls
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
         let (BallRule { ball, filter, .. }, Some(notes)) = (&self.rule, probes.take_notes()) else { return false };
-        // As with a predicate, the CPU must then see each primitive.
         let needs_each = self.with_vertices || !self.takes_all_inside();
-        let flags = flags_of([(self.with_primitives, WITH_PRIMITIVES), (needs_each, HAS_PREDICATE)]);
+        let flags = flags_of([(self.with_primitives, WITH_PRIMITIVES), (needs_each, CPU_JUDGES_EACH)]);
         let probe = Probe { notes, ..ball_probe(probes, ball, ball.radius, filter, flags) };
         probes.unposed.touch_ball(ball, ball.radius);
         probes.push(ProbeKind::Region, Variant::Balls, probe);

@@ -7,9 +7,9 @@ use super::batch::{Batch, Rays};
 use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::marks::write_marks;
 use super::probes::ProbeWriter;
-use crate::gpu::encode::Lane;
+use crate::gpu::encode::Track;
 use crate::gpu::mirror::Unposed;
-use crate::gpu::readback::{Records, Reply, Run};
+use crate::gpu::readback::{RecordRun, Records, Reply};
 use crate::math::Ray;
 use crate::pace::Pace;
 use crate::query::Filter;
@@ -19,7 +19,7 @@ use crate::rules::{Picture, Pixels, WhichMarks};
 const PIXELS_AT_ONCE: usize = 1 << 14;
 
 /// The candidates of each ray that has any, by its place among the rows.
-type Surfaces = Vec<(usize, Run)>;
+type Surfaces = Vec<(usize, RecordRun)>;
 
 pub(super) struct Painting<P> {
     pixels: Arc<Pixels>,
@@ -74,8 +74,8 @@ impl Stage {
 }
 
 impl<P: Picture> GpuQuery<P::Output> for Painting<P> {
-    fn lane(&self) -> Lane {
-        if matches!(self.stage, Stage::Casting(_)) { Lane::Batch } else { Lane::Bulk }
+    fn track(&self) -> Track {
+        if matches!(self.stage, Stage::Casting(_)) { Track::Batch } else { Track::Bulk }
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
@@ -120,7 +120,7 @@ impl Rays for RowRays {
     }
 
     fn keep(&mut self, index: usize, records: &Arc<Records>, range: Range<usize>) {
-        self.surfaces.push((index, Run { records: Arc::clone(records), range }));
+        self.surfaces.push((index, RecordRun { records: Arc::clone(records), range }));
     }
 
     fn finish(&mut self) -> Surfaces {

@@ -6,7 +6,7 @@ use crate::gpu::encode::Commands;
 use crate::gpu::mirror::{Mirror, Unposed};
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{
-    AMONG_ORDERED, ANY_HIT, CULL_BACK_FACES, ENDLESS, HAS_PREDICATE, HEEDS_MASKS, IN_PART, MOST_PROBES, ProbeKind,
+    AMONG_ORDERED, ANY_HIT, CPU_JUDGES_EACH, CULL_BACK_FACES, ENDLESS, HEEDS_MASKS, IN_PART, MOST_PROBES, ProbeKind,
     WHOLLY, flags_of,
 };
 use crate::gpu::shader::records::{Origin, Probe, Section, Shard, cell_origin, layer_words, split};
@@ -66,7 +66,7 @@ impl<'a> ProbeWriter<'a> {
         budget.rays = budget.rays.min(words / 64).max(1);
         Self {
             list: ProbeList::default(),
-            unposed: mirror.unposed(),
+            unposed: mirror.unposed(scene),
             shard: Shard::default(),
             stats: Stats::default(),
             budget,
@@ -138,7 +138,7 @@ impl<'a> ProbeWriter<'a> {
         let own_flags = [
             (filter.cull_back_faces, CULL_BACK_FACES),
             (filter.heeds_masks, HEEDS_MASKS),
-            (filter.predicate.is_some(), HAS_PREDICATE),
+            (filter.predicate.is_some(), CPU_JUDGES_EACH),
             (self.scene.ordered > 0 && flags & ANY_HIT == 0, AMONG_ORDERED),
         ];
         Probe {

@@ -12,8 +12,8 @@ use glam::DVec2;
 use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::probes::ProbeWriter;
 use super::volume::volume;
-use crate::gpu::encode::{Commands, Lane};
-use crate::gpu::readback::{Records, Reply, Run};
+use crate::gpu::encode::{Commands, Track};
+use crate::gpu::readback::{RecordRun, Records, Reply};
 use crate::gpu::shader::Variant;
 use crate::gpu::shader::constants::{
     ENDLESS, INSIDE, MOST_LASSO_EDGES, ProbeKind, UNFINISHED, WITH_MARKS, WITH_PRIMITIVES, flags_of,
@@ -31,7 +31,7 @@ const WIDEST_LASSO: f64 = 1e12;
 pub(super) struct RegionScan {
     region: Region,
     /// The posed objects that lie wholly inside, which the GPU has not posed and so does not see.
-    unposed: Option<Run>,
+    unposed: Option<RecordRun>,
 }
 
 impl RegionScan {
@@ -41,10 +41,19 @@ impl RegionScan {
 }
 
 /// Merges the runs, so that all the entries of an instance come together.
-pub(super) async fn select(selector: Selector<'_>, reply: &Reply, unposed: Option<&Run>, pace: &Pace) -> Selection {
-    let runs: Vec<&Run> = reply.runs.iter().chain(unposed).collect();
+pub(super) async fn select(
+    selector: Selector<'_>,
+    reply: &Reply,
+    unposed: Option<&RecordRun>,
+    pace: &Pace,
+) -> Selection {
+    let runs: Vec<&RecordRun> = reply.runs.iter().chain(unposed).collect();
     let first_of = |run: usize, at: usize| Some(Reverse((runs[run].entries().get(at)?.instance(), run, at)));
-    let mut next: BinaryHeap<_> = (0..runs.len()).filter_map(|run| first_of(run, 0)).collect();
+    let mut next = BinaryHeap::with_capacity(runs.len());
+    for run in 0..runs.len() {
+        next.extend(first_of(run, 0));
+        pace.spend(300).await;
+    }
     let mut selection = SelectionBuilder::new(selector, pace, reply.count().min(1 << 22));
     let (mut open, mut is_scanned) = (None::<Placed<'_>>, false);
     while let Some(Reverse((instance, run, at))) = next.pop() {
@@ -79,16 +88,18 @@ pub(super) async fn select(selector: Selector<'_>, reply: &Reply, unposed: Optio
 }
 
 impl GpuQuery<Selection> for RegionScan {
-    fn lane(&self) -> Lane {
-        Lane::Bulk
+    fn track(&self) -> Track {
+        Track::Bulk
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
         let (region, Some(notes)) = (&self.region, probes.take_notes()) else { return false };
         // In shards, an object that was posed for another query meanwhile would be left to a shard that has gone by.
-        let unposed = probes.unposed.touch_region(region, probes.scene, probes.shard.mask == 0);
-        self.unposed =
-            Some(Run { range: 0..unposed.len(), records: Arc::new(Records::touching(probes.scene.clone(), unposed)) });
+        let unposed = probes.unposed.touch_region(region, probes.shard.mask == 0);
+        self.unposed = Some(RecordRun {
+            range: 0..unposed.len(),
+            records: Arc::new(Records::touching(probes.scene.clone(), unposed)),
+        });
 
         let inside = region.mode == SelectMode::Inside;
         let flags =

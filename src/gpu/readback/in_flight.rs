@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::header::{Results, RetryCause};
 use crate::error::Error;
-use crate::gpu::encode::{Lane, QueueSizes, WorkLayout};
+use crate::gpu::encode::{QueueSizes, Track, WorkLayout};
 use crate::scene::Snapshot;
 
 /// While this many encodes are in flight, requests wait.
@@ -22,7 +22,7 @@ pub(crate) struct Encode {
     /// Whether all the scene's meshes had arrived.
     pub complete: bool,
     pub layout: WorkLayout,
-    pub lane: Lane,
+    pub track: Track,
     /// A bit for each kind of probe in it.
     pub kinds: u32,
     pub epoch: u32,
@@ -35,8 +35,8 @@ pub(crate) struct Encode {
 pub(crate) struct InFlight {
     /// A bit for each buffer set that is in use.
     busy: u32,
-    /// What the queues lately held, for each lane and mix of probe kinds.
-    recent: BTreeMap<(Lane, u32), QueueSizes>,
+    /// What the queues lately held, for each track and mix of probe kinds.
+    recent: BTreeMap<(Track, u32), QueueSizes>,
     /// The last copy of the scene that is known to have missed an edit.
     pub broken_epoch: u32,
     /// The last copy in which an encode ran out of turn, or on a page with no storage. No result from it can be trusted.
@@ -69,8 +69,8 @@ impl InFlight {
         }
     }
 
-    pub fn recent_sizes(&self, lane: Lane, kinds: u32) -> QueueSizes {
-        self.recent.get(&(lane, kinds)).copied().unwrap_or_default()
+    pub fn recent_sizes(&self, track: Track, kinds: u32) -> QueueSizes {
+        self.recent.get(&(track, kinds)).copied().unwrap_or_default()
     }
 
     pub fn forget_sizes(&mut self) {
@@ -98,7 +98,7 @@ impl InFlight {
     /// Whether an encode that ran did all its work. The next ones size their queues by what this one needed.
     pub fn check_work(&mut self, encode: &Encode, results: &Results<'_>) -> Result<(), RetryCause> {
         let (counts, capacities) = (results.counts(), encode.layout.capacities());
-        let recent = self.recent.entry((encode.lane, encode.kinds)).or_default();
+        let recent = self.recent.entry((encode.track, encode.kinds)).or_default();
         // Past a point, queues that the next request may not need cost more than a retry would.
         let likely = counts.extrapolated(capacities);
         *recent = recent.scaled(0.95).max(likely.scaled((MOST_LEARNT_WORDS / likely.words() as f64).min(1.0)));

@@ -17,16 +17,16 @@ const NANOSECONDS_A_RECORD: i64 = 110;
 pub(crate) struct Readback {
     /// The words of the records that are still to be decoded.
     pub unread: Range<u32>,
-    decoded: Vec<Arc<Records>>,
-    reaches: Vec<Reach>,
+    /// What has been decoded for each probe.
+    replies: Vec<Reply>,
     /// Each probe for which the reduction elected a hit, with that object's slot, until a record of it has come.
     winners: Vec<(usize, u32)>,
 }
 
 impl Readback {
     pub fn new(results: &Results<'_>) -> Self {
-        let (reaches, winners) = (results.reaches().collect(), results.winners().collect());
-        Self { unread: 0..results.counts().0[RECORD_QUEUE], decoded: Vec::new(), reaches, winners }
+        let replies = results.reaches().map(|reach| Reply { runs: Vec::new(), reach }).collect();
+        Self { unread: 0..results.counts().0[RECORD_QUEUE], replies, winners: results.winners().collect() }
     }
 
     /// Takes some words from the start of `unread` on, and returns what that cost. They hold a whole record if any is left.
@@ -36,9 +36,12 @@ impl Readback {
         let is_present =
             |probe, slot| records.entries[records.of_probe(probe)].iter().any(|one| one.instance().0 == slot);
         self.winners.retain(|&(probe, slot)| !is_present(probe, slot));
-        let cost = NANOSECONDS_A_RECORD * records.entries.len() as i64;
-        self.decoded.push(Arc::new(records));
-        cost
+        let records = Arc::new(records);
+        for (probe, reply) in self.replies.iter_mut().enumerate() {
+            let range = records.of_probe(probe);
+            reply.runs.extend((!range.is_empty()).then(|| RecordRun { records: Arc::clone(&records), range }));
+        }
+        NANOSECONDS_A_RECORD * records.entries.len() as i64
     }
 
     /// Once all is decoded, the object that the reduction elected must be among the records, or the driver has lost one.
@@ -46,29 +49,28 @@ impl Readback {
         if self.winners.is_empty() { Ok(self) } else { Err(RetryCause::WinnerMissing) }
     }
 
-    pub fn reply(&self, probe: usize) -> Reply {
-        let runs =
-            self.decoded.iter().map(|records| Run { range: records.of_probe(probe), records: Arc::clone(records) });
-        Reply { runs: runs.filter(|run| !run.range.is_empty()).collect(), reach: self.reaches[probe] }
+    pub fn take_reply(&mut self, probe: usize) -> Reply {
+        let Reply { runs, reach } = &mut self.replies[probe];
+        Reply { runs: std::mem::take(runs), reach: *reach }
     }
 }
 
 /// What came back for one probe.
 #[derive(Clone, Debug)]
 pub(crate) struct Reply {
-    pub runs: Vec<Run>,
+    pub runs: Vec<RecordRun>,
     /// For a cone or, the first of them, for a ball.
     pub reach: Reach,
 }
 
 /// Some entries of one probe, in order.
 #[derive(Clone, Debug)]
-pub(crate) struct Run {
+pub(crate) struct RecordRun {
     pub records: Arc<Records>,
     pub range: Range<usize>,
 }
 
-impl Run {
+impl RecordRun {
     pub fn entries(&self) -> &[Entry] {
         &self.records.entries[self.range.clone()]
     }
@@ -93,7 +95,7 @@ impl Reply {
 /// Written out because paced work holds it across a pause, and closures would keep that work from being `Send`.
 #[derive(Default)]
 pub(crate) struct Candidates<'a> {
-    runs: &'a [Run],
+    runs: &'a [RecordRun],
     next: usize,
 }
 

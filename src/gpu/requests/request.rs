@@ -6,7 +6,7 @@ use std::task::Poll;
 use super::retry::Retry;
 use super::shards::Shards;
 use crate::error::{Error, Result};
-use crate::gpu::encode::Lane;
+use crate::gpu::encode::Track;
 use crate::gpu::queries::{GpuQuery, GpuSolver, Paced, ProbeWriter, Progress};
 use crate::gpu::readback::{Encode, Reply};
 use crate::pace::Pace;
@@ -24,7 +24,7 @@ pub(crate) trait Request: Send {
     fn is_cancelled(&self) -> bool;
     fn retry(&mut self) -> &mut Retry;
     fn shards(&mut self) -> &mut Shards;
-    fn lane(&self) -> Lane;
+    fn track(&self) -> Track;
     /// As for [`GpuQuery`].
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool;
     /// Takes the replies to its probes, for `judge`.
@@ -37,14 +37,14 @@ pub(crate) trait Request: Send {
 pub(crate) fn request<Q: Query>(query: Q, recipient: impl Recipient<Q>) -> Box<dyn Request> {
     let (gpu_query, retry, shards, seen, seen_in_try) =
         (query.solve(GpuSolver), Retry::default(), Shards::default(), None, None);
-    let lane = gpu_query.lane();
-    Box::new(RequestFor { query, stage: Stage::Asking(gpu_query), lane, recipient, retry, shards, seen, seen_in_try })
+    let track = gpu_query.track();
+    Box::new(RequestFor { query, stage: Stage::Asking(gpu_query), track, recipient, retry, shards, seen, seen_in_try })
 }
 
 struct RequestFor<Q: Query, R> {
     query: Q,
     stage: Stage<Q::Output>,
-    lane: Lane,
+    track: Track,
     recipient: R,
     retry: Retry,
     shards: Shards,
@@ -87,8 +87,8 @@ impl<Q: Query, R: Recipient<Q>> Request for RequestFor<Q, R> {
         &mut self.shards
     }
 
-    fn lane(&self) -> Lane {
-        if self.retry.is_bulk() { self.lane.bulk() } else { self.lane }
+    fn track(&self) -> Track {
+        if self.retry.is_bulk() { self.track.bulk() } else { self.track }
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
@@ -136,7 +136,7 @@ impl<Q: Query, R: Recipient<Q>> Request for RequestFor<Q, R> {
             Progress::Again => Progress::Again,
             Progress::Failed(error) => Progress::Failed(error),
         };
-        (self.lane, self.stage) = (gpu_query.lane(), Stage::Asking(gpu_query));
+        (self.track, self.stage) = (gpu_query.track(), Stage::Asking(gpu_query));
         Poll::Ready(progress)
     }
 

@@ -108,7 +108,8 @@ constants! {
     INSIDE: u32 = 16;
     WITH_PRIMITIVES: u32 = 32;
     HEEDS_MASKS: u32 = 64;
-    HAS_PREDICATE: u32 = 128;
+    /// No box or sure hit settles anything: the CPU must see each primitive, as for a predicate.
+    CPU_JUDGES_EACH: u32 = 128;
     /// Some object may be `ORDERED`, and that matters to the query.
     AMONG_ORDERED: u32 = 256;
     /// A volume counts marks at their size. A cone may gather only those, and may leave out those that seem hidden.

@@ -1,14 +1,14 @@
 //! Vertices that a function of the host's moves.
 
 use raypick::{
-    BufferId, CpuPicker, Displacement, DisplacerId, Error, HostInstances, InstanceFormat, Mesh, Nearest, Object, Scene,
-    reference,
+    BufferId, CpuPicker, Displacement, DisplacerId, Drawn, Error, HostInstances, InstanceFormat, Marks, Mesh, Nearest,
+    Object, Radius, Scene, Size, Topology, reference,
 };
 
 use crate::support::compare::object_of;
 use crate::support::dress::{self, SWAY};
 use crate::support::shapes::{Triangles, add, add_square, down};
-use crate::support::{assert_invalid, counting_pickers, pickers_and_reference};
+use crate::support::{assert_invalid, counting_pickers, pickers_and_reference, views};
 
 /// Its offsets reach 0.87 of `height`.
 fn swaying(bound: f32, height: f32) -> Displacement {
@@ -35,6 +35,22 @@ fn only_the_objects_near_a_query_are_displaced() {
             assert_eq!((object_of(hit), hit.unwrap().distance), (Some(plants[index]), 4.5), "{picker}");
             assert!(picker.stats().objects_posed - before <= 1, "{picker}");
         }
+    }
+}
+
+#[test]
+fn displaced_points_are_seen_in_the_frame_in_which_they_get_a_size() {
+    let camera = views::orthographic();
+    for mut picker in pickers_and_reference() {
+        let mut scene = Scene::new();
+        scene.set_displacer(*SWAY, dress::sway);
+        let point = Mesh::builder(Topology::Points, [[0.0, 0.0, -3.0]]).build().unwrap();
+        let id = add(&mut scene, point, |object| object.displacement(swaying(1.0, 1.0)));
+        let found = picker.pick(&scene, Radius::new(&camera, [100.0, 100.0], 80).unwrap()).unwrap();
+        let [x, y] = camera.project(found.position).unwrap();
+
+        scene.set_marks(id, Marks::square(Size::Pixels(10.0))).unwrap();
+        assert_eq!(object_of(picker.pick(&scene, Drawn::new(&camera, [x + 3.0, y]).unwrap())), Some(id), "{picker}");
     }
 }
 

@@ -1,8 +1,8 @@
-//! Layers, visibility, ignored targets, distances, sides, sections and parts, on every query.
+//! Layers, visibility, ignored targets, distances, sides, sections and parts, on every query of the screen.
 
 use glam::DMat4;
 use raypick::{
-    AllHits, AnyHitBatch, Filter, Layers, Nearest, NearestBatch, ObjectId, Part, Plane, Radius, Scene, Select,
+    AllHits, AnyHitBatch, Drawn, Filter, Layers, Nearest, NearestBatch, ObjectId, Part, Plane, Radius, Scene, Select,
     SelectMode, Snap, Target,
 };
 
@@ -23,10 +23,11 @@ fn expect_seen<T: Into<Target> + Copy>(scene: &Scene, filter: Filter, seen: &[T]
         let nearest = [
             picker.pick(scene, Nearest::new(ray).filter(filter())),
             picker.pick(scene, NearestBatch::new([ray]).filter(filter())).get(0),
+            picker.pick(scene, Drawn::new(&camera, cursor).unwrap().filter(filter())),
             picker.pick(scene, Radius::new(&camera, cursor, 3).unwrap().filter(filter())),
             picker.pick(scene, Snap::new(&camera, cursor, 20).unwrap().filter(filter())),
         ];
-        assert_eq!(nearest.map(|hit| hit.map(|hit| hit.target)), [seen.first().copied(); 4], "{picker}");
+        assert_eq!(nearest.map(|hit| hit.map(|hit| hit.target)), [seen.first().copied(); 5], "{picker}");
         assert_eq!(picker.pick(scene, AnyHitBatch::new([ray]).filter(filter())), [!seen.is_empty()], "{picker}");
         let all = picker.pick(scene, AllHits::new(ray).filter(filter())).hits;
         assert_eq!(all.iter().map(|hit| hit.target).collect::<Vec<_>>(), seen, "{picker}");

@@ -1,9 +1,9 @@
 //! Eight floats at a time: AVX2 where the processor has it, and a portable form for all others.
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 
 /// A vector of eight `f32`s. A comparison gives a bit for each lane, which is clear where either side is NaN.
-pub(super) trait Lanes: Copy {
+pub(crate) trait Lanes: Copy {
     fn load(values: &[f32; 8]) -> Self;
     fn splat(value: f32) -> Self;
     fn to_array(self) -> [f32; 8];
@@ -14,7 +14,10 @@ pub(super) trait Lanes: Copy {
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
     fn at_most(self, other: Self) -> u32;
+    /// The first of two values in the lanes that are at most `other`, and the second elsewhere.
+    fn if_at_most(self, other: Self, then: Self, otherwise: Self) -> Self;
 
     /// The greater of two depths, or any that is negative if both are.
     #[inline(always)]
@@ -74,10 +77,84 @@ impl Lanes for Portable {
     fn at_most(self, other: Self) -> u32 {
         self.0.cmple(other.0).bitmask() | self.1.cmple(other.1).bitmask() << 4
     }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        Self(self.0.sqrt(), self.1.sqrt())
+    }
+
+    #[inline(always)]
+    fn if_at_most(self, other: Self, then: Self, otherwise: Self) -> Self {
+        Self(
+            Vec4::select(self.0.cmple(other.0), then.0, otherwise.0),
+            Vec4::select(self.1.cmple(other.1), then.1, otherwise.1),
+        )
+    }
+}
+
+/// Eight vectors, by their x, y and z.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors<L>(pub L, pub L, pub L);
+
+macro_rules! by_axis {
+    ($($name:ident),*) => {$(
+        #[inline(always)]
+        pub fn $name(self, other: Self) -> Self {
+            Self(self.0.$name(other.0), self.1.$name(other.1), self.2.$name(other.2))
+        }
+    )*};
+}
+
+impl<L: Lanes> Vectors<L> {
+    by_axis!(add, sub, min, max);
+
+    #[inline(always)]
+    pub fn load(x: &[f32; 8], y: &[f32; 8], z: &[f32; 8]) -> Self {
+        Self(L::load(x), L::load(y), L::load(z))
+    }
+
+    #[inline(always)]
+    pub fn splat(vector: Vec3) -> Self {
+        Self(L::splat(vector.x), L::splat(vector.y), L::splat(vector.z))
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        Self(self.0.abs(), self.1.abs(), self.2.abs())
+    }
+
+    #[inline(always)]
+    pub fn scaled(self, factor: L) -> Self {
+        Self(self.0.mul(factor), self.1.mul(factor), self.2.mul(factor))
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> L {
+        self.0.mul(other.0).add(self.1.mul(other.1)).add(self.2.mul(other.2))
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Self(
+            self.1.mul(other.2).sub(self.2.mul(other.1)),
+            self.2.mul(other.0).sub(self.0.mul(other.2)),
+            self.0.mul(other.1).sub(self.1.mul(other.0)),
+        )
+    }
+
+    /// `then` in the lanes where `value` is at most `limit`, and `otherwise` elsewhere.
+    #[inline(always)]
+    pub fn if_at_most(value: L, limit: L, then: Self, otherwise: Self) -> Self {
+        Self(
+            value.if_at_most(limit, then.0, otherwise.0),
+            value.if_at_most(limit, then.1, otherwise.1),
+            value.if_at_most(limit, then.2, otherwise.2),
+        )
+    }
 }
 
 /// Work that is written once for any kind of lanes.
-pub(super) trait Kernel {
+pub(crate) trait Kernel {
     type Output;
 
     /// Must be `#[inline(always)]`, with all that it calls on lanes, to be compiled for the processor that runs it.
@@ -86,7 +163,7 @@ pub(super) trait Kernel {
 
 /// Runs a kernel with the widest lanes that the processor has, unless it is to stay `portable`.
 #[inline(always)]
-pub(super) fn run<K: Kernel>(kernel: K, portable: bool) -> K::Output {
+pub(crate) fn run<K: Kernel>(kernel: K, portable: bool) -> K::Output {
     #[inline(never)]
     fn run_portable<K: Kernel>(kernel: K) -> K::Output {
         kernel.run::<Portable>()
@@ -177,6 +254,16 @@ mod avx2 {
         #[inline(always)]
         fn at_most(self, other: Self) -> u32 {
             avx2!(_mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0))) as u32
+        }
+
+        #[inline(always)]
+        fn sqrt(self) -> Self {
+            Self(avx2!(_mm256_sqrt_ps(self.0)))
+        }
+
+        #[inline(always)]
+        fn if_at_most(self, other: Self, then: Self, otherwise: Self) -> Self {
+            Self(avx2!(_mm256_blendv_ps(otherwise.0, then.0, _mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0))))
         }
     }
 }
