@@ -1,6 +1,6 @@
 // A query whose candidates do not fit one binding goes several times, each time for one shard of the scene.
 //
-// Shards are told apart by a hash of what stays the same from frame to frame, however the trees are built or sorted.
+// Shards are told apart by a hash of what stays the same from frame to frame, however the GPU builds or sorts its trees.
 
 #include probe/visit
 

@@ -22,7 +22,7 @@ impl Ray {
     /// If a coordinate is not finite, the origin lies beyond 1e30, or the direction is zero.
     pub fn new<P: Scalar, D: Scalar>(origin: impl Into<[P; 3]>, direction: impl Into<[D; 3]>) -> Result<Self> {
         let (origin, direction) = (vec3(origin), vec3(direction));
-        ensure!(is_in_reach(origin), "ray", "its origin {origin:?} is not finite, or beyond {FARTHEST:e}");
+        ensure!(is_in_reach(origin), "ray", "its origin {:?} is not finite, or beyond {FARTHEST:e}", origin.to_array());
         ensure!(direction.is_finite(), "ray", "its direction {direction} is not finite");
         ensure!(direction != DVec3::ZERO, "ray", "its direction is zero");
         // Scaling first keeps the squares of a tiny or huge direction in range.

@@ -16,8 +16,9 @@ pub struct Answer<Q: Query> {
     pub first_revision: u64,
     /// False if the picker could not see all of the scene, so that a miss may not be one.
     ///
-    /// That happens only by choice: while meshes wait on an upload budget, or when a CPU picker skips host geometry
-    /// and the objects whose displacer it lacks.
+    /// That happens while meshes wait on an upload budget, or when a CPU picker skips host geometry and the objects whose
+    /// displacer it lacks. It also happens to a GPU query whose candidates exceed a storage binding, if meshes keep being
+    /// replaced while it runs.
     pub complete: bool,
 }
 

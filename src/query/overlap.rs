@@ -6,7 +6,10 @@ use super::ball::{checked_point, checked_radius};
 use super::{Filter, Query, Solve, Solver};
 use crate::error::{Result, ensure};
 use crate::hit::Selection;
-use crate::math::{Matrix, Scalar, matrix, vec3};
+use crate::math::{Matrix, Plane, Scalar, matrix, vec3};
+
+/// A box whose middle is so many times farther from the origin than its nearest point, and than 1, is *lopsided*.
+const LOPSIDED: f64 = 1e9;
 
 /// The targets of which some lies in a sphere or a box, or on its border.
 ///
@@ -15,6 +18,8 @@ use crate::math::{Matrix, Scalar, matrix, vec3};
 pub struct Overlap {
     pub(crate) centre: DVec3,
     pub(crate) solid: Solid,
+    /// They cut off what `solid` holds too much, on each axis along which a box is lopsided.
+    pub(crate) near_walls: Vec<Plane>,
     pub(crate) with_primitives: bool,
     pub(crate) with_vertices: bool,
     pub(crate) filter: Filter,
@@ -43,11 +48,24 @@ impl Overlap {
 
     /// The box along the world's axes between any two opposite corners.
     ///
+    /// A huge number can stand for an open side. Where that puts the middle a billion times farther out than the box's
+    /// nearest point to the origin, that point's coordinate stands in for the centre's.
+    ///
     /// # Errors
     /// If a coordinate is not finite, or lies beyond 1e30.
     pub fn aabb<P: Scalar, Q: Scalar>(from: impl Into<[P; 3]>, to: impl Into<[Q; 3]>) -> Result<Self> {
         let (from, to) = (checked_point(from)?, checked_point(to)?);
-        Ok(Self::of(from.midpoint(to), Solid::Box { normals: DVec3::AXES, half: (to - from).abs() / 2.0 }))
+        let (min, max, mut near_walls) = (from.min(to), from.max(to), Vec::new());
+        let (mut centre, mut half, nearest) = (from.midpoint(to), (max - min) / 2.0, DVec3::ZERO.clamp(min, max));
+        // Counted from such a middle, the near wall and the scene would be lost in rounding.
+        for (axis, normal) in DVec3::AXES.into_iter().enumerate() {
+            if centre[axis].abs() > LOPSIDED * nearest[axis].abs().max(1.0) {
+                let (side, near, far) = if centre[axis] > 0.0 { (1.0, min, max) } else { (-1.0, max, min) };
+                near_walls.push(Plane(normal.extend(-near[axis]) * side));
+                (centre[axis], half[axis]) = (nearest[axis], (far - nearest)[axis].abs());
+            }
+        }
+        Ok(Self { near_walls, ..Self::of(centre, Solid::Box { normals: DVec3::AXES, half }) })
     }
 
     /// The box that reaches `half_size` to each side of its own origin, placed by an affine transform.
@@ -66,7 +84,14 @@ impl Overlap {
     }
 
     fn of(centre: DVec3, solid: Solid) -> Self {
-        Self { centre, solid, with_primitives: false, with_vertices: false, filter: Filter::new() }
+        Self {
+            centre,
+            solid,
+            near_walls: Vec::new(),
+            with_primitives: false,
+            with_vertices: false,
+            filter: Filter::new(),
+        }
     }
 
     /// Lists the primitives of each target that overlap too.

@@ -155,6 +155,7 @@ impl Search<'_> {
                         .filter(|&end| edges.has_corner(element, &piece, end))
                         .map(|end| vec![piece.spots[end]])
                         .collect(),
+                    (_, Some(_)) if !edges.has_length(&piece) => Vec::new(),
                     (SnapKind::Midpoint, Some([first, last])) => {
                         let [start, end] = piece.points.map(|point| (point - (first + last) / 2.0).dot(last - first));
                         let along = Some(start / (start - end)).filter(|along| (along - 0.5).abs() <= 0.5 + 1e-9);

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{DMat2, DVec2, DVec3, DVec4};
+use glam::{DMat2, DMat3, DVec2, DVec3, DVec4};
 
 use super::clip::{Corner, HalfSpace, Polygon};
+use super::solid::Cells;
 use super::subject::Element;
 use super::ties::{self, Found};
 use super::{ROUNDING, Subject, rays};
@@ -13,7 +14,7 @@ use crate::id::Target;
 use crate::query::{Overlap, Solid, Sweep};
 use crate::scene::Kind;
 
-/// A primitive whose point is cut out is tried in pieces, down to a sixteenth of its sides.
+/// A primitive whose point the filter's own test rejects is tried in pieces, down to a sixteenth of its sides.
 const HALVINGS: u32 = 4;
 
 /// A sphere's patches are halved so often, and so many of the best go on each time.
@@ -38,6 +39,8 @@ pub(super) fn overlap(subjects: &[Subject], query: &Overlap) -> Selection {
             ball.walls = (0..6)
                 .map(|wall| (normals[wall / 2] * [1.0, -1.0][wall % 2]).extend(half[wall / 2] + margin))
                 .collect();
+            let near_walls = query.near_walls.iter();
+            ball.walls.extend(near_walls.map(|wall| wall.0.with_w(wall.0.dot(query.centre.extend(1.0)) + margin)));
         }
     }
     let mut targets = Vec::new();
@@ -82,6 +85,12 @@ struct Contact {
     error: f64,
 }
 
+impl Contact {
+    fn reach(&self) -> f64 {
+        self.travel + self.gap
+    }
+}
+
 impl Ball {
     fn at(origin: DVec3) -> Self {
         Self { origin, radius: f64::INFINITY, path: None, walls: Vec::new(), is_overlap: false }
@@ -92,7 +101,7 @@ impl Ball {
         for subject in subjects {
             for (contact, hit) in subject.elements().filter_map(|element| self.touch(subject, &element)) {
                 // Those that it starts in all go a distance of 0, and the closest wins.
-                let (ranked, slack) = (Hit { distance: contact.travel + contact.gap, ..hit }, contact.error);
+                let (ranked, slack) = (Hit { distance: contact.reach(), ..hit }, contact.error);
                 found.push(Found { hit: ranked, slack, on_edge: false, level: 0, draw_order: 0, play: 0.0 });
             }
         }
@@ -114,7 +123,23 @@ impl Ball {
             contact.corner.spot = contact.corner.spot.reflect(lost);
         }
         let hit = self.hit(subject, element, contact);
-        (self.counts(subject, element, contact, &hit) && self.shows(subject, &hit)).then_some((contact, hit))
+        self.counts(subject, element, contact, &hit).then_some(())?;
+        if subject.passes(&hit) { Some((contact, hit)) } else { self.touch_points_of_sphere(subject, element) }
+    }
+
+    /// Those where its centre crosses it, and those towards the points of a lattice on a cube.
+    fn touch_points_of_sphere(&self, sphere: &Subject, element: &Element) -> Option<(Contact, Hit)> {
+        let (radius, mut spots) = (sphere.sphere_radius(), Vec::new());
+        if let Some(((heading, _), inverse)) = self.path.zip(sphere.linear.try_inverse()) {
+            let (from, step) = (inverse * -sphere.place(self.origin, DVec3::ZERO), (inverse * heading).normalize());
+            let middle = from - step * from.dot(step);
+            let half = (radius * radius - middle.length_squared()).sqrt();
+            spots.extend([middle - step * half, middle + step * half].into_iter().filter(|spot| spot.is_finite()));
+        }
+        let lattice = (0..343).map(|index| DVec3::from([index / 49, index / 7 % 7, index % 7].map(f64::from)) - 3.0);
+        spots.extend(lattice.filter(|at| at.abs().max_element() == 3.0).map(|at| at.normalize() * radius));
+        let touches = spots.into_iter().filter_map(|spot| self.touch_piece(sphere, element, &[spot], 0));
+        touches.reduce(|best, own| if own.0.reach() < best.0.reach() - best.0.error { own } else { best })
     }
 
     fn touch_piece(
@@ -124,25 +149,57 @@ impl Ball {
         spots: &[DVec3],
         halvings: u32,
     ) -> Option<(Contact, Hit)> {
-        let contact = self.on_polygon(subject, element, spots, 0.0)?;
+        let contact = self.on_solid(subject, element, spots)?;
         let hit =
             Some(self.hit(subject, element, contact)).filter(|hit| self.counts(subject, element, contact, hit))?;
-        if self.shows(subject, &hit) {
+        if subject.passes(&hit) {
             return Some((contact, hit));
         }
+        let crossing = self.crossing(subject, element).filter(|_| halvings == HALVINGS);
         let halvings = halvings.checked_sub(1)?;
         let touches =
             pieces(spots).into_iter().filter_map(|piece| self.touch_piece(subject, element, &piece, halvings));
-        touches.min_by(|a, b| (a.0.travel + a.0.gap).total_cmp(&(b.0.travel + b.0.gap)))
+        let of_centre = crossing.and_then(|spot| self.touch_piece(subject, element, &[spot], 0));
+        of_centre.into_iter().chain(touches).min_by(|a, b| a.0.reach().total_cmp(&b.0.reach()))
+    }
+
+    /// Where the line of its centre crosses a triangle.
+    fn crossing(&self, subject: &Subject, element: &Element) -> Option<DVec3> {
+        let (heading, _) = self.path.filter(|_| subject.kind == Kind::Triangle)?;
+        let [a, b, c] = element.corners.map(|corner| subject.place(self.origin, corner));
+        let solved = DMat3::from_cols(heading, a - b, a - c).try_inverse()? * a;
+        Some(solved.with_x(1.0 - solved.y - solved.z)).filter(|spot| spot.min_element() >= 0.0)
+    }
+
+    /// The first contact with what a mask leaves of a polygon.
+    fn on_solid(&self, subject: &Subject, element: &Element, spots: &[DVec3]) -> Option<Contact> {
+        let contact = self.on_polygon(subject, element, spots, 0.0)?;
+        let Some((mask, uvs)) = subject.masked(element.index).filter(|_| !self.is_overlap) else {
+            return Some(contact);
+        };
+        let Some(all) = Cells::under(mask, uvs).filter(|_| self.radius > 0.0) else {
+            return subject.is_solid(element.index, contact.corner.spot).then_some(contact);
+        };
+        let (mut waiting, mut best) = (vec![(contact, all)], None::<Contact>);
+        while let Some((contact, cells)) = waiting.pop() {
+            if best.is_some_and(|best| best.reach() <= contact.reach()) || !cells.has_solid() {
+                continue;
+            }
+            if cells.one_at(contact.corner.spot).has_solid() {
+                best = Some(contact);
+                continue;
+            }
+            let with_contact = |half| Some((self.on_polygon(subject, element, &Cells::cut(&half, spots), 0.0)?, half));
+            let first = waiting.len();
+            waiting.extend(cells.halves().into_iter().filter_map(with_contact));
+            waiting[first..].sort_by(|a, b| b.0.reach().total_cmp(&a.0.reach()));
+        }
+        best
     }
 
     fn counts(&self, subject: &Subject, element: &Element, contact: Contact, hit: &Hit) -> bool {
         let is_culled = !self.is_overlap && !hit.front_face && subject.is_one_sided(element.index);
         rays::Limits::of(subject.filter).keep(hit, contact.error) && !is_culled
-    }
-
-    fn shows(&self, subject: &Subject, hit: &Hit) -> bool {
-        if self.is_overlap { subject.passes(hit) } else { subject.shows(hit) }
     }
 
     fn hit(&self, subject: &Subject, element: &Element, Contact { travel, gap, corner, error }: Contact) -> Hit {

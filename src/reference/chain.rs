@@ -94,7 +94,7 @@ impl Edges<'_> {
 
     /// The ends of the whole edge that a piece belongs to, as far as the other sections leave it.
     pub fn ends(&self, element: &Element, first: &Piece) -> [DVec3; 2] {
-        let mut ends = [0, 1].map(|end| {
+        self.within_sections([0, 1].map(|end| {
             let ahead = (first.points[end] - first.points[1 - end]).normalize();
             let step = |(piece, far): &(Piece, usize)| piece.points[*far] - piece.points[1 - far];
             let next = |(piece, far): &(Piece, usize)| {
@@ -105,7 +105,17 @@ impl Edges<'_> {
             };
             let (last, far) = std::iter::successors(Some((*first, end)), next).last().unwrap_or((*first, end));
             last.points[far]
-        });
+        }))
+    }
+
+    /// Whether the other sections leave more than a point of a piece.
+    pub fn has_length(&self, Piece { points, .. }: &Piece) -> bool {
+        let ([from, to], size) = (self.within_sections(*points), self.eye.abs() + points[0].abs() + points[1].abs());
+        [from, to] == *points
+            || from.distance(to) > 1e-9 * points[0].distance(points[1]) + 16.0 * ROUNDING * size.element_sum()
+    }
+
+    fn within_sections(&self, mut ends: [DVec3; 2]) -> [DVec3; 2] {
         for plane in rays::sections(self.subject).filter(|&plane| Some(plane) != self.plane) {
             let heights = ends.map(|end| plane.dot((self.eye + end).extend(1.0)));
             let error = 4.0 * ROUNDING * (self.eye.abs() + ends[0].abs() + ends[1].abs()).element_sum();

@@ -15,6 +15,7 @@ mod marks;
 mod pose;
 mod rays;
 mod select;
+mod solid;
 mod sphere;
 mod subject;
 mod surface;

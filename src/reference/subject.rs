@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use glam::{DMat3, DVec3, Vec3};
+use glam::{DMat3, DVec2, DVec3, Vec3};
 
 use super::{ROUNDING, pose, surface};
 use crate::error::{Error, Result};
@@ -147,16 +147,28 @@ impl<'a> Subject<'a> {
         self.geometry.connectivity.vertices(primitive)
     }
 
+    /// A triangle's mask, and where its corners lie in that.
+    pub fn masked(&self, primitive: u32) -> Option<(&Mask, [DVec2; 3])> {
+        let (mask, attributes) =
+            (self.mask(primitive).filter(|_| self.kind == Kind::Triangle)?, &self.geometry.attributes);
+        let uvs = if attributes.mask_uvs.is_empty() { &attributes.uvs } else { &attributes.mask_uvs };
+        let [a, b, c] = DVec3::AXES.map(|corner| surface::uv(uvs, self.vertices(primitive), corner));
+        Some((mask, [a?, b?, c?]))
+    }
+
+    pub fn is_solid(&self, primitive: u32, spot: DVec3) -> bool {
+        self.masked(primitive)
+            .is_none_or(|(mask, [a, b, c])| surface::is_solid(mask, a * spot.x + b * spot.y + c * spot.z))
+    }
+
     /// Whether a hit on it is drawn: neither culled nor cut out.
     pub fn shows(&self, hit: &Hit) -> bool {
-        let (index, attributes) = (hit.primitive.index(), &self.geometry.attributes);
-        let is_solid = self.mask(index).zip(hit.primitive.barycentrics()).is_none_or(|(mask, weights)| {
-            let (mut vertices, uvs) = (self.geometry.connectivity.vertices(index), &attributes.mask_uvs);
-            if self.geometry.connectivity.is_swapped(index) {
-                vertices.swap(0, 1);
-            }
-            let uv = surface::uv(if uvs.is_empty() { &attributes.uvs } else { uvs }, vertices, weights.into());
-            uv.is_none_or(|uv| surface::is_solid(mask, uv))
+        let index = hit.primitive.index();
+        let is_solid = hit.primitive.barycentrics().is_none_or(|[a, b, c]| {
+            self.is_solid(
+                index,
+                if self.geometry.connectivity.is_swapped(index) { [b, a, c] } else { [a, b, c] }.into(),
+            )
         });
         (hit.front_face || !self.is_one_sided(index)) && is_solid && self.passes(hit)
     }

@@ -25,15 +25,22 @@ pub(super) fn normal(mesh: &OwnedMesh, palette: Option<&Palette>, vertex: usize)
 }
 
 pub(super) fn is_solid(mask: &Mask, uv: DVec2) -> bool {
-    let moved = mask.uv_transform.matrix2 * uv + mask.uv_transform.translation;
-    let [across, down] = [0, 1].map(|axis| texels(mask, axis, moved[axis]));
-    let at = |x: usize, y: usize| f64::from(mask.alpha[y * mask.size[0] as usize + x]) / 255.0;
-    let alpha: f64 = down.iter().flat_map(|&(y, v)| across.iter().map(move |&(x, u)| at(x, y) * u * v)).sum();
-    !moved.is_finite() || alpha as f32 >= mask.cutoff
+    is_solid_at_texel(mask, in_texels(mask, uv))
 }
 
-/// The texels along one axis that a coordinate blends, with their weights. Each is found by folding its own centre.
-fn texels(mask: &Mask, axis: usize, coordinate: f64) -> Vec<(usize, f64)> {
+pub(super) fn in_texels(mask: &Mask, uv: DVec2) -> DVec2 {
+    (mask.uv_transform.matrix2 * uv + mask.uv_transform.translation) * DVec2::from(mask.size.map(f64::from))
+}
+
+pub(super) fn is_solid_at_texel(mask: &Mask, place: DVec2) -> bool {
+    let [across, down] = [0, 1].map(|axis| texels(mask, axis, place[axis]));
+    let at = |x: usize, y: usize| f64::from(mask.alpha[y * mask.size[0] as usize + x]) / 255.0;
+    let alpha: f64 = down.iter().flat_map(|&(y, v)| across.iter().map(move |&(x, u)| at(x, y) * u * v)).sum();
+    !place.is_finite() || alpha as f32 >= mask.cutoff
+}
+
+/// The texels along one axis that a place blends, with their weights. Each is found by folding its own centre.
+fn texels(mask: &Mask, axis: usize, at: f64) -> [(usize, f64); 2] {
     let size = f64::from(mask.size[axis]);
     let texel = |centre: f64| {
         let folded = match mask.wrap[axis] {
@@ -43,11 +50,10 @@ fn texels(mask: &Mask, axis: usize, coordinate: f64) -> Vec<(usize, f64)> {
         };
         folded.clamp(0.0, size - 1.0) as usize
     };
-    let at = coordinate * size;
     match mask.sampling {
-        Sampling::Nearest => vec![(texel(at.floor() + 0.5), 1.0)],
+        Sampling::Nearest => [(texel(at.floor() + 0.5), 1.0), (0, 0.0)],
         Sampling::Linear => {
-            [-0.5, 0.5].map(|side| at.round() + side).map(|centre| (texel(centre), 1.0 - (centre - at).abs())).to_vec()
+            [-0.5, 0.5].map(|side| at.round() + side).map(|centre| (texel(centre), 1.0 - (centre - at).abs()))
         }
     }
 }

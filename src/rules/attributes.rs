@@ -29,14 +29,20 @@ impl Candidate<'_> {
     /// The same, as far as masks say.
     #[inline(always)]
     pub(super) fn is_solid_at(&self, spot: Spot, filter: &Filter) -> bool {
-        let mask = self.mask().filter(|_| filter.heeds_masks && self.placed.kind() == Kind::Triangle);
-        mask.is_none_or(|mask| self.uv_at(spot, true).is_none_or(|uv| mask.is_solid_at(uv)))
+        self.mask_with_uvs(filter).is_none_or(|(mask, uvs)| mask.is_solid_at(uv_at(uvs, spot)))
+    }
+
+    /// The mask that cuts out a triangle, and where its corners lie in that.
+    #[inline(always)]
+    pub(super) fn mask_with_uvs(&self, filter: &Filter) -> Option<(&Mask, [DVec2; 3])> {
+        let mask = self.mask().filter(|_| filter.heeds_masks && self.placed.kind() == Kind::Triangle)?;
+        Some((mask, self.uvs(true)?))
     }
 
     /// Its UV and its smooth normal. Each is `None` where the mesh's own are not finite.
     #[inline(never)]
     pub(super) fn attributes_at(&self, spot: Spot) -> (Option<[f64; 2]>, Option<[f64; 3]>) {
-        let uv = self.uv_at(spot, false).filter(|uv| uv.is_finite());
+        let uv = self.uvs(false).map(|uvs| uv_at(uvs, spot)).filter(|uv| uv.is_finite());
         let blend =
             |normals: [DVec3; 3]| (normals[0] * spot.x + normals[1] * spot.y + normals[2] * spot.z).try_normalize();
         let normal =
@@ -45,7 +51,7 @@ impl Candidate<'_> {
     }
 
     #[inline(always)]
-    fn uv_at(&self, spot: Spot, is_for_mask: bool) -> Option<DVec2> {
+    fn uvs(&self, is_for_mask: bool) -> Option<[DVec2; 3]> {
         let [a, b, c] = match &self.placed.mesh.mesh.data {
             MeshData::Host(mesh) => self.carried.filter(|_| mesh.uvs.is_some())?.uvs.map(Vec2::from),
             MeshData::Owned(mesh) => {
@@ -54,9 +60,8 @@ impl Candidate<'_> {
                 let [a, b, c] = mesh.connectivity.vertices(self.primitive).map(|vertex| vertex as usize);
                 [*uvs.get(a)?, *uvs.get(b)?, *uvs.get(c)?]
             }
-        }
-        .map(|uv| uv.as_dvec2());
-        Some(a + (b - a) * spot.y + (c - a) * spot.z)
+        };
+        Some([a.as_dvec2(), b.as_dvec2(), c.as_dvec2()])
     }
 
     /// Its corners' normals in the object's space, of any length.
@@ -82,4 +87,9 @@ impl Candidate<'_> {
             }),
         }
     }
+}
+
+#[inline(always)]
+fn uv_at([a, b, c]: [DVec2; 3], spot: Spot) -> DVec2 {
+    a + (b - a) * spot.y + (c - a) * spot.z
 }

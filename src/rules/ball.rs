@@ -1,11 +1,12 @@
 //! Where a [`Ball`] touches a candidate, once the filter has had its say: the rule of closest points, sweeps and overlaps.
 //!
-//! Each primitive offers one point: the first that the ball touches of what the sections leave.
+//! Each primitive offers one point: the first that the ball touches of what the sections and its mask leave.
 
-use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use glam::{DVec3, DVec4};
 
+use super::ball_pieces::Pieces;
 use super::candidate::{Candidate, Spot};
 use super::clip::Polygon;
 use crate::cull::Ball;
@@ -15,8 +16,8 @@ use crate::math::{ROUNDING_64, Ray, touch};
 use crate::query::{Filter, Sweep};
 use crate::scene::{Kind, bounds_of};
 
-/// A primitive whose point is cut out is halved along each side, so many times over, and each piece offers its own.
-const SPLITS: u32 = 4;
+/// What a ball roughly costs on one more piece of a primitive that is cut out.
+pub(crate) const NANOSECONDS_A_PIECE: usize = 400;
 
 /// Where a ball first touches something.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +31,29 @@ pub(crate) struct Touch {
     /// From the ball's centre to the point.
     pub offset: DVec3,
 }
+
+/// A part of a primitive, with a bound on the touch of all that it stands for. The one that is touched first is the greatest.
+pub(super) struct Lead<T>(pub Touch, pub T);
+
+impl<T> Ord for Lead<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.0.reach.total_cmp(&self.0.reach)
+    }
+}
+
+impl<T> PartialOrd for Lead<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> PartialEq for Lead<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl<T> Eq for Lead<T> {}
 
 /// Bounds on the rounding of a primitive's place.
 #[derive(Clone, Copy, Debug)]
@@ -68,40 +92,27 @@ impl BallRule {
         self.ball.radius + self.ball.length
     }
 
-    /// The point that a candidate offers, if that counts and comes no later than `horizon`.
+    /// The point that a candidate offers, if that counts and comes no later than `horizon`. It adds the pieces that it has
+    /// to try to a count.
     #[inline]
-    pub(super) fn touch(&self, candidate: &Candidate<'_>, target: Target, horizon: f64) -> Option<Touch> {
+    pub(super) fn touch(
+        &self,
+        candidate: &Candidate<'_>,
+        target: Target,
+        horizon: f64,
+        tried: &mut usize,
+    ) -> Option<Touch> {
         let doubt = self.doubt_of(candidate);
         if candidate.placed.kind() == Kind::Sphere {
-            let touch = self.touch_sphere(candidate, doubt, horizon)?;
-            return (self.counts(candidate, &touch, doubt) && self.shows(candidate, target, &touch)).then_some(touch);
+            return Pieces { rule: self, candidate, target, doubt, tried }.first_on_sphere(horizon);
         }
         let (corners, count) = (candidate.local_corners(), candidate.placed.kind().corners());
         let whole = Polygon::new(self.ball.origin, &candidate.placed, corners, count);
-        self.touch_piece((candidate, target), whole, doubt, horizon, SPLITS)
-    }
-
-    pub(super) fn touch_piece(
-        &self,
-        (candidate, target): (&Candidate<'_>, Target),
-        piece: Polygon,
-        doubt: Doubt,
-        horizon: f64,
-        splits: u32,
-    ) -> Option<Touch> {
-        let touch = self.first_on(candidate, piece.clone(), 0.0, doubt)?;
-        (touch.reach - touch.tolerance <= horizon && self.counts(candidate, &touch, doubt)).then_some(())?;
-        if self.shows(candidate, target, &touch) {
-            return Some(touch);
+        if candidate.placed.is_cut_out(&self.filter) {
+            return Pieces { rule: self, candidate, target, doubt, tried }.first_on(&whole, horizon);
         }
-        let (mut best, splits) = (None::<Touch>, splits.checked_sub(1)?);
-        for spots in halved(&piece.spots) {
-            let (piece, horizon) =
-                (Polygon { spots: Cow::Owned(spots), ..piece }, best.map_or(horizon, |best| best.reach));
-            let touch = self.touch_piece((candidate, target), piece, doubt, horizon, splits);
-            best = touch.filter(|touch| best.is_none_or(|best| touch.reach < best.reach)).or(best);
-        }
-        best
+        let touch = self.first_on(candidate, whole, 0.0, doubt)?;
+        (touch.reach - touch.tolerance <= horizon && self.counts(candidate, &touch, doubt)).then_some(touch)
     }
 
     #[inline]
@@ -187,15 +198,16 @@ impl BallRule {
 
     /// Whether it is in range, and on a side that is not culled.
     #[inline]
-    fn counts(&self, candidate: &Candidate<'_>, touch: &Touch, doubt: Doubt) -> bool {
+    pub(super) fn counts(&self, candidate: &Candidate<'_>, touch: &Touch, doubt: Doubt) -> bool {
         let (distance, tolerance) = (self.distance_of(touch), touch.tolerance + doubt.slack);
         self.filter.spans(distance - tolerance, distance + tolerance)
             && (!self.heeds_sides || !candidate.culls(&self.filter) || self.is_front(candidate, touch, doubt))
     }
 
+    /// Whether the filter's own test passes it.
     #[inline]
-    fn shows(&self, candidate: &Candidate<'_>, target: Target, touch: &Touch) -> bool {
-        candidate.shows(touch.spot, &self.filter, || self.hit(candidate, target, touch))
+    pub(super) fn passes(&self, candidate: &Candidate<'_>, target: Target, touch: &Touch) -> bool {
+        self.filter.predicate.as_ref().is_none_or(|predicate| predicate.0(&self.hit(candidate, target, touch)))
     }
 
     /// Whether the ball's centre is not behind the surface. One that is on it goes by where it is heading.
@@ -222,18 +234,6 @@ impl BallRule {
     }
 }
 
-/// The four quarters of a triangle, or the two halves of a segment.
-fn halved(spots: &[DVec3]) -> Vec<Vec<DVec3>> {
-    match *spots {
-        [a, b, c] => {
-            let (ab, bc, ca) = (a.midpoint(b), b.midpoint(c), c.midpoint(a));
-            vec![vec![a, ab, ca], vec![ab, b, bc], vec![ca, bc, c], vec![ab, bc, ca]]
-        }
-        [a, b] => vec![vec![a, a.midpoint(b)], vec![a.midpoint(b), b]],
-        _ => Vec::new(),
-    }
-}
-
 /// The first touch among the candidates so far. Of those that tie, the least target wins, and then the least primitive.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FirstTouch<'a> {
@@ -248,10 +248,11 @@ impl<'a> FirstTouch<'a> {
         Self { best: None, horizon: rule.end() }
     }
 
-    pub fn test(&mut self, rule: &BallRule, candidate: &Candidate<'a>) {
+    /// It adds the pieces that it has to try to a count.
+    pub fn test(&mut self, rule: &BallRule, candidate: &Candidate<'a>, tried: &mut usize) {
         let Some(target) = candidate.accept(&rule.filter) else { return };
         let horizon = if self.best.is_some() { self.horizon } else { f64::INFINITY };
-        let Some(touch) = rule.touch(candidate, target, horizon) else { return };
+        let Some(touch) = rule.touch(candidate, target, horizon, tried) else { return };
         let wins = self.best.as_ref().is_none_or(|(rival, rival_target, rivals)| {
             let ties = (touch.reach - rivals.reach).abs() <= touch.tolerance + rivals.tolerance;
             if ties {

@@ -1,11 +1,10 @@
 //! Where a ball first touches a sphere, which a transform may stretch, shear or flatten, and sections may cut.
 
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use glam::{DMat3, DVec3};
 
-use super::ball::{BallRule, Doubt, Touch};
+use super::ball::{BallRule, Doubt, Lead, Touch};
 use super::candidate::Candidate;
 use super::clip::Polygon;
 use crate::math::sphere::Facet;
@@ -18,29 +17,6 @@ const SPLITS: u32 = 22;
 /// Where much of a sphere is about as near, as from its centre, the search takes the best lead after so many facets.
 /// By then none is off by more than a thousandth of the radius.
 const MOST_FACETS: usize = 4096;
-
-/// A facet, with a bound on the touch of its patch. The one that is touched first is the greatest.
-struct Lead(Touch, Facet);
-
-impl Ord for Lead {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.0.reach.total_cmp(&self.0.reach)
-    }
-}
-
-impl PartialOrd for Lead {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Lead {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Lead {}
 
 impl BallRule {
     pub(super) fn touch_sphere(&self, sphere: &Candidate<'_>, doubt: Doubt, horizon: f64) -> Option<Touch> {
@@ -89,7 +65,8 @@ impl BallRule {
             (touch.reach - touch.tolerance <= horizon).then_some(Lead(touch, facet))
         };
         let octants = Facet::octants(sphere.radius()).map(|facet| facet.with_splits(SPLITS));
-        let (mut leads, mut dive): (BinaryHeap<Lead>, _) = (octants.into_iter().filter_map(lead).collect(), Vec::new());
+        let (mut leads, mut dive): (BinaryHeap<Lead<Facet>>, _) =
+            (octants.into_iter().filter_map(lead).collect(), Vec::new());
         let mut opened = 0;
         while let Some(Lead(touch, facet)) = dive.pop().or_else(|| leads.pop()) {
             let Some(quarters) = facet.split() else {

@@ -13,7 +13,8 @@ use crate::scene::{Shape, Snapshot};
 use crate::stats::Stats;
 
 impl BallRule {
-    /// The first touch among the objects for which `shape_of` has a shape, as far as so many nodes and leaves can tell.
+    /// The first touch among the objects for which `shape_of` has a shape, as far as so many steps can tell. A step is a node,
+    /// a leaf, or a piece of a primitive that is cut out.
     pub fn walk<'a>(
         &self,
         (scene, groups): (&'a Snapshot, &[Group]),
@@ -23,7 +24,9 @@ impl BallRule {
     ) -> FirstTouch<'a> {
         let (mut first, mut queue, mut owners) = (FirstTouch::new(self), Queue::new(), Vec::with_capacity(8));
         let (mut groups, mut next) = (groups.iter().filter(|group| !group.bounds.is_empty()), None);
-        for _ in 0..steps {
+        let mut taken = 0;
+        while taken < steps {
+            taken += 1;
             if next.is_none()
                 && let Some(group) = groups.next()
             {
@@ -44,8 +47,9 @@ impl BallRule {
                 (Subtree::Leaf(leaf), Owner::Object(placed, shape)) => {
                     stats.primitives_tested += WIDTH as u64;
                     let mut left = Left::new(&culler.leaf(shape, leaf, culler.limit(first.horizon)));
-                    while let Some(lane) = left.take_within(culler.limit(first.horizon)) {
-                        Candidate::at(placed, shape, leaf * WIDTH + lane).iter().for_each(|own| first.test(self, own));
+                    while let Some(lane) = left.take_within(culler.limit(first.horizon)).filter(|_| taken <= steps) {
+                        let candidate = Candidate::at(placed, shape, leaf * WIDTH + lane);
+                        candidate.iter().for_each(|own| first.test(self, own, &mut taken));
                     }
                     None
                 }

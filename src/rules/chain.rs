@@ -112,10 +112,9 @@ impl<'c, 'a> Chains<'c, 'a> {
 
     /// Each piece is held against the first and not against the last, so that a finely divided curve does not pass for a line.
     pub async fn follow(&mut self, primitive: Accepted<'_, 'a>, trace: Trace) -> Result<Option<Chain>, Need> {
-        let eye = self.cone.frustum.camera.eye;
-        let Some(seen) = Piece::of(self.cone, primitive.candidate, trace) else { return Ok(None) };
-        let own = self.neighbours.own(primitive.candidate, Tube(seen.points.map(|point| point + eye)))?;
-        let (piece, section) = (Piece::of(self.cone, &own, trace).unwrap_or(seen), trace.section());
+        let (eye, section) = (self.cone.frustum.camera.eye, trace.section());
+        let Some(piece) = Piece::of(self.cone, primitive.candidate, trace) else { return Ok(None) };
+        self.neighbours.require(primitive.candidate, Tube(piece.points.map(|point| point + eye)))?;
         let mut ends = piece.points;
         for (end, reached) in ends.iter_mut().enumerate() {
             let direction = (piece.points[end] - piece.points[1 - end]).normalize();
@@ -128,8 +127,7 @@ impl<'c, 'a> Chains<'c, 'a> {
                 let key = (primitive.target, section, joint);
                 if !self.known.contains_key(&key) {
                     let tube = Tube([piece.points[1 - end] + eye, *reached + eye]);
-                    let pieces =
-                        self.pieces_from(Accepted { candidate: &own, ..primitive }, section, joint, tube).await?;
+                    let pieces = self.pieces_from(primitive, section, joint, tube).await?;
                     self.known.insert(key, pieces);
                 }
                 let longer = |a: &&Piece, b: &&Piece| a.step().length_squared().total_cmp(&b.step().length_squared());
@@ -138,10 +136,7 @@ impl<'c, 'a> Chains<'c, 'a> {
                 self.pace.spend(60 + 15 * self.known[&key].len()).await;
             }
         }
-        let layers = own.placed.object.layers;
-        let cuts =
-            self.cone.own_sections().filter(|&(index, cut)| cut.layers.intersects(layers) && Some(index) != section);
-        Ok(Some(Chain { ends: cuts.fold(ends, |ends, (_, cut)| clipped(ends, cut.plane, eye)), piece }))
+        Ok(Some(Chain { ends: within_sections(self.cone, primitive.candidate, trace, ends), piece }))
     }
 
     async fn pieces_from(
@@ -175,9 +170,30 @@ impl<'c, 'a> Chains<'c, 'a> {
     }
 }
 
+/// Whether the sections leave no more than a point of a piece, which is then no part of an edge.
+pub(super) fn is_cut_to_a_point(cone: &Cone, candidate: &Candidate<'_>, trace: Trace) -> bool {
+    Piece::of(cone, candidate, trace).is_some_and(|Piece { points, .. }| {
+        let [from, to] = within_sections(cone, candidate, trace, points);
+        let least = 1e-9 * points[0].distance(points[1]) + 4.0 * error_of(points, cone.frustum.camera.eye);
+        [from, to] != points && from.distance(to) <= least
+    })
+}
+
+/// What the filter's sections leave of a segment along a trace, given that they leave something.
+fn within_sections(cone: &Cone, candidate: &Candidate<'_>, trace: Trace, ends: [DVec3; 2]) -> [DVec3; 2] {
+    let layers = candidate.placed.object.layers;
+    let cuts =
+        cone.own_sections().filter(|&(index, cut)| cut.layers.intersects(layers) && Some(index) != trace.section());
+    cuts.fold(ends, |ends, (_, cut)| clipped(ends, cut.plane, cone.frustum.camera.eye))
+}
+
+fn error_of([from, to]: [DVec3; 2], eye: DVec3) -> f64 {
+    4.0 * ROUNDING_64 * (eye.abs() + from.abs() + to.abs()).element_sum()
+}
+
 /// Ends a segment where it passes through a plane.
 fn clipped([from, to]: [DVec3; 2], plane: DVec4, eye: DVec3) -> [DVec3; 2] {
-    let error = 4.0 * ROUNDING_64 * (eye.abs() + from.abs() + to.abs()).element_sum();
+    let error = error_of([from, to], eye);
     let (start, end) = (plane_at(plane, from), plane_at(plane, to));
     let crossing = || from.lerp(to, (start / (start - end)).clamp(0.0, 1.0));
     match (start < -error, end < -error) {

@@ -71,7 +71,8 @@ impl Polygon {
         }
     }
 
-    fn keep_above_zero(&mut self, heights: DVec3) -> bool {
+    /// Keeps where a linear function is not negative, given its values at the primitive's corners.
+    pub fn keep_above_zero(&mut self, heights: DVec3) -> bool {
         if self.spots.iter().all(|spot| spot.dot(heights) >= 0.0) {
             return false;
         }

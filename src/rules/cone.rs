@@ -108,6 +108,15 @@ impl Cone {
         self.radius + PIXEL_STEP
     }
 
+    /// False only for a candidate that lies wholly beyond the radius, or outside the view.
+    #[cfg(gpu)]
+    pub fn may_reach(&self, candidate: &Candidate<'_>) -> bool {
+        let corners = candidate.corners_from(self.frustum.camera.eye);
+        let is_beyond = |&side: &_| corners.iter().all(|&corner| plane_at(side, corner) < 0.0);
+        let sides = Frustum::sides(&self.frustum.camera, self.frustum.min - 1.0, self.frustum.max + 1.0);
+        candidate.placed.kind() == Kind::Sphere || !sides.iter().any(is_beyond)
+    }
+
     /// The reach that is likely enough once this candidate is gathered: a little past its nearest corner.
     #[inline]
     pub fn likely_reach(&self, candidate: &Candidate<'_>) -> f64 {

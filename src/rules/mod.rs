@@ -7,6 +7,8 @@
 mod around;
 mod attributes;
 mod ball;
+mod ball_mask;
+mod ball_pieces;
 mod ball_sphere;
 mod ball_walk;
 mod candidate;
@@ -42,7 +44,7 @@ pub(crate) use around::Reach;
 pub(crate) use around::{Choice, Gathered};
 pub(crate) use ball::BallRule;
 #[cfg(gpu)]
-pub(crate) use ball::FirstTouch;
+pub(crate) use ball::{FirstTouch, NANOSECONDS_A_PIECE};
 pub(crate) use candidate::{Candidate, Placed, WhichMarks};
 pub(crate) use collect::{AllSoFar, AnySoFar, Hiding, NearestSoFar, Unlimited};
 pub(crate) use cone::Cone;

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use glam::DVec3;
 
-use super::ball::BallRule;
+use super::ball::{BallRule, NANOSECONDS_A_PIECE};
+use super::ball_pieces::Pieces;
 use super::candidate::{Candidate, Placed};
 use super::clip::Polygon;
 use super::region::Evidence;
@@ -12,7 +13,7 @@ use super::selection::SelectionBuilder;
 use crate::bvh::{Link, Subtree, WIDTH};
 use crate::cull::{Ball, BallCuller, lanes};
 use crate::math::ROUNDING_64;
-use crate::query::{Overlap, Solid};
+use crate::query::{Filter, Overlap, Solid};
 use crate::scene::{Kind, Shape};
 
 #[derive(Clone, Debug)]
@@ -24,7 +25,8 @@ pub(crate) struct OverlapRule {
 
 impl OverlapRule {
     pub fn new(query: &Overlap) -> Self {
-        let (centre, sections) = (query.centre, query.filter.sections());
+        let filter = query.near_walls.iter().copied().fold(query.filter.clone().masks(false), Filter::section);
+        let (centre, sections) = (query.centre, filter.sections());
         let ball = match query.solid {
             Solid::Sphere { radius } => Ball::at(centre, radius, sections),
             // The centre was rounded, and a surface that lies on a wall must stay inside.
@@ -37,7 +39,7 @@ impl OverlapRule {
                 }
             }
         };
-        let rule = BallRule { ball, filter: query.filter.clone().masks(false), heeds_sides: false };
+        let rule = BallRule { ball, filter, heeds_sides: false };
         Self { rule, with_primitives: query.with_primitives, with_vertices: query.with_vertices }
     }
 
@@ -49,24 +51,38 @@ impl OverlapRule {
 
 impl SelectionBuilder<'_> {
     /// Notes a primitive if it overlaps, with those of its vertices that do. `is_touched` says that it is known to.
-    pub(super) fn judge_overlap(&mut self, overlap: &OverlapRule, candidate: &Candidate<'_>, is_touched: bool) {
-        let (rule, placed) = (&overlap.rule, &candidate.placed);
-        let Some(target) = candidate.accept(&rule.filter) else { return };
-        if !is_touched && rule.touch(candidate, target, f64::INFINITY).is_none() {
-            return;
+    /// Returns the nanoseconds that it roughly took.
+    pub(super) fn judge_overlap(
+        &mut self,
+        overlap: &OverlapRule,
+        candidate: &Candidate<'_>,
+        is_touched: bool,
+    ) -> usize {
+        let (rule, placed, mut tried) = (&overlap.rule, &candidate.placed, 0);
+        let overlaps = |&target: &_| is_touched || rule.touch(candidate, target, f64::INFINITY, &mut tried).is_some();
+        if let Some(target) = candidate.accept(&rule.filter).filter(overlaps) {
+            self.note(placed, candidate.primitive, Evidence::TOUCHES);
+            if overlap.with_vertices && placed.kind() != Kind::Sphere {
+                self.judge_vertices(Pieces {
+                    rule,
+                    candidate,
+                    target,
+                    doubt: rule.doubt_of(candidate),
+                    tried: &mut tried,
+                });
+            }
         }
-        self.note(placed, candidate.primitive, Evidence::TOUCHES);
-        if overlap.with_vertices && placed.kind() != Kind::Sphere {
-            let (doubt, whole) =
-                (rule.doubt_of(candidate), Polygon::new(rule.ball.origin, placed, candidate.local_corners(), 3));
-            for (corner, vertex) in candidate.vertices().into_iter().flatten().enumerate().take(placed.kind().corners())
-            {
-                let alone = || Polygon { spots: Cow::Borrowed(&DVec3::AXES[corner..=corner]), ..whole };
-                if !self.has_vertex(target.part(), vertex)
-                    && rule.touch_piece((candidate, target), alone(), doubt, f64::INFINITY, 0).is_some()
-                {
-                    self.note_vertex(target.part(), vertex);
-                }
+        placed.nanoseconds_to_touch() * if overlap.with_vertices { 2 } else { 1 } + tried * NANOSECONDS_A_PIECE
+    }
+
+    fn judge_vertices(&mut self, mut pieces: Pieces<'_, '_>) {
+        let (candidate, part) = (pieces.candidate, pieces.target.part());
+        let whole = Polygon::new(pieces.rule.ball.origin, &candidate.placed, candidate.local_corners(), 3);
+        let vertices = candidate.vertices().into_iter().flatten().take(candidate.placed.kind().corners());
+        for (corner, vertex) in vertices.enumerate() {
+            let alone = Polygon { spots: Cow::Borrowed(&DVec3::AXES[corner..=corner]), ..whole };
+            if !self.has_vertex(part, vertex) && pieces.first_on(&alone, f64::INFINITY).is_some() {
+                self.note_vertex(part, vertex);
             }
         }
     }
@@ -109,14 +125,14 @@ impl SelectionBuilder<'_> {
                         let is_within = |corner: usize| reaches.corners[corner].0 >> lane & 1 == 1;
                         self.note_touched(overlap, placed, shape.primitive(leaf * WIDTH + lane), is_within);
                     }
+                    let mut nanoseconds = 150;
                     for lane in lanes(near & !settled) {
                         let candidate = Candidate::at(placed, shape, leaf * WIDTH + lane);
-                        candidate.iter().for_each(|own| self.judge_overlap(overlap, own, touched >> lane & 1 == 1));
+                        nanoseconds +=
+                            candidate.map_or(0, |own| self.judge_overlap(overlap, &own, touched >> lane & 1 == 1));
                     }
                     self.pace.count(0, WIDTH);
-                    self.pace
-                        .spend(150 + (near & !settled).count_ones() as usize * placed.nanoseconds_to_touch())
-                        .await;
+                    self.pace.spend(nanoseconds).await;
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::cmp::{Ordering, Reverse};
 use glam::{DVec2, DVec3};
 
 use super::candidate::{Candidate, Spot};
-use super::chain::chord;
+use super::chain::{chord, is_cut_to_a_point};
 use super::clip::Polygon;
 use super::collect::NearestSoFar;
 use super::cone::{Cone, PIXEL_STEP};
@@ -133,8 +133,11 @@ impl<'c, 'a> Accepted<'c, 'a> {
     pub fn edge(self, cone: &Cone, from: usize) -> Option<ScreenPoint<'c, 'a>> {
         let (to, corners) = ((from + 1) % 3, self.candidate.local_corners());
         let spot = |along: DVec3| DVec3::AXES[from] * along.x + DVec3::AXES[to] * along.y;
-        let point = self.nearest_on(cone, [corners[from], corners[to], corners[to]], 2, spot)?;
-        Some(ScreenPoint { trace: Some(Trace::Side(from)), ..point })
+        self.on_trace(
+            cone,
+            Trace::Side(from),
+            self.nearest_on(cone, [corners[from], corners[to], corners[to]], 2, spot)?,
+        )
     }
 
     /// The same for the line in which one of the frustum's sections cuts a triangle.
@@ -148,7 +151,13 @@ impl<'c, 'a> Accepted<'c, 'a> {
                 line.clip(cut.plane, cut.is_open);
             }
         }
-        Some(ScreenPoint { trace: Some(Trace::Cut(section)), ..self.nearest_on_rim(cone, line, |spot| spot)? })
+        self.on_trace(cone, Trace::Cut(section), self.nearest_on_rim(cone, line, |spot| spot)?)
+    }
+
+    /// A snap for measuring takes only edges that have a length.
+    fn on_trace(self, cone: &Cone, trace: Trace, point: ScreenPoint<'c, 'a>) -> Option<ScreenPoint<'c, 'a>> {
+        let has_no_length = cone.kinds.is_some() && is_cut_to_a_point(cone, self.candidate, trace);
+        (!has_no_length).then_some(ScreenPoint { trace: Some(trace), ..point })
     }
 
     /// The point nearest to the cursor on what is left of a surface that the cursor misses, if it beats `best`.

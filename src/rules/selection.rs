@@ -99,10 +99,7 @@ impl<'r> SelectionBuilder<'r> {
                 self.note(&candidate.placed, candidate.primitive, region.judge(candidate));
                 region.nanoseconds_a_primitive()
             }
-            Selector::Overlap(overlap) => {
-                self.judge_overlap(overlap, candidate, false);
-                candidate.placed.nanoseconds_to_touch() * if overlap.with_vertices { 2 } else { 1 }
-            }
+            Selector::Overlap(overlap) => self.judge_overlap(overlap, candidate, false),
         }
     }
 

@@ -50,6 +50,7 @@ impl Scene {
         let now = Snapshot {
             scene,
             revision: 0,
+            reordered_at: 0,
             objects,
             meshes,
             object_count,
@@ -125,7 +126,9 @@ impl Scene {
         self.now.count_mesh(&mesh, true);
         self.edit_mesh(id, |state, now| {
             *state = MeshState { mesh, shaped_at: now, laid_out_at: now, hidden_parts: SharedVec::default(), ..*state };
-        })
+        })?;
+        self.now.reordered_at = self.revision;
+        Ok(())
     }
 
     /// Moves a mesh's vertices, and keeps its indices, parts and skin.
@@ -208,7 +211,12 @@ impl Scene {
         self.mesh(id)?;
         let revision = self.next_revision();
         if let Some(state) = self.now.meshes.edit(id.slot, revision) {
+            let rebuilds = |state: &MeshState| state.mesh.owned().map(|mesh| mesh.shape.rebuilds);
+            let before = rebuilds(state);
             edit(state, revision);
+            if rebuilds(state) != before {
+                self.now.reordered_at = revision;
+            }
         }
         Ok(())
     }

@@ -84,7 +84,12 @@ impl Scene {
     /// # Errors
     /// If the mesh id is stale, or the object's pose, mask, marks or displacement does not fit the mesh.
     pub fn set_mesh(&mut self, id: ObjectId, mesh: MeshId) -> Result<()> {
-        self.refit_object(id, |object| object.mesh = mesh)
+        let old = self.object(id)?.state.mesh;
+        self.refit_object(id, |object| object.mesh = mesh)?;
+        if mesh != old {
+            self.now.reordered_at = self.revision;
+        }
+        Ok(())
     }
 
     /// Poses an object or, with `None`, returns it to its mesh's own shape.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine2, DVec2};
 
+use super::mask_cells::block_maxima;
 use crate::error::{Result, ensure};
 
 /// What a [`Mask`] shows outside the range from 0 to 1, as wgpu's `AddressMode`.
@@ -38,6 +39,7 @@ pub enum Sampling {
 #[must_use]
 pub struct Mask {
     pub(crate) alpha: Arc<[u8]>,
+    pub(super) block_maxima: Arc<[Vec<u8>]>,
     pub(crate) size: [u32; 2],
     pub(crate) cutoff: f32,
     pub(crate) wrap: [Wrap; 2],
@@ -47,7 +49,7 @@ pub struct Mask {
 
 impl Mask {
     /// From one byte a texel, row by row. (0, 0) is the first row's first corner, as in wgpu and glTF. It repeats, is
-    /// read linearly, and has a cutoff of 0.5.
+    /// read linearly, and has a cutoff of 0.5. This reads every texel once, which a clone does not.
     ///
     /// # Errors
     /// If it has no texel, or the bytes are not `width` times `height`.
@@ -55,8 +57,16 @@ impl Mask {
         let (alpha, texels) = (alpha.into(), u64::from(width) * u64::from(height));
         ensure!(texels > 0, "mask", "it has {width} by {height} texels");
         ensure!(texels == alpha.len() as u64, "mask", "it has {} bytes for {width} by {height} texels", alpha.len());
-        let (wrap, sampling) = Default::default();
-        Ok(Self { alpha, size: [width, height], cutoff: 0.5, wrap, sampling, uv_transform: DAffine2::IDENTITY })
+        let ((wrap, sampling), block_maxima) = (Default::default(), block_maxima(&alpha, width as usize).into());
+        Ok(Self {
+            alpha,
+            block_maxima,
+            size: [width, height],
+            cutoff: 0.5,
+            wrap,
+            sampling,
+            uv_transform: DAffine2::IDENTITY,
+        })
     }
 
     /// The least alpha that is solid, where a byte of 255 is 1. If the material multiplies alpha by a factor, divide by it.
@@ -89,15 +99,29 @@ impl Mask {
     /// Coordinates that are not finite count as solid, so that bad data never makes a miss.
     #[inline(always)]
     pub(crate) fn is_solid_at(&self, uv: DVec2) -> bool {
-        let at = self.uv_transform.transform_point2(uv) * DVec2::new(self.size[0].into(), self.size[1].into());
+        self.is_solid_at_texel(self.in_texels(uv))
+    }
+
+    #[inline(always)]
+    pub(super) fn in_texels(&self, uv: DVec2) -> DVec2 {
+        self.uv_transform.transform_point2(uv) * DVec2::new(self.size[0].into(), self.size[1].into())
+    }
+
+    #[inline(always)]
+    pub(super) fn is_solid_at_texel(&self, at: DVec2) -> bool {
         let ((columns, across), (rows, down)) = (self.texels_at(0, at.x), self.texels_at(1, at.y));
         let in_row = |row: usize| {
             let alpha = |column: usize| f64::from(self.alpha[row * self.size[0] as usize + column]);
             alpha(columns[0]) + (alpha(columns[1]) - alpha(columns[0])) * across
         };
         let (top, bottom) = (in_row(rows[0]), in_row(rows[1]));
-        // Rounded to f32, an alpha of 51 meets a cutoff of 0.2, as it does in a shader.
-        !at.is_finite() || ((top + (bottom - top) * down) / 255.0) as f32 >= self.cutoff
+        !at.is_finite() || self.passes(top + (bottom - top) * down)
+    }
+
+    /// Rounded to f32, an alpha of 51 meets a cutoff of 0.2, as it does in a shader.
+    #[inline(always)]
+    pub(super) fn passes(&self, alpha: f64) -> bool {
+        (alpha / 255.0) as f32 >= self.cutoff
     }
 
     /// The two texels on an axis that a place lies between, and the share of the second.
@@ -113,7 +137,7 @@ impl Mask {
     }
 
     #[inline(always)]
-    fn wrapped(&self, axis: usize, texel: i64) -> usize {
+    pub(super) fn wrapped(&self, axis: usize, texel: i64) -> usize {
         let size = i64::from(self.size[axis]);
         let inside = match self.wrap[axis] {
             _ if (0..size).contains(&texel) => texel,

@@ -41,6 +41,8 @@ pub(crate) struct Shape {
     pub sizes: Option<Arc<Sizes>>,
     /// With sizes, the greatest extent in each leaf.
     leaf_extents: Arc<[f32]>,
+    /// How often its primitives have been put in a new order.
+    pub rebuilds: u32,
     build: Build,
     has_fragments: bool,
     looseness_when_built: f64,
@@ -87,6 +89,7 @@ impl Shape {
             skipped,
             sizes: None,
             leaf_extents: Arc::default(),
+            rebuilds: 0,
             build,
             has_fragments: fragments.is_some(),
             looseness_when_built: 0.0,
@@ -142,7 +145,10 @@ impl Shape {
 
     fn rebuild(&mut self, connectivity: &Connectivity, positions: &[Vec3]) {
         let sizes = self.sizes.take();
-        *self = Self::of_fragments(connectivity, positions, self.build, None);
+        *self = Self {
+            rebuilds: self.rebuilds.wrapping_add(1),
+            ..Self::of_fragments(connectivity, positions, self.build, None)
+        };
         self.set_sizes(sizes);
     }
 

@@ -16,6 +16,9 @@ pub struct Snapshot {
     /// Tells a picker that was following another scene to start again.
     pub(crate) scene: u32,
     pub(crate) revision: u64,
+    /// The last revision at which an object's primitives came to stand in another order, or to be others.
+    #[cfg_attr(not(gpu), allow(dead_code))]
+    pub(crate) reordered_at: u64,
     pub(crate) objects: SharedVec<Option<ObjectState>>,
     pub(crate) meshes: SharedVec<Option<MeshState>>,
     pub(super) object_count: usize,

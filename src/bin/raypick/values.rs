@@ -20,6 +20,10 @@ pub fn not_negative(text: &str) -> Parsed<f64> {
     Some(number(text)?).filter(|&number| number >= 0.0).ok_or_else(|| "it must be 0 or more".into())
 }
 
+pub fn mark_size(text: &str) -> Parsed<f64> {
+    Some(not_negative(text)?).filter(|&pixels| pixels <= 1e9).ok_or_else(|| "it must be 1e9 or less".into())
+}
+
 pub fn field_of_view(text: &str) -> Parsed<f64> {
     Some(positive(text)?).filter(|&degrees| degrees < 180.0).ok_or_else(|| "it must be less than 180".into())
 }
@@ -60,7 +64,7 @@ pub fn direction(text: &str) -> Parsed<DVec3> {
 
 pub fn ray(text: &str) -> Parsed<Ray> {
     let [ox, oy, oz, dx, dy, dz] = numbers(text)?;
-    Ray::new([ox, oy, oz], [dx, dy, dz]).map_err(|_| "its direction is zero".into())
+    Ray::new([ox, oy, oz], [dx, dy, dz]).map_err(|error| error.to_string())
 }
 
 pub fn plane(text: &str) -> Parsed<Plane> {

@@ -8,6 +8,7 @@ use super::posed::PosedObjects;
 use crate::bvh::{Boxes, Forest, WIDTH};
 use crate::cull::{Ball, Culler, Frustum, lanes};
 use crate::math::{Aabb, Ray, RayFrame, Transform};
+use crate::query::Filter;
 use crate::rules::{Evidence, Placed, Region};
 use crate::scene::Snapshot;
 
@@ -49,9 +50,9 @@ impl<'a> Unposed<'a> {
         listed
     }
 
-    pub fn touch_ray(&mut self, ray: &Ray) {
+    pub fn touch_ray(&mut self, ray: &Ray, filter: &Filter) {
         let RayFrame { x, y, z } = RayFrame::new(ray.direction);
-        self.touch(|culler, transform, extent| {
+        self.touch(filter, |culler, transform, extent| {
             // A line that misses a box passes it in a plane that is parallel to one of its edges.
             let DMat3 { x_axis, y_axis, z_axis } = transform.linear.as_dmat3();
             let [a, b, c] = [x_axis, y_axis, z_axis].map(|edge| x * edge.dot(y) - y * edge.dot(x));
@@ -60,16 +61,27 @@ impl<'a> Unposed<'a> {
         });
     }
 
-    pub fn touch_rays(&mut self, rays: &[Ray]) {
+    pub fn touch_rays(&mut self, rays: &[Ray], filter: &Filter) {
         if rays.len() > self.slots.len().max(FEW) {
-            self.touched.extend(self.slots);
+            self.touch_all(filter);
         } else {
-            rays.iter().for_each(|ray| self.touch_ray(ray));
+            rays.iter().for_each(|ray| self.touch_ray(ray, filter));
         }
     }
 
-    pub fn touch_ball(&mut self, ball: &Ball, reach: f64) {
-        self.touch(|culler, transform, extent| {
+    /// The number of objects that wait.
+    pub fn count(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn touch_all(&mut self, filter: &Filter) {
+        self.touched.extend(
+            self.slots.iter().filter(|&&slot| Placed::at(self.scene, slot).is_some_and(|one| one.passes(filter))),
+        );
+    }
+
+    pub fn touch_ball(&mut self, ball: &Ball, reach: f64, filter: &Filter) {
+        self.touch(filter, |culler, transform, extent| {
             culler.aim_planes((ball.walls(reach), []), ball.origin, transform, extent)
         });
     }
@@ -86,7 +98,7 @@ impl<'a> Unposed<'a> {
     }
 
     pub fn touch_frustum(&mut self, frustum: &Frustum) {
-        self.touch(|culler, transform, extent| culler.aim_at_any_layer(frustum, transform, extent));
+        self.touch(&frustum.filter, |culler, transform, extent| culler.aim_at_any_layer(frustum, transform, extent));
     }
 
     /// If it `may_settle` them, it returns the objects that are selected as they are, and touches only the others.
@@ -117,11 +129,12 @@ impl<'a> Unposed<'a> {
     }
 
     /// Posing an object costs far more than a second test, of the box that turns with it.
-    fn touch(&mut self, aim: impl Fn(&mut Culler, &Transform, Aabb)) {
+    fn touch(&mut self, filter: &Filter, aim: impl Fn(&mut Culler, &Transform, Aabb)) {
         let (posed, scene, mut own) = (self.posed, self.scene, Culler::default());
         let mut touches_own_box = |slot: u32| {
-            posed.waiting_bounds(slot).zip(scene.object_at(slot)).is_some_and(|(bounds, object)| {
-                aim(&mut own, &object.world_from_vertices(), bounds);
+            let placed = || Placed::at(scene, slot).filter(|placed| placed.passes(filter));
+            posed.waiting_bounds(slot).and_then(|bounds| Some((bounds, placed()?))).is_some_and(|(bounds, placed)| {
+                aim(&mut own, &placed.transform, bounds);
                 own.sides(&Boxes::of([bounds])).touching() != 0
             })
         };

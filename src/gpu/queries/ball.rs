@@ -14,9 +14,9 @@ use crate::hit::{BatchHits, Hit};
 use crate::layers::Layers;
 use crate::pace::Pace;
 use crate::query::{ClosestBatch, Filter};
-use crate::rules::{BallRule, FirstTouch};
+use crate::rules::{BallRule, FirstTouch, NANOSECONDS_A_PIECE};
 
-/// The nodes and leaves of its own trees that the CPU opens for a first guess at the reach.
+/// The steps that the CPU takes through its own trees for a first guess at the reach.
 const STEPS_TO_GUESS: usize = 256;
 
 /// Each try costs a frame. After so many, the GPU guesses no more.
@@ -51,7 +51,8 @@ struct Tries {
 }
 
 impl Tries {
-    fn write(self, probes: &mut ProbeWriter<'_>, rule: &BallRule, guesses_first: bool) {
+    /// Returns the reach, within which objects must be posed.
+    fn write(self, probes: &mut ProbeWriter<'_>, rule: &BallRule, guesses_first: bool) -> f64 {
         let tries = if self.count == 0 && guesses_first { Self::guessed(probes, rule) } else { self };
         // Without anything to go by, each try reaches four times as far into the scene.
         let into_scene = probes.scene_size() * 4_f64.powi(tries.count - MOST_GUESSES);
@@ -62,8 +63,8 @@ impl Tries {
         };
         let reach = if tries.is_there { least_reach.min(rule.end()) } else { rule.end() };
         let probe = ball_probe(probes, &rule.ball, reach, &rule.filter, 0);
-        probes.unposed.touch_ball(&rule.ball, reach);
         probes.push(ProbeKind::Ball, Variant::Balls, Probe { least_reach: to_finite(least_reach).next_up(), ..probe });
+        reach
     }
 
     /// From the meshes that the CPU has too, and from the boxes of posed objects, so that not all of those are posed.
@@ -89,8 +90,9 @@ impl Tries {
     async fn judge(self, rule: &BallRule, reply: &Reply, pace: &Pace) -> Result<Option<Hit>, Self> {
         let (mut first, [reach, ..]) = (FirstTouch::new(rule), reply.reach);
         for candidate in reply.candidates() {
-            first.test(rule, &candidate);
-            pace.spend(candidate.placed.nanoseconds_to_touch()).await;
+            let mut pieces = 0;
+            first.test(rule, &candidate, &mut pieces);
+            pace.spend(candidate.placed.nanoseconds_to_touch() + pieces * NANOSECONDS_A_PIECE).await;
         }
         let needed = first.needed_reach();
         if needed.is_some_and(|needed| needed <= reach) || reach > f64::from(to_finite(rule.end())) {
@@ -119,7 +121,8 @@ impl GpuQuery<Option<Hit>> for BallSearch {
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
-        self.tries.write(probes, &self.rule, true);
+        let reach = self.tries.write(probes, &self.rule, true);
+        probes.unposed.touch_ball(&self.rule.ball, reach, &self.rule.filter);
         true
     }
 
@@ -181,14 +184,23 @@ impl GpuQuery<BatchHits> for BallBatch {
         let most = probes.probes_left().min(probes.budget.rays.div_ceil(RAYS_A_POINT));
         let fresh = (self.hits.len()..self.query.points.len()).map(|point| (point, Tries::default()));
         self.sent = self.unsure.iter().copied().chain(fresh).take(most).collect();
+        // A guess costs about as much as posing an object.
+        let (filter, poses_all) = (&self.query.filter, self.sent.len() > probes.unposed.count());
+        if poses_all {
+            probes.unposed.touch_all(filter);
+        }
         // The GPU guesses by boxes of objects, whether or not the filter lets those through.
-        let guesses_first = self.query.filter.layers != Layers::ALL || !self.query.filter.ignored().is_empty();
+        let guesses_first = !poses_all || filter.layers != Layers::ALL || !filter.ignored().is_empty();
         for (index, &(point, tries)) in self.sent.iter().enumerate() {
             if index > 0 && !probes.has_room() {
                 self.sent.truncate(index);
                 break;
             }
-            tries.write(probes, &self.rule(point), guesses_first);
+            let rule = self.rule(point);
+            let reach = tries.write(probes, &rule, guesses_first);
+            if !poses_all {
+                probes.unposed.touch_ball(&rule.ball, reach, filter);
+            }
         }
         probes.budget.rays = probes.budget.rays.saturating_sub(RAYS_A_POINT * self.sent.len());
         most > 0

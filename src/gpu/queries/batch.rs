@@ -30,7 +30,7 @@ pub(super) trait Rays: Send {
     fn filter(&self) -> &Filter;
     /// Says where some of its rays go.
     fn touch(&self, unposed: &mut Unposed<'_>, rays: &[Ray]) {
-        unposed.touch_rays(rays);
+        unposed.touch_rays(rays, self.filter());
     }
     /// Takes the entries of some records that belong to one ray. There is at least one.
     fn keep(&mut self, index: usize, records: &Arc<Records>, entries: Range<usize>);

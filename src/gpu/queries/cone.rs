@@ -104,15 +104,26 @@ impl ConeSearch {
     async fn choose<'a>(&mut self, replies: &'a [Reply], fetched: &[Fetched<'a>], pace: &Pace) -> Choice {
         let (reply, mut sized_points) = (&replies[0], Vec::new());
         let (mut candidates, mut has_back_faces, mut has_levels) = (Vec::with_capacity(reply.count()), false, false);
-        for candidate in reply.candidates() {
+        // An object that was fetched whole counts as it was then, so that a hit and its edge are of one frame.
+        let wholes: Vec<_> = fetched.iter().filter_map(Fetched::whole).collect();
+        let mut keep = |candidate: Candidate<'a>| {
             has_back_faces = has_back_faces || self.cone.is_back_face(&candidate);
             has_levels |= candidate.placed.object.level() > 0;
             candidates.push(candidate);
+        };
+        for candidate in reply.candidates() {
+            wholes.iter().all(|whole| whole.0 != candidate.placed.target(None)).then(|| keep(candidate));
             pace.spend(100).await;
+        }
+        for (_, all) in wholes {
+            for candidate in all {
+                self.cone.may_reach(candidate).then(|| keep(*candidate));
+                pace.spend(80).await;
+            }
         }
         if let Some(points) = replies.get(1).filter(|points| points.count() > 0) {
             let (rule, mut front) = (PixelRule::new(&self.cone.frustum, self.cone.cursor), NearestSoFar::default());
-            rule.surfaces.test_each(reply.candidates(), &mut front, pace).await;
+            rule.surfaces.test_each(candidates.iter().copied(), &mut front, pace).await;
             for point in points.candidates() {
                 rule.test(&point, &mut front);
                 has_levels |= point.placed.object.level() > 0;

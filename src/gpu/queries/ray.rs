@@ -49,7 +49,7 @@ pub(super) fn write_rays(probes: &mut ProbeWriter<'_>, rays: &[Ray], filter: &Fi
         let (BatchRay { origin, range, .. }, axes) = (pack(probes, ray, filter), RayFrame::new(ray.direction));
         let [clip_x, clip_y, depth] = [axes.x, axes.y, axes.z].map(|axis| axis.extend(0.0).as_vec4().to_array());
         probes.push(ProbeKind::Ray, Variant::Rays, Probe { clip_x, clip_y, depth, origin, range, ..common });
-        probes.unposed.touch_ray(ray);
+        probes.unposed.touch_ray(ray, filter);
     }
 }
 

@@ -98,9 +98,15 @@ impl<Q: Query, R: Recipient<Q>> Request for RequestFor<Q, R> {
     }
 
     fn receive(&mut self, replies: Vec<Reply>, encode: &Encode) {
-        let seen = Seen { revisions: (encode.scene.revision, encode.scene.revision), complete: encode.complete };
-        self.seen_in_try = Some(seen.after(self.seen_in_try));
         self.retry.succeed(false);
+        let adds_up = self.shards.add_up_with(&encode.scene);
+        if !adds_up && self.shards.restart() {
+            self.seen_in_try = None;
+            return;
+        }
+        let seen =
+            Seen { revisions: (encode.scene.revision, encode.scene.revision), complete: encode.complete && adds_up };
+        self.seen_in_try = Some(seen.after(self.seen_in_try));
         let Some(replies) = self.shards.gather(replies) else { return };
         if let Stage::Asking(mut gpu_query) = std::mem::replace(&mut self.stage, Stage::Done(None)) {
             let pace = Arc::new(Pace::default());

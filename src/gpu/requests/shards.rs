@@ -2,13 +2,19 @@
 //!
 //! A shard is all that has some bits of a hash (`shaders/probe/shard.wgsl`). It is first cut by pieces of instances, which
 //! shortens every queue. If that does not help, one piece holds most of it, and it is cut by primitives.
+//!
+//! The hash is of a primitive's place in its mesh's tree. Once that has changed, the shards no longer add up to the scene.
 
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::constants::SHARD_PIECE_BITS;
 use crate::gpu::shader::records::Shard;
+use crate::scene::Snapshot;
 
 /// A cut makes at most so many shards: two to this power.
 const MOST_BITS: u32 = 6;
+
+/// A scene may reorder its primitives in every frame, and the query must end all the same.
+const MOST_RESTARTS: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
 struct Waiting {
@@ -24,6 +30,9 @@ pub(crate) struct Shards {
     waiting: Vec<Waiting>,
     /// One for each probe.
     gathered: Vec<Reply>,
+    /// The scene that those are of, and when it had last been reordered.
+    order: Option<(u32, u64)>,
+    restarts: u32,
 }
 
 impl Shards {
@@ -47,6 +56,21 @@ impl Shards {
         let shards = (0..1 << count).filter(|_| count > 0).map(cut_out);
         self.waiting.extend(shards.map(|shard| Waiting { shard, by_primitives, parent_words: words }));
         count > 0
+    }
+
+    /// Whether a shard of this scene fits those that have been gathered.
+    pub fn add_up_with(&mut self, scene: &Snapshot) -> bool {
+        let order = Some((scene.scene, scene.reordered_at));
+        std::mem::replace(&mut self.order, order) == order || self.gathered.is_empty()
+    }
+
+    /// Drops all shards, so that the query starts again. False if it has done so too often.
+    pub fn restart(&mut self) -> bool {
+        let may = self.restarts < MOST_RESTARTS;
+        if may {
+            *self = Self { restarts: self.restarts + 1, ..Self::default() };
+        }
+        may
     }
 
     /// Takes the next shard's replies. After the last, it returns those of all.

@@ -135,5 +135,6 @@ fn drawn_counts_points_and_lines_at_their_size() {
     }
     desk.run("pick marks.obj --point-size 3").refused(2, "--drawn");
     desk.run("pick marks.obj --drawn --line-width -1").refused(2, "--line-width");
+    desk.run("pick marks.obj --drawn --point-size 2e9").refused(2, "--point-size");
     desk.run("pick marks.obj --drawn --ray 0,0,5,0,0,-1").refused(2, "--drawn");
 }

@@ -81,6 +81,9 @@ fn a_stream_answers_each_line_before_the_next_and_outlives_bad_ones() {
     let bad = ask("\n# a comment\n0,0,5,0,0,0\r\n");
     assert!(bad["line"] == 5 && bad["error"].is_string(), "{bad}");
     assert_eq!(ask("dx;dy;dz;x;y;z\n0;0;-1;2,5;0;5\n")["hit"]["name"], "Side");
+    for empty_cells in [",,,,,\n", ";;;;;\n", "\"\"\n"] {
+        assert!(ask(empty_cells)["error"].is_string());
+    }
     drop(input);
     assert!(output.next().is_none() && child.wait().unwrap().success());
 }

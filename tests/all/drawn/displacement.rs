@@ -1,8 +1,8 @@
 //! Vertices that a function of the host's moves.
 
 use raypick::{
-    BufferId, CpuPicker, Displacement, DisplacerId, Drawn, Error, HostInstances, InstanceFormat, Marks, Mesh, Nearest,
-    Object, Radius, Scene, Size, Topology, reference,
+    BufferId, CpuPicker, Displacement, DisplacerId, Drawn, Error, Filter, HostInstances, InstanceFormat, Layers, Marks,
+    Mesh, Nearest, Object, Radius, Scene, Size, Topology, reference,
 };
 
 use crate::support::compare::object_of;
@@ -66,6 +66,12 @@ fn a_vertex_that_passes_its_bound_is_reported() {
             Err(Error::Overshoot(id)),
             "{picker}"
         );
+    }
+    // The flat strategy displaces every object, whatever is asked.
+    for picker in pickers.iter_mut().filter(|picker| !picker.to_string().contains("Flat")) {
+        for blind in [Filter::new().ignore([id]), Filter::new().layers(Layers::NONE)] {
+            assert_eq!(picker.pick(&scene, Nearest::new(down(0.0, 0.1)).filter(blind)), None, "{picker}");
+        }
     }
     assert_eq!(scene.corners(id, 0), Err(Error::Overshoot(id)));
     scene.set_displacement(id, swaying(0.9, 1.0)).unwrap();

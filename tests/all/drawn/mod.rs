@@ -1,6 +1,7 @@
 //! Picking what is drawn: attributes, cut-outs, displacement and draw order.
 
 mod attributes;
+mod balls;
 mod cutouts;
 mod displacement;
 #[cfg(all(feature = "wgpu-31", feature = "headless"))]

@@ -2,14 +2,18 @@
 
 use fastrand::Rng;
 use glam::{Mat4, Vec3};
-use raypick::{GpuOptions, Mesh, Nearest, Object, ObjectId, Part, Pose, Scene, Topology};
+use raypick::{
+    Closest, ClosestBatch, CpuPicker, Filter, GpuOptions, Layers, Mesh, MeshId, Nearest, Object, ObjectId, Part, Pose,
+    Scene, Snap, SnapKind, Topology,
+};
 
-use super::renderer::{Renderer, with_renderer};
+use super::renderer::{Renderer, outcome, with_renderer};
 use super::twins::{Thing, Twins};
 use crate::support::compare::{assert_hit, object_of};
 use crate::support::pickers_and_reference;
 use crate::support::random::{self, point};
 use crate::support::shapes::{Triangles, add, down};
+use crate::support::views::orthographic;
 
 #[test]
 fn l4_a_skinned_mesh_is_where_its_joint_is() {
@@ -46,6 +50,55 @@ fn a_crowd_is_posed_only_where_the_ray_passes_and_only_once_a_pose() {
                 let ([x, y, _], before) = (place(member), renderer.picker.stats().objects_posed);
                 assert_eq!(object_of(renderer.under(&scene, x + 0.01, y + 0.02)), Some(crowd[member as usize]));
                 assert_eq!(renderer.picker.stats().objects_posed - before, newly_posed);
+            }
+        }
+    });
+}
+
+#[test]
+fn balls_pose_only_what_is_near_and_what_their_filter_lets_through() {
+    with_renderer(|renderer| {
+        let mut scene = Scene::new();
+        let figure = scene.add_mesh(Triangles::square().builder().morph_target([Vec3::Z; 4]).build().unwrap());
+        for member in 0..400 {
+            let place = [f64::from(member % 20) * 10.0, f64::from(member / 20) * 10.0, 0.0];
+            scene.add_object(Object::new(figure).translation(place).pose(Pose::new().morph_weights([1.0]))).unwrap();
+        }
+        let (picker, point) = (&mut renderer.picker, [50.0, 50.0, 3.0]);
+        let (before, blind) = (picker.stats().objects_posed, Filter::new().layers(Layers::NONE));
+        assert_eq!(picker.pick_blocking(&scene, Closest::new(point).unwrap().filter(blind)).unwrap().value, None);
+        let batch = picker.pick_blocking(&scene, ClosestBatch::new([point]).unwrap()).unwrap().value;
+        assert_eq!((batch.get(0).map(|hit| hit.distance), picker.stats().objects_posed - before), (Some(2.0), 1));
+    });
+}
+
+#[test]
+fn a_snap_and_its_edge_are_of_one_frame_whatever_changes_while_it_runs() {
+    let posable = |cells| {
+        let grid = Triangles::grid(cells).map(|corner| corner * 4.0 - Vec3::Z * 10.0);
+        grid.builder().morph_target(vec![Vec3::Y; grid.positions.len()]).build().unwrap()
+    };
+    type Edit = fn(&mut Scene, ObjectId, MeshId) -> raypick::Result<()>;
+    let edits: [Edit; 5] = [
+        |scene, panel, _| scene.set_pose(panel, Pose::new().morph_weights([0.125])),
+        |scene, panel, _| scene.set_translation(panel, [0.125, 0.0, 0.0]),
+        |scene, panel, _| scene.set_visible(panel, false),
+        |scene, panel, _| scene.remove_object(panel),
+        |scene, panel, coarse| scene.set_mesh(panel, coarse),
+    ];
+    with_renderer(|renderer| {
+        for (index, edit) in edits.into_iter().enumerate() {
+            for (kind, x) in [(SnapKind::Edge, 112.0), (SnapKind::Midpoint, 100.0), (SnapKind::Midpoint, 112.5)] {
+                let mut scene = Scene::new();
+                let panel = add(&mut scene, posable(16), |panel| panel.pose(Pose::new().morph_weights([0.0])));
+                let (coarse, snap) =
+                    (scene.add_mesh(posable(8)), Snap::new(&orthographic(), [x, 140.0], 3).unwrap().to([kind]));
+                let ticket = renderer.picker.request(snap.clone()).unwrap();
+                renderer.frame(&scene);
+                edit(&mut scene, panel, coarse).unwrap();
+                renderer.settle(&scene);
+                let afterwards = CpuPicker::new().pick(&scene, snap).unwrap().value;
+                assert_eq!(outcome(ticket).unwrap().value, afterwards, "edit {index}, {kind:?} at {x}");
             }
         }
     });

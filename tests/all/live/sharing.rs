@@ -1,8 +1,8 @@
 //! Large and small requests, and many buffers, in one frame.
 
 use raypick::{
-    AllHits, BufferId, CpuPicker, GpuOptions, HostMesh, IndexFormat, Mesh, Nearest, NearestBatch, Radius, Scene,
-    Select, SelectMode, Shaders, Snap, Topology, Viewport,
+    AllHits, BufferId, CpuPicker, GpuOptions, HostMesh, IndexFormat, Mesh, Nearest, NearestBatch, Object, Overlap,
+    Pose, Radius, Scene, Select, SelectMode, Shaders, Snap, Topology, Viewport,
 };
 
 use super::renderer::{Renderer, outcome, with_renderer};
@@ -130,6 +130,33 @@ fn queries_whose_candidates_exceed_a_binding_are_answered_in_shards() {
         let border = Select::rect(&perspective(), [100.0, 0.0], [200.0; 2]).unwrap().with_primitives(true);
         assert!(picker.pick_blocking(scene, border).unwrap().value.targets[0].primitives.iter().copied().eq(0..9000));
     }
+}
+
+#[test]
+fn shards_of_a_mesh_that_is_replaced_meanwhile_add_up_or_say_that_they_may_not() {
+    let Some(mut renderer) = Renderer::with_small_bindings(GpuOptions::new()) else { return };
+    let meshes = [0.0, 0.8].map(|angle| {
+        let grid = Triangles::grid(70).map(|corner| corner.rotate_z(angle));
+        grid.builder().morph_target(vec![[0.0, 0.0, 0.1]; grid.positions.len()]).build().unwrap()
+    });
+    let mut answers = Vec::new();
+    for frames in [12..=12, 1..=usize::MAX] {
+        let mut scene = Scene::new();
+        let mesh = scene.add_mesh(meshes[0].clone());
+        scene.add_object(Object::new(mesh).pose(Pose::new().morph_weights([1.0]))).unwrap();
+        let all = Overlap::aabb([-3.0; 3], [3.0; 3]).unwrap().with_primitives(true).with_vertices(true);
+        let (ticket, unedited) = (renderer.picker.request(all).unwrap(), scene.revision());
+        for frame in (1..).take_while(|_| ticket.is_pending()) {
+            renderer.frame(&scene);
+            if frames.contains(&frame) {
+                scene.replace_mesh(mesh, meshes[1 - frame % 2].clone()).unwrap();
+            }
+        }
+        answers.push((outcome(ticket).unwrap(), scene.revision() > unedited));
+    }
+    let [(once, true), (always, true)] = &answers[..] else { panic!("it was answered before the edit") };
+    assert!(once.complete && once.value.targets[0].primitives.iter().copied().eq(0..9800));
+    assert!(once.first_revision == once.revision && !always.complete);
 }
 
 #[test]

@@ -207,6 +207,21 @@ fn a_box_overlaps_what_passes_through_it_and_nothing_that_only_encloses_it() {
 }
 
 #[test]
+fn a_box_that_is_open_on_some_sides_keeps_its_other_walls() {
+    let mut scene = Scene::new();
+    let (low, high) = (add_panel(&mut scene, 1.0, [0.0, 0.0, 0.499]), add_panel(&mut scene, 1.0, [0.0, 0.0, 0.501]));
+    let found = |selection: Selection| objects_of(&selection);
+    for far in [1e6, 1e10, 1e15, 1e30] {
+        let aabb = |from: [f64; 3], to: [f64; 3]| Overlap::aabb(from, to).unwrap();
+        expect(&scene, aabb([-far, -far, 0.5], [far; 3]), found, vec![high]);
+        expect(&scene, aabb([far / 9.0, 0.5, 0.5], [-far; 3]).with_vertices(true), found, vec![low]);
+        expect(&scene, aabb([-5.0, -5.0, 0.499], [far, 5.0, 0.5]), found, vec![low]);
+        expect(&scene, aabb([1.001, -5.0, -5.0], [far; 3]), found, vec![]);
+        expect(&scene, aabb([1.0, 1.0, 0.499], [far; 3]), found, vec![low, high]);
+    }
+}
+
+#[test]
 fn a_bad_radius_or_point_is_refused() {
     for bad in [-1.0, f64::NAN, f64::INFINITY] {
         assert_invalid(Sweep::new(down(0.0, 0.0), bad), "radius");

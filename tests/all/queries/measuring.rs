@@ -103,3 +103,19 @@ fn a_thin_sheet_hides_what_lies_deeper_than_the_tolerance() {
         assert_invalid(picker.try_pick(&scene, snap.clone().to([])), "snap");
     }
 }
+
+#[test]
+fn an_edge_that_the_sections_cut_down_to_a_point_is_none() {
+    let mut scene = Scene::new();
+    let panel = add_panel(&mut scene, 2.0, [0.0, 0.0, -5.0]);
+    let cut =
+        |planes: &[[f64; 4]]| planes.iter().fold(Filter::new(), |all, &one| all.section(Plane::new(one).unwrap()));
+    let (right_side, diagonal) = (cut(&[[1.0, 0.0, 0.0, -2.0]]), cut(&[[1.0, 1.0, 0.0, 0.0]]));
+    for filter in [right_side, diagonal] {
+        expect_object(&scene, over(2.0, -2.0).to([Midpoint]).filter(filter.clone()), None);
+        let hits = expect_at(&scene, over(1.9, -2.1).to([Edge]).filter(filter), panel, [2.0, -2.0, -5.0]);
+        assert_edge(hits, Edge, [[2.0, -2.0, -5.0], [2.0, 2.0, -5.0]]);
+    }
+    let slice = cut(&[[1.0, 0.0, 0.0, -0.5], [-1.0, 0.0, 0.0, 0.5]]);
+    expect_object(&scene, over(0.5, 2.0).to([Midpoint, Edge]).filter(slice), None);
+}

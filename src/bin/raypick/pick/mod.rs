@@ -74,11 +74,11 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["ray", "rays", "all", "radius", "snap"])]
     drawn: bool,
     /// The diameter at which --drawn counts points
-    #[arg(long, value_name = "PIXELS", default_value_t = 1.0, value_parser = values::not_negative)]
+    #[arg(long, value_name = "PIXELS", default_value_t = 1.0, value_parser = values::mark_size)]
     #[arg(allow_hyphen_values = true, requires = "drawn")]
     point_size: f64,
     /// The full width at which --drawn counts lines
-    #[arg(long, value_name = "PIXELS", default_value_t = 1.0, value_parser = values::not_negative)]
+    #[arg(long, value_name = "PIXELS", default_value_t = 1.0, value_parser = values::mark_size)]
     #[arg(allow_hyphen_values = true, requires = "drawn")]
     line_width: f64,
     /// Give each hit's texture coordinates and smooth normal, where the file has them

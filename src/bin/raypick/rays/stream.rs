@@ -23,7 +23,7 @@ pub fn stream(mut visit: impl FnMut(u64, Result<Ray, String>) -> Result) -> Resu
         let row = header.as_ref().and_then(|header| header.split(line)).unwrap_or_else(|| Row::new(line));
         if let Some(named) = Header::of(&row) {
             header = Some(named);
-        } else if !row.is_blank() {
+        } else if !line.trim().is_empty() {
             visit(lines.number(), ray_of(&row, header.as_ref(), lines.number()))?;
         }
     }
