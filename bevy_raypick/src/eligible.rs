@@ -6,7 +6,8 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use raypick::{Depth, Viewport};
 
-use crate::settings::{RaypickCamera, RaypickSettings};
+use crate::looks::AnyMesh;
+use crate::settings::{CastVisibility, RaypickCamera, RaypickSettings};
 
 /// Whether an entity can be hovered or can block others.
 pub fn takes_part(pickable: Option<&Pickable>, settings: &RaypickSettings) -> bool {
@@ -23,13 +24,24 @@ pub struct View {
 
 #[derive(QueryData)]
 pub struct Candidate {
-    _mesh: AnyOf<(&'static Mesh3d, &'static Mesh2d)>,
+    _mesh: AnyMesh,
     transform: &'static GlobalTransform,
-    pub visibility: &'static ViewVisibility,
+    in_view: &'static ViewVisibility,
+    inherited: &'static InheritedVisibility,
     layers: Option<&'static RenderLayers>,
     range: Option<&'static VisibilityRange>,
     bounds: Option<&'static Aabb>,
     pub pickable: Option<&'static Pickable>,
+}
+
+impl CandidateItem<'_, '_> {
+    pub fn is(&self, visibility: CastVisibility) -> bool {
+        match visibility {
+            CastVisibility::Any => true,
+            CastVisibility::Visible => self.inherited.get(),
+            CastVisibility::VisibleInView => self.in_view.get(),
+        }
+    }
 }
 
 impl ViewItem<'_, '_> {
@@ -37,9 +49,9 @@ impl ViewItem<'_, '_> {
         self.is_marked || !settings.require_markers
     }
 
-    /// Whether this camera draws that point of that entity.
+    /// Whether this camera draws that point of that entity, if the entity is visible.
     pub fn draws(&self, candidate: &CandidateItem, point: Vec3) -> bool {
-        candidate.visibility.get() && self.shows(candidate) && !self.is_past_far_plane(point)
+        self.shows(candidate) && !self.is_past_far_plane(point)
     }
 
     /// Whether an entity is on this camera's layers, and in range of it.

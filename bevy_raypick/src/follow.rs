@@ -11,10 +11,10 @@ use crate::cast::SharedCastScene;
 use crate::eligible::takes_part;
 use crate::enabled::Enabled;
 use crate::gpu::Link;
-use crate::looks::{Looks, MeshEntity};
+use crate::looks::{HasStandIn, Looks, MeshEntity};
 use crate::mirror::{Geometry, Mirror, Placement};
 use crate::pose::Poses;
-use crate::settings::{PickBackfaces, RaypickSettings};
+use crate::settings::{CastVisibility, PickBackfaces, RaypickSettings};
 use crate::thin::THIN;
 use crate::trees::Trees;
 
@@ -68,7 +68,7 @@ impl Followed {
     }
 }
 
-type HasMesh = Or<(With<Mesh3d>, With<Mesh2d>)>;
+type HasMesh = Or<(With<Mesh3d>, With<Mesh2d>, With<HasStandIn>)>;
 type Edited = Or<(
     Changed<Mesh3d>,
     Changed<Mesh2d>,
@@ -125,7 +125,7 @@ pub fn follow(
     let enabled = enabled.read();
     changed.extend(enabled.iter());
     changed.append(&mut looks.changed);
-    poses.list_changed(&enabled, &mut changed);
+    poses.list_changed(&enabled, settings.visibility == CastVisibility::VisibleInView, &mut changed);
     let limits = link.slab_limits();
     link.set_attributes(settings.attributes);
     let mut reshaped: Vec<_> =
@@ -139,8 +139,10 @@ pub fn follow(
     casts.lock().note(changed.iter().map(|&entity| (entity, entities.contains(entity))), &reshaped);
 
     for entity in changed {
-        let shown =
-            entities.get(entity).ok().filter(|item| item.visibility.get() && takes_part(item.pickable, &settings));
+        let shown = entities.get(entity).ok().filter(|item| {
+            (item.visibility.get() || settings.visibility == CastVisibility::Any)
+                && takes_part(item.pickable, &settings)
+        });
         let (asset, look) = shown.as_ref().and_then(|item| looks.of(item)).unzip();
         let is_thin = asset.is_some_and(|asset| trees.is_thin(asset));
         let geometry = asset

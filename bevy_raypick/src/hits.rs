@@ -63,6 +63,8 @@ pub struct MeshHit {
     pub front_face: bool,
     /// Which primitive, and where on it.
     pub primitive: PrimitiveHit,
+    /// A triangle's corners in world space, posed, and in the order of its barycentrics.
+    pub triangle: Option<[Vec3; 3]>,
 }
 
 impl MeshHit {
@@ -77,7 +79,7 @@ impl MeshHit {
             _ => PrimitiveHit::Point(PointHit { index }),
         };
         let (point, normal) = (narrow(hit.position), narrow(hit.normal));
-        Self { point, normal, distance: hit.distance as f32, front_face: hit.front_face, primitive }
+        Self { point, normal, distance: hit.distance as f32, front_face: hit.front_face, primitive, triangle: None }
     }
 }
 

@@ -40,14 +40,14 @@ mod trees;
 use bevy::picking::{PickingSettings, PickingSystems};
 use bevy::prelude::*;
 
-pub use cast::{CastSettings, CastVisibility, Raypick};
+pub use cast::{CastSettings, Raypick};
 pub use hits::{LineHit, MeshHit, PointHit, PrimitiveHit, TriangleHit};
 #[cfg(feature = "bevy_pbr")]
 pub use materials::RaypickMaterialsPlugin;
 #[cfg(feature = "mesh_picking")]
 pub use mesh_picking::RaypickMeshPickingPlugin;
 pub use raypick::SelectMode;
-pub use settings::{PickBackfaces, RaypickCamera, RaypickSettings, RaypickSystems};
+pub use settings::{CastVisibility, PickBackfaces, RaypickCamera, RaypickSettings, RaypickSystems};
 
 /// Makes raypick a picking back end for meshes.
 ///

@@ -70,7 +70,8 @@ impl Masks {
         let sides = material
             .cull_mode
             .map_or(Sides::Both, |culled| if culled == Face::Back { Sides::Front } else { Sides::Back });
-        let AlphaMode::Mask(cutoff) = material.alpha_mode else { return Some(Look { sides, mask: None }) };
+        let solid = Look { sides, is_by_winding: true, mask: None };
+        let AlphaMode::Mask(cutoff) = material.alpha_mode else { return Some(solid) };
         let alpha = material.base_color.alpha();
         let texture = material
             .base_color_texture
@@ -78,7 +79,7 @@ impl Masks {
             .filter(|_| material.base_color_channel == UvChannel::Uv0 && cutoff > 0.0);
         let mask = texture.and_then(|texture| self.of(texture.id(), images)).cloned();
         let mask = mask.map(|mask| mask.cutoff(cutoff / alpha).uv_transform(material.uv_transform.to_cols_array_2d()));
-        (alpha >= cutoff).then_some(Look { sides, mask })
+        (alpha >= cutoff).then_some(Look { mask, ..solid })
     }
 }
 

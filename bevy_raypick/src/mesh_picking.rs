@@ -1,15 +1,15 @@
 //! The components of Bevy's own mesh picking.
 
-use bevy::picking::mesh_picking::ray_cast::{RayCastBackfaces, SimplifiedMesh};
+use bevy::picking::mesh_picking::ray_cast::{RayCastBackfaces, RayCastVisibility, SimplifiedMesh};
 use bevy::prelude::*;
 
 use crate::enabled::Enabled;
 use crate::follow::follow;
-use crate::looks::Looks;
-use crate::settings::{RaypickCamera, RaypickSettings, RaypickSystems};
+use crate::looks::{HasStandIn, Looks};
+use crate::settings::{CastVisibility, RaypickCamera, RaypickSettings, RaypickSystems};
 
 /// [`RaypickPlugin`](crate::RaypickPlugin) for an app that was written for `MeshPickingPlugin`: it also honours
-/// `SimplifiedMesh`, `RayCastBackfaces`, `MeshPickingCamera` and `MeshPickingSettings::require_markers`. It can be added alone,
+/// `SimplifiedMesh`, `RayCastBackfaces`, `MeshPickingCamera` and `MeshPickingSettings`. It can be added alone,
 /// or with the other plugins.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RaypickMeshPickingPlugin;
@@ -23,9 +23,21 @@ impl Plugin for RaypickMeshPickingPlugin {
 }
 
 /// Only a change is passed on, so an app may as well set ours.
-fn read_settings(theirs: Res<MeshPickingSettings>, mut ours: ResMut<RaypickSettings>, mut was_required: Local<bool>) {
-    if std::mem::replace(&mut *was_required, theirs.require_markers) != theirs.require_markers {
+fn read_settings(
+    theirs: Res<MeshPickingSettings>,
+    mut ours: ResMut<RaypickSettings>,
+    mut last: Local<(bool, CastVisibility)>,
+) {
+    let visibility = match theirs.ray_cast_visibility {
+        RayCastVisibility::Any => CastVisibility::Any,
+        RayCastVisibility::Visible => CastVisibility::Visible,
+        RayCastVisibility::VisibleInView => CastVisibility::VisibleInView,
+    };
+    if std::mem::replace(&mut last.0, theirs.require_markers) != theirs.require_markers {
         ours.require_markers = theirs.require_markers;
+    }
+    if std::mem::replace(&mut last.1, visibility) != visibility {
+        ours.visibility = visibility;
     }
 }
 
@@ -46,6 +58,7 @@ fn read_cameras(
 type Edited = Or<(Changed<SimplifiedMesh>, Added<RayCastBackfaces>)>;
 
 fn read_components(
+    mut commands: Commands,
     mut looks: ResMut<Looks>,
     mut enabled: Enabled,
     mut lost: (RemovedComponents<SimplifiedMesh>, RemovedComponents<RayCastBackfaces>),
@@ -58,6 +71,13 @@ fn read_components(
             Some(mesh) => looks.stand_ins.insert(entity, mesh.id()),
             None => looks.stand_ins.remove(&entity),
         };
+        if let Ok(mut own) = commands.get_entity(entity) {
+            if simplified.is_some() {
+                own.try_insert(HasStandIn)
+            } else {
+                own.try_remove::<HasStandIn>()
+            };
+        }
         match has_backfaces {
             true => looks.two_sided.insert(entity),
             false => looks.two_sided.remove(&entity),

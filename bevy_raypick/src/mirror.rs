@@ -122,7 +122,8 @@ impl Mirror {
     }
 
     fn update(&mut self, entity: Entity, placement: Placement) -> raypick::Result<()> {
-        let Placement { geometry, world_from_local, pose, look: Look { sides, mask }, layers } = placement;
+        let sides = placement.look.sides_under(placement.world_from_local);
+        let Placement { geometry, world_from_local, pose, look: Look { mask, .. }, layers } = placement;
         let (object, key) = match self.objects.get(&entity) {
             Some(&known) => known,
             None => (self.add(entity, geometry.clone())?, geometry.key()),

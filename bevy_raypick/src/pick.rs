@@ -109,7 +109,9 @@ pub fn pick(
         // Whether a hit counts and, if so, whether it blocks those behind it.
         let blocks = |hit: &Hit| {
             let candidate = candidates.get(Entity::from_bits(hit.tag)).ok()?;
-            let counts = takes_part(candidate.pickable, &settings) && view.draws(&candidate, narrow(hit.position));
+            let counts = takes_part(candidate.pickable, &settings)
+                && candidate.is(settings.visibility)
+                && view.draws(&candidate, narrow(hit.position));
             counts.then(|| candidate.pickable.is_none_or(|pickable| pickable.should_block_lower))
         };
         let mut hits = up_to_first_block(track.hits.iter().map(|&(_, hit)| hit), blocks);

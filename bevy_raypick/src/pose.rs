@@ -26,10 +26,10 @@ pub struct Poses<'w, 's> {
 }
 
 impl Poses<'_, '_> {
-    /// Adds the entities whose pose has changed. One that no camera sees waits until it comes into view.
+    /// Adds the entities whose pose has changed. If only those `in_view` matter, another waits until it is.
     ///
     /// A joint or an owner of weights that was just `enabled` counts as changed.
-    pub fn list_changed(&mut self, enabled: &EntityHashSet, changed: &mut Vec<Entity>) {
+    pub fn list_changed(&mut self, enabled: &EntityHashSet, in_view: bool, changed: &mut Vec<Entity>) {
         changed.extend(self.unskinned.read().chain(self.unmorphed.read()).chain(&self.rebound));
         for (entity, view, (skin, weights)) in &self.posable {
             let is_changed = || {
@@ -37,7 +37,7 @@ impl Poses<'_, '_> {
                     || skin.is_some_and(|skin| self.has_moved(&skin, enabled))
                     || weights.is_some_and(|weights| self.has_morphed(&weights, enabled))
             };
-            if view.get() && is_changed() {
+            if (view.get() || !in_view) && is_changed() {
                 changed.push(entity);
             }
         }

@@ -11,6 +11,8 @@ use bevy::prelude::*;
 pub struct RaypickSettings {
     /// Picks only entities with a [`Pickable`], and only through cameras with a [`RaypickCamera`]. Off by default.
     pub require_markers: bool,
+    /// Which entities a pointer sees. By default, those in view.
+    pub visibility: CastVisibility,
     /// How long a press may wait to hand its pick to the GPU, which can then say at once what lies under it. That
     /// covers the render thread, but not the time that the GPU takes.
     ///
@@ -39,6 +41,7 @@ impl Default for RaypickSettings {
     fn default() -> Self {
         Self {
             require_markers: false,
+            visibility: default(),
             press_timeout: Duration::from_millis(100),
             wait_for_shaders: true,
             line_tolerance: None,
@@ -46,6 +49,19 @@ impl Default for RaypickSettings {
             copy_skinned_meshes: true,
         }
     }
+}
+
+/// Which entities a cast or a pointer sees, by their visibility.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[non_exhaustive]
+pub enum CastVisibility {
+    /// Hidden ones too.
+    Any,
+    /// Those that are not hidden, whether or not a camera sees them.
+    Visible,
+    /// Those that some camera or light sees.
+    #[default]
+    VisibleInView,
 }
 
 /// Marks a camera to pick through, where [markers are required](RaypickSettings::require_markers).

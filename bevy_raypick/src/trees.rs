@@ -1,7 +1,8 @@
 //! Decides where each mesh asset's triangles are read, and builds the trees.
 //!
 //! A tree is built when an entity first needs it. A small one is built on the spot. A large one is built on another
-//! thread, while the GPU stands in and reads the mesh from Bevy's buffers.
+//! thread, while the GPU stands in and reads the mesh from Bevy's buffers. For lines and points, which it cannot read
+//! there, the last tree stands in.
 
 use std::sync::Arc;
 
@@ -30,6 +31,8 @@ pub struct Trees {
 
 struct Source {
     tree: Tree,
+    /// For lines and points: the newest tree of an earlier version.
+    earlier: Option<Arc<raypick::Mesh>>,
     rig: Rig,
     is_drawn: bool,
     is_thin: bool,
@@ -49,8 +52,18 @@ enum Tree {
 }
 
 enum Build {
-    Due { in_frames: u32 },
+    Due {
+        in_frames: u32,
+    },
     Running(Task<raypick::Result<raypick::Mesh>>),
+    /// Of an earlier version of lines or points. If edits ended it, a mesh that never rests would never get a tree.
+    Outdated(Task<raypick::Result<raypick::Mesh>>),
+}
+
+impl Build {
+    fn of(copy: MeshBuilder) -> Self {
+        Self::Running(AsyncComputeTaskPool::get().spawn(async { copy.build() }))
+    }
 }
 
 impl Trees {
@@ -71,11 +84,15 @@ impl Trees {
             AssetEvent::Removed { id } | AssetEvent::Unused { id } => (id, None),
             AssetEvent::LoadedWithDependencies { .. } => return None,
         };
-        self.builds.remove(&id);
-        match source {
-            Some(source) => self.sources.insert(id, source),
-            None => self.sources.remove(&id),
-        };
+        let (old, build) = (self.sources.remove(&id), self.builds.remove(&id));
+        let Some(mut source) = source else { return Some(id) };
+        if let Some(old) = old.filter(|old| old.is_thin && source.is_thin && matches!(source.tree, Tree::Unbuilt)) {
+            source.earlier = if let Tree::Built(tree) = old.tree { Some(tree) } else { old.earlier };
+            if let Some(Build::Running(task) | Build::Outdated(task)) = build {
+                self.builds.insert(id, Build::Outdated(task));
+            }
+        }
+        self.sources.insert(id, source);
         Some(id)
     }
 
@@ -89,12 +106,19 @@ impl Trees {
                     let Some(copy) = self.sources.get(&id).and_then(|source| source.copy(assets.get(id)?)) else {
                         return false;
                     };
-                    *build = Build::Running(AsyncComputeTaskPool::get().spawn(async { copy.build() }));
+                    *build = Build::of(copy);
                 }
                 Build::Due { in_frames } => *in_frames -= 1,
                 Build::Running(task) => {
                     if let Some((built, source)) = check_ready(task).zip(self.sources.get_mut(&id)) {
                         source.accept(id, built);
+                        ended.push(id);
+                        return false;
+                    }
+                }
+                Build::Outdated(task) => {
+                    if let Some((built, source)) = check_ready(task).zip(self.sources.get_mut(&id)) {
+                        source.earlier = built.ok().map(Arc::new);
                         ended.push(id);
                         return false;
                     }
@@ -110,7 +134,11 @@ impl Trees {
         let source = self.sources.get_mut(&id)?;
         match std::mem::replace(&mut source.tree, Tree::Absent) {
             Tree::Unbuilt => match assets.get(id).and_then(Primitives::of) {
-                Some(mesh) if (source.is_in_slab || source.is_thin) && mesh.count() > self.triangles_left => {
+                Some(_) if matches!(self.builds.get(&id), Some(Build::Outdated(_))) => source.tree = Tree::Unbuilt,
+                Some(mesh) if source.is_thin && mesh.count() > self.triangles_left => {
+                    self.builds.insert(id, Build::of(mesh.copy(source.with_attributes)));
+                }
+                Some(mesh) if source.is_in_slab && mesh.count() > self.triangles_left => {
                     self.builds.insert(id, Build::Due { in_frames: QUIET_FRAMES });
                 }
                 Some(mesh) => {
@@ -122,8 +150,8 @@ impl Trees {
             Tree::Copied(copy) => source.accept(id, copy.build()),
             settled => source.tree = settled,
         }
-        match &source.tree {
-            Tree::Built(mesh) => Some((Geometry::Tree(mesh.clone()), source.rig)),
+        match (&source.tree, &source.earlier) {
+            (Tree::Built(mesh), _) | (_, Some(mesh)) => Some((Geometry::Tree(mesh.clone()), source.rig)),
             _ => source.is_in_slab.then_some((Geometry::Slab(id), source.rig)),
         }
     }
@@ -165,7 +193,7 @@ impl Source {
             (true, false) => Tree::Copied(Box::new(primitives.copy(with_attributes))),
             (true, true) => Tree::Absent,
         };
-        Some(Self { tree, rig, is_drawn, is_thin, with_attributes, is_in_slab })
+        Some(Self { tree, earlier: None, rig, is_drawn, is_thin, with_attributes, is_in_slab })
     }
 
     fn copy(&self, mesh: &Mesh) -> Option<MeshBuilder> {
@@ -173,6 +201,7 @@ impl Source {
     }
 
     fn accept(&mut self, id: AssetId<Mesh>, built: raypick::Result<raypick::Mesh>) {
+        self.earlier = None;
         match built {
             Ok(mesh) => self.tree = Tree::Built(Arc::new(mesh)),
             Err(error) if self.is_in_slab => warn!("{id} can be picked only on the GPU: {error}"),

@@ -11,10 +11,11 @@ use raypick::{Closest, Filter, Hit, Overlap, Ray, Select, SelectMode, Selection,
 
 pub use scene::SharedCastScene;
 use scene::{CastScene, Sources};
-pub use settings::{CastSettings, CastVisibility};
+pub use settings::CastSettings;
 
 use crate::eligible::{Candidate, View};
-use crate::hits::MeshHit;
+use crate::hits::{MeshHit, narrow};
+use crate::settings::CastVisibility;
 
 /// After so many entities that the settings reject, asking them about all is quicker than going on one by one.
 const MOST_REJECTED: usize = 8;
@@ -23,6 +24,9 @@ const MOST_REJECTED: usize = 8;
 ///
 /// It sees meshes as the last frame left them, posed, and whether or not they are `Pickable`. It answers on the CPU, so it does
 /// not see one whose only copy is in Bevy's GPU buffers. A mesh that has no tree yet gets it during the call.
+///
+/// It reads every `GlobalTransform`, `Camera`, `RenderLayers`, `VisibilityRange`, `SkinnedMesh` and morph weight, and a mesh's
+/// `Pickable` and visibility. A system that changes one of those must hold it in a `ParamSet` with that query.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -40,7 +44,7 @@ const MOST_REJECTED: usize = 8;
 pub struct Raypick<'w, 's> {
     scene: Res<'w, SharedCastScene>,
     sources: Sources<'w, 's>,
-    candidates: Query<'w, 's, (Candidate, &'static InheritedVisibility)>,
+    candidates: Query<'w, 's, Candidate>,
     views: Query<'w, 's, View>,
 }
 
@@ -53,9 +57,10 @@ impl Raypick<'_, '_> {
         let ray = Ray::new(ray.origin, *ray.direction)?;
         let hits = {
             let CastScene { mirror, picker, .. } = &mut *self.scene(settings);
-            picker.pick(mirror.scene(), mirror.entities_along(ray, Filter::new()))?.value.hits
+            let hits = picker.pick(mirror.scene(), mirror.entities_along(ray, Filter::new()))?.value.hits;
+            Vec::from_iter(hits.iter().map(|hit| found(mirror.scene(), hit)))
         };
-        let mut hits: Vec<_> = hits.iter().map(found).filter(|&(entity, _)| self.sees(entity, settings)).collect();
+        let mut hits: Vec<_> = hits.into_iter().filter(|(entity, _)| self.sees(*entity, settings)).collect();
         hits.truncate(
             hits.iter().position(|&(entity, _)| (settings.early_exit_test)(entity)).map_or(usize::MAX, |last| last + 1),
         );
@@ -154,12 +159,8 @@ impl Raypick<'_, '_> {
     }
 
     fn sees(&self, entity: Entity, settings: &CastSettings) -> bool {
-        let is_visible = self.candidates.get(entity).is_ok_and(|(candidate, inherited)| match settings.visibility {
-            CastVisibility::Any => true,
-            CastVisibility::Visible => inherited.get(),
-            CastVisibility::VisibleInView => candidate.visibility.get(),
-        });
-        is_visible && (settings.filter)(entity)
+        self.candidates.get(entity).is_ok_and(|candidate| candidate.is(settings.visibility))
+            && (settings.filter)(entity)
     }
 
     /// Has a filter ignore every entity that fails a test.
@@ -174,15 +175,15 @@ impl Raypick<'_, '_> {
         ask: impl Fn(Filter) -> Q,
         settings: &CastSettings,
     ) -> Result<Option<(Entity, MeshHit)>> {
-        let mut filter = Filter::new();
+        let (mut filter, found) = (Filter::new(), |hit| found(self.scene(settings).mirror.scene(), &hit));
         for _ in 0..MOST_REJECTED {
             match self.pick(ask(filter.clone()), settings)? {
                 Some(hit) if !self.sees(Entity::from_bits(hit.tag), settings) => filter = filter.ignore([hit.target]),
-                hit => return Ok(hit.as_ref().map(found)),
+                hit => return Ok(hit.map(found)),
             }
         }
         let filter = self.keeping(filter, settings, |entity| self.sees(entity, settings));
-        Ok(self.pick(ask(filter), settings)?.as_ref().map(found))
+        Ok(self.pick(ask(filter), settings)?.map(found))
     }
 
     fn overlap(&self, query: Overlap, settings: &CastSettings) -> Result<Vec<Entity>> {
@@ -198,7 +199,7 @@ impl Raypick<'_, '_> {
     ) -> Result<Vec<Entity>> {
         let view = self.views.get(camera)?;
         let region = region(&view.lens()?)?.mode(mode).with_marks(true);
-        let shows = |entity| self.candidates.get(entity).is_ok_and(|(candidate, _)| view.shows(&candidate));
+        let shows = |entity| self.candidates.get(entity).is_ok_and(|candidate| view.shows(&candidate));
         // Only what is visible depends on sides.
         let sides = self.scene(settings).mirror.culling(Filter::new());
         let filter = if mode == SelectMode::Visible { sides } else { Filter::new() };
@@ -207,8 +208,10 @@ impl Raypick<'_, '_> {
     }
 }
 
-fn found(hit: &Hit) -> (Entity, MeshHit) {
-    (Entity::from_bits(hit.tag), MeshHit::of(hit))
+fn found(scene: &raypick::Scene, hit: &Hit) -> (Entity, MeshHit) {
+    let corners = hit.primitive.barycentrics().and_then(|_| scene.corners(hit.target, hit.primitive.index()).ok());
+    let triangle = corners.and_then(|corners| <[_; 3]>::try_from(corners.positions()).ok()).map(|all| all.map(narrow));
+    (Entity::from_bits(hit.tag), MeshHit { triangle, ..MeshHit::of(hit) })
 }
 
 fn entities_of(selection: Selection) -> impl Iterator<Item = Entity> {

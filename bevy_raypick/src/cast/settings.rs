@@ -2,18 +2,7 @@
 
 use bevy::prelude::*;
 
-/// Which entities a cast sees, by their visibility.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum CastVisibility {
-    /// Hidden ones too.
-    Any,
-    /// Those that are not hidden, whether or not a camera sees them.
-    Visible,
-    /// Those that some camera or light sees.
-    #[default]
-    VisibleInView,
-}
+use crate::settings::CastVisibility;
 
 /// What a [`Raypick`](super::Raypick) sees. Its methods and defaults are those of Bevy's `MeshRayCastSettings`.
 #[derive(Clone, Copy)]

@@ -22,6 +22,20 @@ fn under(stage: &mut Stage, x: f32, settings: CastSettings) -> Vec<Entity> {
 }
 
 #[test]
+fn a_hit_has_the_corners_that_its_barycentrics_weigh() {
+    let mut stage = Stage::new();
+    stage.spawn(square(SHARED), vec3(2.0, 0.0, -1.0));
+    stage.frame();
+    let usual = CastSettings::default();
+    let (_, along) = ask(&mut stage, |raypick| raypick.cast_ray(down(2.1), &usual))[0];
+    let (_, closest) = ask(&mut stage, |raypick| raypick.closest_point(down(2.1).origin, 9.0, &usual)).unwrap();
+    for hit in [along, closest] {
+        let (PrimitiveHit::Triangle(place), Some([a, b, c])) = (hit.primitive, hit.triangle) else { panic!("{hit:?}") };
+        assert!((Mat3::from_cols(a, b, c) * place.barycentrics).abs_diff_eq(vec3(2.1, 0.25, -1.0), 1e-5), "{hit:?}");
+    }
+}
+
+#[test]
 fn a_ray_heeds_its_filter_its_early_exit_visibility_and_sides() {
     let mut stage = Stage::new();
     let [hidden, front, middle, back] = [0, 1, 2, 3].map(|i| stage.spawn(square(SHARED), Vec3::NEG_Z * i as f32));

@@ -66,6 +66,56 @@ fn lines_and_points_are_picked_within_a_tolerance_unless_they_are_hidden() {
     assert_eq!(stage.hits()[0].1.extra_as::<PointHit>().unwrap().index, 1);
 }
 
+#[test]
+fn a_large_cloud_that_is_edited_in_every_frame_is_picked_throughout() {
+    let mut stage = Stage::new();
+    stage.world().resource_mut::<RaypickSettings>().line_tolerance = Some(4.0);
+    // One point stays at the origin, and the others are at `x`.
+    let cloud = |x: f32| {
+        let points = (0..9000).map(|index| if index == 0 { Vec3::ZERO } else { vec3(x, index as f32 * 1e-4, 0.0) });
+        Mesh::new(PrimitiveTopology::PointList, SHARED)
+            .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, Vec::from_iter(points))
+    };
+    let mesh = stage.add(cloud(1.0));
+    let entity = stage.world().spawn(Mesh3d(mesh.clone())).id();
+    let frames_until_hovered = |stage: &mut Stage, at: Vec3, x: f32| {
+        stage.move_mouse(stage.pixel(at));
+        (0..3000).position(|_| {
+            stage.replace(&mesh, cloud(x));
+            stage.frame();
+            stage.hovered() == [entity]
+        })
+    };
+    stage.frame();
+    assert!(frames_until_hovered(&mut stage, Vec3::ZERO, 1.0).is_some());
+    assert!((0..20).all(|_| frames_until_hovered(&mut stage, Vec3::ZERO, 1.0) == Some(0)));
+    assert!(frames_until_hovered(&mut stage, vec3(2.0, 0.5, 0.0), 2.0).is_some());
+}
+
+#[cfg(feature = "mesh_picking")]
+#[test]
+fn hidden_entities_and_lone_stand_ins_are_picked_if_bevys_settings_say_so() {
+    use bevy::picking::mesh_picking::ray_cast::{RayCastVisibility, SimplifiedMesh};
+    let mut stage = Stage::with(DefaultPlugins.build().add(bevy_raypick::RaypickMeshPickingPlugin), |_| {});
+    let [kept, gone] = [(SHARED, 0.0), (RENDER_ONLY, 2.0)].map(|(usage, x)| stage.spawn(square(usage), Vec3::X * x));
+    [kept, gone].into_iter().for_each(|entity| stage.set(entity, Visibility::Hidden));
+    let mesh = stage.add(square(SHARED));
+    let lone =
+        stage.world().spawn((SimplifiedMesh(mesh), Transform::from_xyz(-2.0, 0.0, 0.0), Visibility::Visible)).id();
+    let cases = [
+        (RayCastVisibility::Any, vec![kept, gone, lone]),
+        (RayCastVisibility::Visible, vec![lone]),
+        (RayCastVisibility::VisibleInView, vec![lone]),
+    ];
+    for (visibility, expected) in cases {
+        stage.world().resource_mut::<MeshPickingSettings>().ray_cast_visibility = visibility;
+        assert_eq!([0.0, 2.0, -2.0].map(|x| stage.hover(vec3(x, 0.1, 0.0))).concat(), expected);
+    }
+    stage.world().resource_mut::<MeshPickingSettings>().ray_cast_visibility = RayCastVisibility::Any;
+    stage.unset::<SimplifiedMesh>(lone);
+    assert_eq!(stage.hover(vec3(-2.0, 0.1, 0.0)), []);
+}
+
 #[cfg(feature = "mesh_picking")]
 #[test]
 fn bevys_own_components_are_honoured_on_request() {
@@ -95,7 +145,10 @@ fn bevys_own_components_are_honoured_on_request() {
 #[test]
 fn a_materials_mask_and_cull_mode_are_followed_on_request() {
     use bevy::render::render_resource::{Extent3d, Face, TextureDimension, TextureFormat};
-    let mut stage = Stage::with(DefaultPlugins.build().add(bevy_raypick::RaypickMaterialsPlugin), |_| {});
+    let plugins = DefaultPlugins.build().add(bevy_raypick::RaypickMaterialsPlugin);
+    #[cfg(feature = "mesh_picking")]
+    let plugins = plugins.add(bevy_raypick::RaypickMeshPickingPlugin);
+    let mut stage = Stage::with(plugins, |_| {});
     let (left, right) = (Vec3::X * -0.3, Vec3::X * 0.3);
     for usage in USAGES {
         // Its left half is clear. It has left the main world by the time that a material uses it.
@@ -122,6 +175,14 @@ fn a_materials_mask_and_cull_mode_are_followed_on_request() {
         assert_eq!([left, right].map(|at| stage.hover(at)), [vec![], vec![leaf]], "{usage:?}");
         edit(&mut stage, |material| material.uv_transform = StandardMaterial::FLIP_HORIZONTAL);
         assert_eq!([left, right].map(|at| stage.hover(at)), [vec![leaf], vec![]], "{usage:?}");
+        #[cfg(feature = "mesh_picking")]
+        {
+            use bevy::picking::mesh_picking::ray_cast::SimplifiedMesh;
+            let stand_in = SimplifiedMesh(stage.add(square(usage)));
+            stage.set(leaf, stand_in);
+            assert_eq!(stage.hover(right), [leaf], "{usage:?}: a stand-in takes no mask");
+            stage.unset::<SimplifiedMesh>(leaf);
+        }
         edit(&mut stage, |material| material.base_color.set_alpha(0.4));
         assert_eq!(stage.hover(left), [], "{usage:?}");
 
@@ -130,6 +191,10 @@ fn a_materials_mask_and_cull_mode_are_followed_on_request() {
         edit(&mut stage, |material| *material = StandardMaterial { cull_mode: Some(Face::Front), ..default() });
         assert_eq!(stage.hover(Vec3::ZERO), [leaf], "{usage:?}");
         assert_eq!(stage.hits()[0].1.position.unwrap().z, -1.0, "{usage:?}");
+        // Bevy culls by the winding on the screen, so this is how its glTF loader draws the outside of a mirrored node.
+        stage.set(leaf, Transform::from_scale(vec3(-1.0, 1.0, 1.0)));
+        assert_eq!(stage.hover(Vec3::ZERO), [leaf], "{usage:?}");
+        assert_eq!(stage.hits()[0].1.position.unwrap().z, 1.0, "{usage:?}");
         stage.world().despawn(leaf);
     }
 }
