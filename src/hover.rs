@@ -54,6 +54,8 @@ pub(crate) struct HoverState<Q: Query> {
     error: Option<Error>,
     /// The targets, with their tags, that `events` has reported as entered.
     entered: BTreeMap<Target, u64>,
+    /// Whether `latest` has changed since then.
+    has_news: bool,
 }
 
 impl<Q: Query> Clone for Hover<Q> {
@@ -80,6 +82,7 @@ impl<Q: Query> Hover<Q> {
             latest: None,
             error: None,
             entered: BTreeMap::new(),
+            has_news: false,
         })))
     }
 
@@ -95,7 +98,7 @@ impl<Q: Query> Hover<Q> {
     pub fn clear(&self) {
         let mut state = lock(&self.0);
         (state.query, state.latest, state.error) = (None, None, None);
-        state.shown_round = state.last_round;
+        (state.shown_round, state.has_news) = (state.last_round, true);
     }
 
     /// The newest answer so far. It carries its own query, which may be older than the one that is set.
@@ -117,6 +120,9 @@ impl<Q: Query> Hover<Q> {
     /// What has changed between the last call and the latest answer: leaves first, then enters.
     pub fn events(&self) -> Vec<HoverEvent> {
         let mut state = lock(&self.0);
+        if !std::mem::take(&mut state.has_news) {
+            return Vec::new();
+        }
         let now: BTreeMap<Target, u64> = state.latest.iter().flat_map(|answer| answer.value.targets()).collect();
         let before = std::mem::replace(&mut state.entered, now);
         let left = before.iter().filter(|(target, _)| !state.entered.contains_key(target));
@@ -165,7 +171,7 @@ impl<Q: Query> HoverState<Q> {
             Err(error) => (self.latest, self.error) = (None, Some(error)),
             Ok(answer) => (self.latest, self.error) = (Some(Arc::new(answer)), None),
         }
-        self.shown_round = round;
+        (self.shown_round, self.has_news) = (round, true);
     }
 
     pub fn ask_again(&mut self) {

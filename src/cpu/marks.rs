@@ -20,8 +20,9 @@ pub(super) fn pick_drawn(view: View<'_>, cone: &Cone, prefer: Prefer, stats: &mu
         return front.first(&at_cursor.surfaces).map(|front| at_cursor.hit(front));
     }
     let (mut tolerance, pixels) = (Tolerance::new(cone, prefer), Pixels::of_tolerance(cone));
-    front.first(&at_cursor.surfaces).into_iter().for_each(|front| tolerance.keep(&at_cursor, front));
-    for pixel in (!tolerance.is_settled()).then(|| pixels.outwards().skip(1)).into_iter().flatten() {
+    let first = front.first(&at_cursor.surfaces).filter(|_| prefer != Prefer::Frontmost);
+    first.into_iter().for_each(|first| tolerance.keep(&at_cursor, first));
+    for pixel in (!tolerance.is_settled()).then(|| pixels.outwards()).into_iter().flatten() {
         paint(view, &PixelRule::new(&cone.frustum, pixel), &mut tolerance, stats);
         if tolerance.is_settled() {
             break;

@@ -14,8 +14,12 @@ use crate::rules::Placed;
 use crate::stats::Stats;
 use crate::sync::lock;
 
-/// What each probe adds to the frame's allowance when its readback comes, so that small queries never wait for large ones.
-const PROBE_ALLOWANCE: i64 = 150_000;
+/// What each request adds to the frame's allowance when its readback comes, so that small queries never wait for large ones.
+const REQUEST_ALLOWANCE: i64 = 150_000;
+
+/// What each of its probes adds, and each ray of a batch. The budgets bound their numbers.
+const PROBE_ALLOWANCE: i64 = 5000;
+const RAY_ALLOWANCE: i64 = 300;
 
 /// The words of records that are decoded in one step.
 const WORDS_A_STEP: u32 = 6144;
@@ -26,7 +30,7 @@ pub(crate) struct Completion {
     pub encode: Encode,
     /// From when the results are checked until all records are decoded.
     readback: Option<Readback>,
-    /// What is left of the allowance that its probes bring.
+    /// What is left of the allowance that its requests bring.
     allowance: i64,
     /// What the drop hands on.
     outcomes: Outcomes,
@@ -36,9 +40,10 @@ impl Completion {
     pub fn begin(shared: &Arc<Mutex<Shared>>, encode: Encode, requests: Vec<Admitted>) -> Self {
         let mut state = lock(shared);
         state.in_flight.begin(&encode);
+        let allowance = REQUEST_ALLOWANCE * requests.len() as i64
+            + PROBE_ALLOWANCE * i64::from(encode.layout.fixed.probes)
+            + RAY_ALLOWANCE * i64::from(encode.layout.fixed.rays);
         state.requests.sent.insert(encode.sequence, requests);
-        let probes = i64::from(encode.layout.fixed.probes.max(1));
-        let allowance = if encode.track == Track::Batch { i64::MAX / 2 } else { PROBE_ALLOWANCE * probes };
         Self { shared: Arc::clone(shared), encode, readback: None, allowance, outcomes: Outcomes::default() }
     }
 
@@ -80,12 +85,14 @@ impl Completion {
             (std::mem::take(allowance), own.is_some_and(|own| own.iter().any(|(request, _)| !request.is_cancelled())))
         };
         let mut allowance = of_frame.max(0) + std::mem::take(&mut self.allowance);
-        // A ray's records must be decoded together.
-        let step = if self.encode.track == Track::Batch { u32::MAX } else { WORDS_A_STEP };
+        // A ray's records must be decoded together, so the ray budget is all that bounds that.
+        let is_batch = self.encode.track == Track::Batch;
+        let step = if is_batch { u32::MAX } else { WORDS_A_STEP };
         while is_wanted && allowance > 0 && !readback.unread.is_empty() {
             let Range { start, end } = readback.unread;
             read(start..end.min(start.saturating_add(step)), &mut |words| {
-                allowance -= readback.decode(&self.encode.scene, words)
+                let cost = readback.decode(&self.encode.scene, words);
+                allowance -= if is_batch { 0 } else { cost };
             })?;
         }
         if is_wanted && !readback.unread.is_empty() {
@@ -124,7 +131,7 @@ impl Completion {
         for (mut request, probes) in self.take_requests() {
             request.receive(probes.map(|probe| readback.take_reply(probe)).collect(), &self.encode);
             // Even after one that used up all, the others get enough for a small query.
-            let mut own = (*allowance).max(if self.encode.track.is_quick() { PROBE_ALLOWANCE } else { 0 });
+            let mut own = (*allowance).max(if self.encode.track.is_quick() { REQUEST_ALLOWANCE } else { 0 });
             let given = own;
             self.outcomes.judge(request, &mut own);
             *allowance -= given - own;

@@ -177,9 +177,10 @@ impl Ball {
         let Some((mask, uvs)) = subject.masked(element.index).filter(|_| !self.is_overlap) else {
             return Some(contact);
         };
-        let Some(all) = Cells::under(mask, uvs).filter(|_| self.radius > 0.0) else {
+        if self.radius == 0.0 {
             return subject.is_solid(element.index, contact.corner.spot).then_some(contact);
-        };
+        }
+        let Some(all) = Cells::under(mask, uvs) else { return Some(contact) };
         let (mut waiting, mut best) = (vec![(contact, all)], None::<Contact>);
         while let Some((contact, cells)) = waiting.pop() {
             if best.is_some_and(|best| best.reach() <= contact.reach()) || !cells.has_solid() {

@@ -55,10 +55,12 @@ pub(super) fn pick(subjects: &[Subject], query: &Drawn) -> Option<Hit> {
     let Around { camera, cursor, radius, filter, .. } = &query.around;
     let (ray, step) = (camera.ray_through(*cursor), (radius / 64.0).max(1.0));
     let frame = Frame::new(subjects, (camera, filter, ray), |_| true);
-    let mut steps: Vec<(i32, i32)> = (-64..=64).flat_map(|y| (-64..=64).map(move |x| (x, y))).collect();
-    steps.retain(|&(x, y)| camera.viewport.contains(*cursor) && f64::from(x * x + y * y).sqrt() * step <= *radius);
-    steps.sort_by_key(|&(x, y)| x * x + y * y);
-    let pixels = steps.into_iter().map(|(x, y)| cursor + DVec2::new(x.into(), y.into()) * step);
+    let steps = (-65..=65).flat_map(|y| (-65..=65).map(move |x| DVec2::new(x.into(), y.into())));
+    let mut centres: Vec<DVec2> = steps.map(|steps| cursor.floor() + 0.5 + steps * step).collect();
+    centres.retain(|centre| *radius >= 1.0 && centre.distance(*cursor) <= *radius);
+    centres.sort_by_key(|centre| ((centre - cursor) * 1024.0).length_squared().round() as u64);
+    let own = (*radius < 1.0 || query.prefer != Prefer::Frontmost).then_some(*cursor);
+    let pixels = own.into_iter().chain(centres).filter(|_| camera.viewport.contains(*cursor));
     let pixels = pixels.filter(|&pixel| camera.viewport.contains(pixel));
     let seen: Vec<(DVec2, Found)> = pixels.filter_map(|pixel| Some((pixel, frame.front_at(pixel)?))).collect();
 

@@ -6,8 +6,8 @@ use super::clip::{Corner, HalfSpace, Polygon};
 use super::surface;
 use crate::scene::{Mask, Sampling, Wrap};
 
-/// In cells: how far a triangle must reach into one, and how far a cut stays within one.
-const LEAST_OVERLAP: f64 = 1.0 / 256.0;
+/// In cells: the widest sliver that is put down to the rounding of UVs, and how far a cut stays within one.
+const MOST_SLIVER: f64 = 1.0 / 256.0;
 const INSET: f64 = 1e-7;
 
 /// Some of the cells under a triangle. All places count in cells.
@@ -23,10 +23,11 @@ pub(super) struct Cells<'m> {
 impl<'m> Cells<'m> {
     /// `None` if they lie too far out to be told apart.
     pub fn under(mask: &'m Mask, uvs: [DVec2; 3]) -> Option<Self> {
-        let corners @ [a, b, c] =
-            uvs.map(|uv| (surface::in_texels(mask, uv) - origin(mask)) * f64::from(mask.cells_a_texel()));
-        let min = (a.min(b).min(c) + LEAST_OVERLAP).floor();
-        let all = [min, (a.max(b).max(c) - LEAST_OVERLAP).floor().max(min) + 1.0];
+        let corners @ [a, b, c] = uvs.map(|uv| (surface::in_texels(mask, uv) - origin(mask)) * per_texel(mask));
+        let (min, max) = (a.min(b).min(c), a.max(b).max(c));
+        let rounding = 4.0 * f64::from(f32::EPSILON) * min.abs().max(max.abs());
+        let sliver = rounding.min(DVec2::splat(MOST_SLIVER)).min((max - min) / 1024.0);
+        let all = [(min + sliver).floor(), (max - sliver).floor() + 1.0];
         let is_near = corners.iter().all(|corner| corner.is_finite() && corner.abs().max_element() <= 1e15);
         is_near.then_some(Self { mask, corners, all, own: all })
     }
@@ -51,7 +52,7 @@ impl<'m> Cells<'m> {
     /// Alpha is even in a texel, or else linear along each axis from one centre to the next. So it is greatest at a centre,
     /// at a corner, or where a row or a column of centres meets a side.
     pub fn has_solid(&self) -> bool {
-        let [min, max] = self.own.map(|corner| corner / f64::from(self.mask.cells_a_texel()) + origin(self.mask));
+        let [min, max] = self.own.map(|corner| corner / per_texel(self.mask) + origin(self.mask));
         let places = |axis: usize| {
             let (size, ends) = (f64::from(self.mask.size[axis]), [min[axis], max[axis]]);
             let start = if self.mask.wrap[axis] == Wrap::ClampToEdge { ends[0].max(-1.0) } else { ends[0] };
@@ -76,6 +77,10 @@ impl<'m> Cells<'m> {
         let corners = spots.iter().map(|&spot| Corner { position: self.place_of(spot).extend(0.0), spot }).collect();
         Polygon { corners, error: 0.0 }.cut(&sides).corners.iter().map(|corner| corner.spot).collect()
     }
+}
+
+fn per_texel(mask: &Mask) -> DVec2 {
+    mask.cells_a_texel().map(f64::from).into()
 }
 
 /// Where the cells start, in texels.

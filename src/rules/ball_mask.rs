@@ -12,8 +12,8 @@ use super::candidate::Candidate;
 use super::clip::Polygon;
 use crate::scene::Cells;
 
-/// A triangle that reaches less far into a cell than this share of it does so by the rounding of its UVs.
-const LEAST_OVERLAP: f64 = 1.0 / 256.0;
+/// The most of a cell that the rounding of f32 UVs is taken to have given a triangle.
+const MOST_SLIVER: f64 = 1.0 / 256.0;
 
 /// Halves stand this share of a cell apart, so that a point on a rim lies on the solid side.
 const SEAM: f64 = 1e-7;
@@ -41,12 +41,16 @@ impl BallRule {
         let [a, b, c] = uvs.map(|uv| mask.in_cells(uv));
         let axes = [DVec3::new(a.x, b.x, c.x), DVec3::new(a.y, b.y, c.y)];
         // A ball of no size is a ray, and needs no cells.
-        if self.ball.radius == 0.0 || !axes.iter().all(|axis| axis.abs().cmple(DVec3::splat(MOST_CELL)).all()) {
+        if self.ball.radius == 0.0 {
             return candidate.is_solid_at(touch.spot, &self.filter).then_some(touch);
         }
+        if !axes.iter().all(|axis| axis.abs().cmple(DVec3::splat(MOST_CELL)).all()) {
+            return Some(touch);
+        }
         let all: Cells = axes.map(|axis| {
-            let first = (axis.min_element() + LEAST_OVERLAP).floor() as i64;
-            [first, ((axis.max_element() - LEAST_OVERLAP).floor() as i64).max(first)]
+            let (min, max) = (axis.min_element(), axis.max_element());
+            let sliver = (4.0 * f64::from(f32::EPSILON) * max.max(-min)).min(MOST_SLIVER).min((max - min) / 1024.0);
+            [min + sliver, max - sliver].map(|end| end.floor() as i64)
         });
         let mut leads = BinaryHeap::new();
         let mut next = mask.may_be_solid_in(all).then(|| Lead(touch, (piece.clone(), all)));

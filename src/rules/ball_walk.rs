@@ -48,8 +48,9 @@ impl BallRule {
                     stats.primitives_tested += WIDTH as u64;
                     let mut left = Left::new(&culler.leaf(shape, leaf, culler.limit(first.horizon)));
                     while let Some(lane) = left.take_within(culler.limit(first.horizon)).filter(|_| taken <= steps) {
-                        let candidate = Candidate::at(placed, shape, leaf * WIDTH + lane);
-                        candidate.iter().for_each(|own| first.test(self, own, &mut taken));
+                        let (candidate, mut pieces) = (Candidate::at(placed, shape, leaf * WIDTH + lane), 0);
+                        candidate.iter().for_each(|own| first.test(self, own, &mut pieces));
+                        (taken, stats.primitives_tested) = (taken + pieces, stats.primitives_tested + pieces as u64);
                     }
                     None
                 }

@@ -90,6 +90,12 @@ impl<'a> Placed<'a> {
         self.mesh.mesh.owned().filter(|_| !self.object.is_deformed()).map(|mesh| &mesh.shape)
     }
 
+    /// Whether it has the same primitives as at another revision, wherever they have moved.
+    #[cfg(gpu)]
+    pub fn has_primitives_of(&self, other: &Placed<'_>) -> bool {
+        (self.id, self.object.mesh, self.mesh.replaced_at) == (other.id, other.object.mesh, other.mesh.replaced_at)
+    }
+
     /// What finding a ball's touch of one of its primitives costs.
     pub fn nanoseconds_to_touch(&self) -> usize {
         if self.kind() == Kind::Sphere { 5000 } else { 150 }

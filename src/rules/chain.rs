@@ -113,8 +113,9 @@ impl<'c, 'a> Chains<'c, 'a> {
     /// Each piece is held against the first and not against the last, so that a finely divided curve does not pass for a line.
     pub async fn follow(&mut self, primitive: Accepted<'_, 'a>, trace: Trace) -> Result<Option<Chain>, Need> {
         let (eye, section) = (self.cone.frustum.camera.eye, trace.section());
-        let Some(piece) = Piece::of(self.cone, primitive.candidate, trace) else { return Ok(None) };
-        self.neighbours.require(primitive.candidate, Tube(piece.points.map(|point| point + eye)))?;
+        let Some(seen) = Piece::of(self.cone, primitive.candidate, trace) else { return Ok(None) };
+        let own = self.neighbours.own(primitive.candidate, Tube(seen.points.map(|point| point + eye)))?;
+        let piece = Piece::of(self.cone, &own, trace).unwrap_or(seen);
         let mut ends = piece.points;
         for (end, reached) in ends.iter_mut().enumerate() {
             let direction = (piece.points[end] - piece.points[1 - end]).normalize();
@@ -127,7 +128,8 @@ impl<'c, 'a> Chains<'c, 'a> {
                 let key = (primitive.target, section, joint);
                 if !self.known.contains_key(&key) {
                     let tube = Tube([piece.points[1 - end] + eye, *reached + eye]);
-                    let pieces = self.pieces_from(primitive, section, joint, tube).await?;
+                    let pieces =
+                        self.pieces_from(Accepted { candidate: &own, ..primitive }, section, joint, tube).await?;
                     self.known.insert(key, pieces);
                 }
                 let longer = |a: &&Piece, b: &&Piece| a.step().length_squared().total_cmp(&b.step().length_squared());
@@ -136,7 +138,12 @@ impl<'c, 'a> Chains<'c, 'a> {
                 self.pace.spend(60 + 15 * self.known[&key].len()).await;
             }
         }
-        Ok(Some(Chain { ends: within_sections(self.cone, primitive.candidate, trace, ends), piece }))
+        // An edge that was followed in a later frame goes back with its piece to where the snap saw that.
+        if piece.points != seen.points {
+            let along = |end: DVec3| (end - piece.points[0]).dot(piece.step()) / piece.step().length_squared();
+            ends = ends.map(|end| seen.points[0] + seen.step() * along(end));
+        }
+        Ok(Some(Chain { ends: within_sections(self.cone, primitive.candidate, trace, ends), piece: seen }))
     }
 
     async fn pieces_from(

@@ -68,6 +68,12 @@ impl Cone {
         self.frustum.sections[..self.own_sections].iter().enumerate()
     }
 
+    /// Whether it may snap to the line that a section cuts.
+    #[cfg(gpu)]
+    pub fn takes_cuts(&self) -> bool {
+        self.own_sections > 0 && self.takes(SnapKind::Section)
+    }
+
     pub fn is_snap(&self) -> bool {
         self.crease_angle.is_some()
     }

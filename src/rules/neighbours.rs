@@ -1,7 +1,7 @@
 //! Finds the primitives at a vertex anywhere in an object, for following an edge far from the cursor.
 //!
 //! The CPU's own tree serves where there is one. Of any other object, the GPU picker fetches what lies in thin tubes round
-//! the edges' lines or, if those have moved meanwhile, all of it. That then takes the place of what was gathered of it.
+//! the edges' lines or, if those have moved meanwhile, all of it.
 
 use glam::{DVec3, Vec3};
 
@@ -100,17 +100,21 @@ pub(crate) struct Neighbours<'c, 'a> {
 }
 
 impl<'c, 'a> Neighbours<'c, 'a> {
-    /// Fails unless a candidate still stands among its neighbours, which may be of a later frame. `tube` runs along its edge.
-    pub(super) fn require(&self, candidate: &Candidate<'a>, tube: Tube) -> Result<(), Need> {
+    /// A candidate as it stands among its neighbours, which may be of a later frame. `tube` runs along its edge.
+    pub(super) fn own(&self, candidate: &Candidate<'a>, tube: Tube) -> Result<Candidate<'a>, Need> {
         let placed = &candidate.placed;
         if (self.shape_of)(placed).is_some() {
-            return Ok(());
+            return Ok(*candidate);
         }
         let fetched = self.fetched_at(placed, &tube.0, tube)?;
         let own = fetched.find(&fetched.by_primitive, candidate.primitive).next();
         let has_stayed =
             own.is_some_and(|own| (own.corners, own.placed.transform) == (candidate.corners, placed.transform));
-        if has_stayed || fetched.tubes.is_empty() { Ok(()) } else { Err(Need { object: fetched.object, tube: None }) }
+        if has_stayed || fetched.tubes.is_empty() {
+            Ok(own.unwrap_or(*candidate))
+        } else {
+            Err(Need { object: fetched.object, tube: None })
+        }
     }
 
     /// Primitives with a corner: at least all that reach the end of `tube`.

@@ -22,6 +22,14 @@ const TOLERANCE_STEPS: f64 = 64.0;
 /// More pixels than rounding moves the side of a footprint.
 const SIDE_MARGIN: f64 = 1e-3;
 
+/// A pixel's squared distance from the cursor in 1024ths of a pixel, so that rounding breaks no tie, and then its y and x.
+pub(super) type Nearness = (u64, i64, i64);
+
+pub(super) fn nearness_of(offset: DVec2) -> Nearness {
+    let offset = offset * 1024.0;
+    (offset.length_squared().round() as u64, offset.y.round() as i64, offset.x.round() as i64)
+}
+
 /// Keeps what a query needs of the frontmost thing at each pixel, in any order.
 pub(crate) trait Picture: Send {
     type Output;
@@ -41,25 +49,37 @@ pub(crate) struct Pixels {
     columns: usize,
     rows: usize,
     lasso: Option<Outline>,
-    /// From the origin.
+    /// Only those within a radius of a centre count.
+    centre: DVec2,
     radius: f64,
 }
 
 impl Pixels {
     /// The centres of a region's pixels.
     pub fn of_region(region: &Region) -> Self {
-        Self { lasso: region.outline.clone(), ..Self::new(&region.frustum, DVec2::splat(0.5), 1.0, f64::INFINITY) }
+        Self { lasso: region.outline.clone(), ..Self::new(&region.frustum, DVec2::splat(0.5), 1.0) }
     }
 
     pub fn of_tolerance(cone: &Cone) -> Self {
-        Self::new(&cone.frustum, cone.cursor, (cone.radius / TOLERANCE_STEPS).max(1.0), cone.radius)
+        let grid = Self::new(&cone.frustum, cone.cursor.floor() + 0.5, (cone.radius / TOLERANCE_STEPS).max(1.0));
+        Self { centre: cone.cursor, radius: cone.radius, ..grid }
     }
 
-    fn new(frustum: &Frustum, origin: DVec2, step: f64, radius: f64) -> Self {
+    fn new(frustum: &Frustum, origin: DVec2, step: f64) -> Self {
         let first = ((frustum.min - origin) / step).ceil();
         let [columns, rows] =
             (((frustum.max - origin) / step).floor() - first + 1.0).to_array().map(|count| count as usize);
-        Self { frustum: frustum.clone(), origin, step, first, columns, rows, lasso: None, radius }
+        Self {
+            frustum: frustum.clone(),
+            origin,
+            step,
+            first,
+            columns,
+            rows,
+            lasso: None,
+            centre: origin,
+            radius: f64::INFINITY,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -74,9 +94,8 @@ impl Pixels {
     /// `None` for one that does not count.
     #[inline]
     pub fn get(&self, index: usize) -> Option<DVec2> {
-        let steps = self.steps(index);
-        let pixel = self.origin + steps * self.step;
-        let is_within = steps.length() * self.step <= self.radius && self.frustum.camera.viewport.contains(pixel);
+        let pixel = self.origin + self.steps(index) * self.step;
+        let is_within = pixel.distance(self.centre) <= self.radius && self.frustum.camera.viewport.contains(pixel);
         (is_within && self.lasso.as_ref().is_none_or(|lasso| lasso.contains(pixel))).then_some(pixel)
     }
 
@@ -85,11 +104,11 @@ impl Pixels {
         self.get(index).map(|pixel| self.frustum.camera.ray_through(pixel))
     }
 
-    /// All of them, from the origin outwards.
+    /// All of them, from the centre outwards.
     pub fn outwards(&self) -> impl Iterator<Item = DVec2> {
-        let mut indices: Vec<usize> = (0..self.count()).collect();
-        indices.sort_by_cached_key(|&index| self.steps(index).length_squared() as u64);
-        indices.into_iter().filter_map(|index| self.get(index))
+        let mut pixels: Vec<DVec2> = (0..self.count()).filter_map(|index| self.get(index)).collect();
+        pixels.sort_by_cached_key(|&pixel| nearness_of(pixel - self.centre));
+        pixels.into_iter()
     }
 }
 

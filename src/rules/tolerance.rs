@@ -9,13 +9,10 @@ use glam::DVec2;
 use super::cone::Cone;
 use super::order::CandidateContact;
 use super::pixel::PixelRule;
-use super::pixels::Picture;
+use super::pixels::{Nearness, Picture, nearness_of};
 use crate::hit::Hit;
 use crate::id::Target;
 use crate::query::Prefer;
-
-/// A pixel's squared distance from the cursor in 1024ths of a pixel, so that rounding breaks no tie, and then its y and x.
-type Nearness = (u64, i64, i64);
 
 /// How one target, or one point or line, is seen.
 struct Sighting {
@@ -50,8 +47,7 @@ impl Picture for Tolerance {
 
     fn keep(&mut self, rule: &PixelRule<'_>, front @ (candidate, contact): &CandidateContact<'_>) {
         let (cone, placed) = (&self.cone, &candidate.placed);
-        let offset = (rule.pixel - cone.cursor) * 1024.0;
-        let nearness = (offset.length_squared().round() as u64, offset.y.round() as i64, offset.x.round() as i64);
+        let (offset, nearness) = (rule.pixel - cone.cursor, nearness_of(rule.pixel - cone.cursor));
         let depth = (rule.depth_at(contact.distance).max(0.0) as f32).to_bits();
         let frontness = (Reverse(placed.object.level()), depth, Reverse(placed.object.draw_order()));
         let hit = || {

@@ -44,7 +44,7 @@ impl Deref for Scene {
 impl Scene {
     /// An empty scene.
     pub fn new() -> Self {
-        let (objects, meshes, displacers, [object_count, mesh_count, thin_meshes, sized, ordered, on_top]) =
+        let (objects, meshes, displacers, [object_count, mesh_count, thin_meshes, sized, masked, ordered, on_top]) =
             Default::default();
         let scene = fresh_number();
         let now = Snapshot {
@@ -57,6 +57,7 @@ impl Scene {
             mesh_count,
             thin_meshes,
             sized,
+            masked,
             ordered,
             on_top,
             displacers,
@@ -83,8 +84,14 @@ impl Scene {
         let (generation, shaped_at) = (fresh_number(), self.next_revision());
         let hidden_parts = SharedVec::default();
         self.now.count_mesh(&mesh, true);
-        *self.now.meshes.edit(slot, shaped_at) =
-            Some(MeshState { generation, mesh, shaped_at, laid_out_at: shaped_at, hidden_parts });
+        *self.now.meshes.edit(slot, shaped_at) = Some(MeshState {
+            generation,
+            mesh,
+            shaped_at,
+            laid_out_at: shaped_at,
+            replaced_at: shaped_at,
+            hidden_parts,
+        });
         self.users.resize(self.users.len().max(slot as usize + 1), 0);
         MeshId { slot, generation }
     }
@@ -125,7 +132,14 @@ impl Scene {
         self.now.count_mesh(&old, false);
         self.now.count_mesh(&mesh, true);
         self.edit_mesh(id, |state, now| {
-            *state = MeshState { mesh, shaped_at: now, laid_out_at: now, hidden_parts: SharedVec::default(), ..*state };
+            *state = MeshState {
+                mesh,
+                shaped_at: now,
+                laid_out_at: now,
+                replaced_at: now,
+                hidden_parts: SharedVec::default(),
+                ..*state
+            };
         })?;
         self.now.reordered_at = self.revision;
         Ok(())

@@ -195,6 +195,7 @@ impl Scene {
         self.now.ordered = self.now.ordered.wrapping_add_signed(step * isize::from(object.is_ordered()));
         self.now.on_top = self.now.on_top.wrapping_add_signed(step * isize::from(object.level() > 0));
         self.now.sized = self.now.sized.wrapping_add_signed(step * isize::from(object.own_marks().is_some()));
+        self.now.masked = self.now.masked.wrapping_add_signed(step * isize::from(object.mask().is_some()));
         match (object.is_fitted(), comes) {
             (true, true) => drop(self.fitted.insert((object.mesh.slot, slot))),
             (true, false) => drop(self.fitted.remove(&(object.mesh.slot, slot))),

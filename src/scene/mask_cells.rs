@@ -6,7 +6,7 @@ use glam::DVec2;
 
 use super::mask::{Mask, Sampling, Wrap};
 
-/// A blended mask has at least so many cells along its longer side, and along a texel.
+/// A blended mask has at least so many cells along each side, and along a texel.
 const LEAST_CELLS: u32 = 4096;
 const LEAST_CELLS_A_TEXEL: u32 = 4;
 
@@ -44,14 +44,13 @@ fn greatest(alphas: &[u8]) -> u8 {
 }
 
 impl Mask {
-    /// Along each axis. It is a power of two.
-    pub(crate) fn cells_a_texel(&self) -> u32 {
-        match self.sampling {
+    /// Along each axis. They are powers of two.
+    pub(crate) fn cells_a_texel(&self) -> [u32; 2] {
+        self.size.map(|size| match self.sampling {
             Sampling::Nearest => 1,
-            Sampling::Linear => {
-                LEAST_CELLS.div_ceil(self.size[0].max(self.size[1])).next_power_of_two().max(LEAST_CELLS_A_TEXEL)
-            }
-        }
+            Sampling::Linear if size == 1 => 1,
+            Sampling::Linear => LEAST_CELLS.div_ceil(size).next_power_of_two().max(LEAST_CELLS_A_TEXEL),
+        })
     }
 
     /// Where cell 0 starts, in texels. Alpha is blended between their centres, so no cell may lie across one.
@@ -60,17 +59,19 @@ impl Mask {
     }
 
     pub(crate) fn in_cells(&self, uv: DVec2) -> DVec2 {
-        (self.in_texels(uv) - self.cell_origin()) * f64::from(self.cells_a_texel())
+        (self.in_texels(uv) - self.cell_origin()) * DVec2::from(self.cells_a_texel().map(f64::from))
     }
 
     /// True may be wrong, except for a single cell.
     pub(crate) fn may_be_solid_in(&self, cells: Cells) -> bool {
-        let (per_texel, is_blended) = (i64::from(self.cells_a_texel()), self.sampling == Sampling::Linear);
-        let texels = cells.map(|ends| ends.map(|cell| cell.div_euclid(per_texel)));
+        let (per_texel, is_blended) = (self.cells_a_texel().map(i64::from), self.sampling == Sampling::Linear);
+        let texels = [0, 1].map(|axis| cells[axis].map(|cell| cell.div_euclid(per_texel[axis])));
         // Between four centres, alpha is greatest at a corner of any rectangle.
         if is_blended && texels.iter().all(|[first, last]| first == last) {
-            let [across, down] = cells
-                .map(|[first, last]| [first, last + 1].map(|side| side as f64 / per_texel as f64 + self.cell_origin()));
+            let [across, down] = [0, 1].map(|axis| {
+                [cells[axis][0], cells[axis][1] + 1]
+                    .map(|side| side as f64 / per_texel[axis] as f64 + self.cell_origin())
+            });
             return across.iter().any(|&x| down.iter().any(|&y| self.is_solid_at_texel(DVec2::new(x, y))));
         }
         let ranges = |axis: usize| self.wrapped_ranges(axis, texels[axis][0], texels[axis][1] + i64::from(is_blended));

@@ -27,6 +27,8 @@ pub struct Snapshot {
     pub(crate) thin_meshes: usize,
     /// The number of meshes with sizes, and of objects with marks.
     pub(crate) sized: usize,
+    /// The number of meshes with masks, and of objects with one of their own.
+    pub(crate) masked: usize,
     /// The numbers of objects that are [ordered](ObjectState::is_ordered), and of those that are on top.
     pub(crate) ordered: usize,
     pub(crate) on_top: usize,
@@ -42,6 +44,9 @@ pub(crate) struct MeshState {
     pub shaped_at: u64,
     /// The same, but for changes that only patched its leaves and nodes.
     pub laid_out_at: u64,
+    /// The same for when it was added, or replaced by other primitives.
+    #[cfg_attr(not(gpu), allow(dead_code))]
+    pub replaced_at: u64,
     /// A bit for each part.
     pub hidden_parts: SharedVec<u32>,
 }
@@ -60,6 +65,8 @@ impl Snapshot {
         self.mesh_count = self.mesh_count.wrapping_add_signed(step);
         self.thin_meshes = self.thin_meshes.wrapping_add_signed(step * isize::from(!mesh.kind.is_surface()));
         self.sized = self.sized.wrapping_add_signed(step * isize::from(mesh.has_sprites().is_some()));
+        let has_masks = mesh.materials.as_ref().is_some_and(|materials| materials.has_masks);
+        self.masked = self.masked.wrapping_add_signed(step * isize::from(has_masks));
     }
 
     /// A number that grows with each edit. Every answer names the revision that it describes.

@@ -1,5 +1,6 @@
 //! Gathers an encode's changes to the GPU's scene into few copies and few dispatches.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -25,6 +26,17 @@ pub(super) enum Data {
     Leaves(Arc<OwnedMesh>),
     Nodes(Arc<OwnedMesh>),
     Slice(Arc<bvh::Tree>),
+    Table(Table),
+}
+
+/// Works out a range of its words when they are uploaded, so that the upload budget bounds that work too.
+#[derive(Clone)]
+pub(super) struct Table(Arc<dyn Fn(Range<usize>) -> Vec<u32> + Send + Sync>);
+
+impl std::fmt::Debug for Table {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Table")
+    }
 }
 
 /// A range of some data, and where it goes.
@@ -41,14 +53,23 @@ impl Write {
         Self { page, address, range: 0..words.len(), data: Data::Words(Arc::new(words)) }
     }
 
-    pub fn words(&self) -> &[u32] {
+    pub(super) fn of_table(
+        (page, address): (Page, u32),
+        range: Range<usize>,
+        words_in: impl Fn(Range<usize>) -> Vec<u32> + Send + Sync + 'static,
+    ) -> Self {
+        Self { page, address, range, data: Data::Table(Table(Arc::new(words_in))) }
+    }
+
+    pub fn words(&self) -> Cow<'_, [u32]> {
         let all: &[u32] = match &self.data {
             Data::Words(words) => words,
             Data::Leaves(mesh) => bytemuck::cast_slice(mesh.shape.rows.plain()),
             Data::Nodes(mesh) => bytemuck::cast_slice(mesh.shape.tree.nodes()),
             Data::Slice(tree) => bytemuck::cast_slice(tree.nodes()),
+            Data::Table(table) => return table.0(self.range.clone()).into(),
         };
-        &all[self.range.clone()]
+        all[self.range.clone()].into()
     }
 
     /// Splits off up to this many words from the front.
@@ -109,11 +130,10 @@ pub(super) struct Edits {
 
 impl Edits {
     pub fn write(&mut self, commands: &mut Commands, write: Write) {
-        let words = write.words();
-        if words.len() > MOST_PATCH_WORDS || !self.has_room_to_patch(commands, 0) {
+        if write.range.len() > MOST_PATCH_WORDS || !self.has_room_to_patch(commands, 0) {
             self.copies.push(write);
-        } else if !words.is_empty() {
-            self.patch(commands, write.page, write.address, words, 1);
+        } else if !write.range.is_empty() {
+            self.patch(commands, write.page, write.address, &write.words(), 1);
         }
     }
 

@@ -68,7 +68,9 @@ pub(super) fn pack(store: &mut Store, mesh: &Mesh, limits: &Limits) -> Result<Pa
         };
         store.add_piece(&mut packed.pieces, tree, piece, bindings);
     }
-    if let Some(owned) = mesh.owned().filter(|owned| owned.rig.is_some()) {
+    if let MeshData::Owned(owned) = &mesh.data
+        && owned.rig.is_some()
+    {
         packed.rigs = rigs::pack_owned(owned, false, &mut packed.pieces, store, &mut packed.writes)?;
     }
     Ok(packed)
@@ -108,14 +110,16 @@ pub(super) fn place_tree(
     let extents = mesh.has_sprites().map_or(NONE, |_| carried);
     let mut piece =
         Piece { kind, first, count, parts: NONE, hidden, carried, carried_words, extents, ..Piece::default() };
-    if let Some(shape) = sized {
-        let table = positions.clone().map(|position| shape.extent_at(position).to_bits()).collect();
-        writes.push_back(Write::of_words(block.page, extents, table));
+    if let (MeshData::Owned(owned), Some(_)) = (&mesh.data, sized) {
+        let owned = Arc::clone(owned);
+        let table = move |range: Range<usize>| range.map(|at| owned.shape.extent_at(at).to_bits()).collect();
+        writes.push_back(Write::of_table((block.page, extents), positions.clone(), table));
     }
-    if let Some(parts) = &mesh.parts {
-        let primitive = |position| mesh.owned().map_or(position as u32, |mesh| mesh.shape.primitive(position));
-        let table = positions.map(|position| parts.of(primitive(position)).unwrap_or(NONE)).collect();
-        writes.push_back(Write::of_words(block.page, parts_at, table));
+    if let Some(parts) = mesh.parts.clone() {
+        let mesh = mesh.clone();
+        let primitive = move |position| mesh.owned().map_or(position as u32, |mesh| mesh.shape.primitive(position));
+        let table = move |range: Range<usize>| range.map(|at| parts.of(primitive(at)).unwrap_or(NONE)).collect();
+        writes.push_back(Write::of_table((block.page, parts_at), positions, table));
         piece.parts = parts_at;
     }
     Ok((tree, piece, block))

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::copies::{Copied, Copies, HostRange};
 use super::edits::Write;
@@ -37,9 +38,10 @@ fn chunks(pieces: &Pieces, store: &Store, corner_words: u32) -> Vec<(usize, u32,
     cut.collect()
 }
 
-/// Each rig is the vertex of each corner, and then only those vertices.
+/// Each rig is the vertex of each corner, and then the vertices. The first of those is not finite, for the positions that are
+/// vacant.
 pub(super) fn pack_owned(
-    mesh: &OwnedMesh,
+    mesh: &Arc<OwnedMesh>,
     is_for_displacers: bool,
     pieces: &mut Pieces,
     store: &mut Store,
@@ -48,17 +50,31 @@ pub(super) fn pack_owned(
     let (joint_sets, morphs) = mesh.rig.as_ref().map_or((0, 0), |rig| (rig.joint_sets as u32, rig.morphs.len() as u32));
     let vertex_words = 3 + JOINT_SET_WORDS * joint_sets + 3 * morphs + DISPLACER_WORDS * u32::from(is_for_displacers);
     let corners = mesh.shape.kind.corners();
-    // For each vertex: the last rig that has it, and its number there.
-    let (mut numbers, mut rigs) = (vec![(usize::MAX, 0); mesh.positions.len()], Vec::new());
-    for (piece, first, positions) in chunks(pieces, store, 2 + vertex_words) {
+    let (chunks, mut numbers, mut rigs) = (chunks(pieces, store, 2 + vertex_words), Vec::new(), Vec::new());
+    // A lone rig takes all the vertices as they are, so it need not be worked out before its upload.
+    let takes_all = chunks.len() == 1 && mesh.positions.len() <= chunks[0].2.len() * corners;
+    for (piece, first, positions) in chunks {
         let threads = positions.len() * corners;
-        // The first vertex is not finite, for the positions that are vacant.
-        let mut words = vec![0; threads];
-        words.resize(threads + vertex_words as usize, NONE);
-        for (position, at) in positions.zip((0..).step_by(corners)) {
-            let primitive = Some(mesh.shape.primitive(position as usize)).filter(|&primitive| primitive != VACANT);
-            let vertices = primitive.into_iter().flat_map(|primitive| mesh.connectivity.vertices(primitive));
-            for (vertex, at) in vertices.zip(at..at + corners) {
+        let block = if takes_all {
+            let all_words = (1 + mesh.positions.len()) * vertex_words as usize;
+            let block = store.memory.allocate(Pool::Rigs, threads + all_words)?;
+            let (own, other) = (Arc::clone(mesh), Arc::clone(mesh));
+            let of_corners = move |range: Range<usize>| {
+                range.map(|at| vertex_at(&own, at / corners, at % corners).map_or(0, |vertex| vertex + 1)).collect()
+            };
+            let of_vertices = move |range| words_of_vertices(&other, is_for_displacers, vertex_words as usize, range);
+            writes.push_back(Write::of_table((block.page, block.address), 0..threads, of_corners));
+            writes.push_back(Write::of_table((block.page, block.address + threads as u32), 0..all_words, of_vertices));
+            block
+        } else {
+            // For each vertex: the last rig that has it, and its number there.
+            numbers.resize(mesh.positions.len(), (usize::MAX, 0));
+            let mut words = vec![0; threads];
+            words.resize(threads + vertex_words as usize, NONE);
+            for at in 0..threads {
+                let Some(vertex) = vertex_at(mesh, positions.start as usize + at / corners, at % corners) else {
+                    continue;
+                };
                 let number = &mut numbers[vertex as usize];
                 if number.0 != rigs.len() {
                     *number = (rigs.len(), (words.len() - threads) as u32 / vertex_words);
@@ -66,16 +82,34 @@ pub(super) fn pack_owned(
                 }
                 words[at] = number.1;
             }
-        }
-        let block = store.memory.allocate(Pool::Rigs, words.len())?;
+            let block = store.memory.allocate(Pool::Rigs, words.len())?;
+            writes.push_back(Write::of_words(block.page, block.address, words));
+            block
+        };
         pieces.blocks.push(block);
-        writes.push_back(Write::of_words(block.page, block.address, words));
         let (rig, threads, corners) = (block.address, threads as u32, corners as u32);
         let posing =
             Posing { rig, vertices: rig + threads, vertex_words, joint_sets, corners, first, ..Posing::default() };
         rigs.push(PackedRig { piece, block, threads, posing });
     }
     Ok(rigs)
+}
+
+fn vertex_at(mesh: &OwnedMesh, position: usize, corner: usize) -> Option<u32> {
+    let primitive = mesh.shape.primitive(position);
+    (primitive != VACANT).then(|| mesh.connectivity.vertices(primitive)[corner])
+}
+
+/// A range of the words of all a mesh's vertices, after the one that is not finite.
+fn words_of_vertices(mesh: &OwnedMesh, is_for_displacers: bool, vertex_words: usize, range: Range<usize>) -> Vec<u32> {
+    let mut words = Vec::with_capacity(range.len() + 2 * vertex_words);
+    for number in range.start / vertex_words..range.end.div_ceil(vertex_words) {
+        match number.checked_sub(1) {
+            Some(vertex) => push_vertex(&mut words, mesh, vertex as u32, is_for_displacers),
+            None => words.resize(vertex_words, NONE),
+        }
+    }
+    words[range.start % vertex_words..][..range.len()].to_vec()
 }
 
 fn push_vertex(words: &mut Vec<u32>, mesh: &OwnedMesh, index: u32, is_for_displacers: bool) {

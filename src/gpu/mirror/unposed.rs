@@ -39,9 +39,24 @@ impl<'a> Unposed<'a> {
         Self { posed, slots: &posed.unposed, forest, scene, listed: None, touched: BTreeSet::new() }
     }
 
-    fn list(&self) -> BTreeMap<usize, Listed> {
+    /// Those whose boxes a frustum may touch, unless it holds so many objects that a list of all is quicker.
+    fn near(&self, frustum: &Frustum) -> Option<BTreeSet<u32>> {
+        let (mut near, mut culler, mut seen) = (BTreeSet::new(), Culler::default(), 0);
+        for group in self.forest.groups().iter().filter(|group| !group.bounds.is_empty()) {
+            culler.aim_at_any_layer(frustum, &Transform::moved_to(group.anchor), group.bounds);
+            let is_too_many = group.tree.any_leaf(&mut |boxes| culler.sides(boxes).touching(), &mut |leaf| {
+                near.extend(self.slots.get(&group.items[leaf]));
+                seen += 1;
+                seen > self.slots.len() / 4
+            });
+            (!is_too_many).then_some(())?;
+        }
+        Some(near)
+    }
+
+    fn list(&self, slots: &BTreeSet<u32>) -> BTreeMap<usize, Listed> {
         let mut listed = BTreeMap::<usize, Listed>::new();
-        for (slot, (group, _, bounds)) in self.slots.iter().filter_map(|&slot| Some((slot, self.forest.find(slot)?))) {
+        for (slot, (group, _, bounds)) in slots.iter().filter_map(|&slot| Some((slot, self.forest.find(slot)?))) {
             let Listed { slots, nodes } = listed.entry(group).or_default();
             nodes.resize(slots.len() / WIDTH + 1, Boxes::EMPTY);
             nodes[slots.len() / WIDTH].set(slots.len() % WIDTH, bounds);
@@ -121,10 +136,13 @@ impl<'a> Unposed<'a> {
             }
             mask
         };
+        let near = (self.slots.len() > FEW && self.listed.is_none()).then(|| self.near(&region.frustum)).flatten();
+        self.listed = near.as_ref().map(|near| self.list(near)).or(self.listed.take());
         self.touch_where(
             |culler, transform, extent| culler.aim_at_any_layer(&region.frustum, transform, extent),
             needs_posing,
         );
+        self.listed.take_if(|_| near.is_some());
         settled
     }
 
@@ -162,7 +180,7 @@ impl<'a> Unposed<'a> {
         aim: impl Fn(&mut Culler, &Transform, Aabb),
         mut mask_of: impl FnMut(&Culler, &Boxes, &[u32]) -> u8,
     ) {
-        let (mut listed, mut culler) = (self.listed.take().unwrap_or_else(|| self.list()), Culler::default());
+        let (mut listed, mut culler) = (self.listed.take().unwrap_or_else(|| self.list(self.slots)), Culler::default());
         for (&group, Listed { slots, nodes }) in &mut listed {
             let group = &self.forest.groups()[group];
             aim(&mut culler, &Transform::moved_to(group.anchor), group.bounds);

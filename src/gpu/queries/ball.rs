@@ -13,8 +13,9 @@ use crate::gpu::shader::records::Probe;
 use crate::hit::{BatchHits, Hit};
 use crate::layers::Layers;
 use crate::pace::Pace;
-use crate::query::{ClosestBatch, Filter};
+use crate::query::ClosestBatch;
 use crate::rules::{BallRule, FirstTouch, NANOSECONDS_A_PIECE};
+use crate::stats::Stats;
 
 /// The steps that the CPU takes through its own trees for a first guess at the reach.
 const STEPS_TO_GUESS: usize = 256;
@@ -25,8 +26,11 @@ const MOST_GUESSES: i32 = 6;
 /// A point of a batch takes the place of so many rays in the budget.
 const RAYS_A_POINT: usize = 64;
 
-/// The probe that gathers all that a ball touches within a reach.
-pub(super) fn ball_probe(probes: &mut ProbeWriter<'_>, ball: &Ball, reach: f64, filter: &Filter, flags: u32) -> Probe {
+/// A guess takes the place of so many for each node or primitive that it tests.
+const RAYS_A_TEST: usize = 2;
+
+/// The probe that gathers all that a ball touches within a reach. `filtered` has its filter and its flags.
+pub(super) fn ball_probe(filtered: Probe, ball: &Ball, reach: f64) -> Probe {
     let [clip_x, clip_y, depth] = ball.axes.unwrap_or(DVec3::AXES).map(|axis| axis.extend(0.0).as_vec4().to_array());
     Probe {
         clip_x,
@@ -37,7 +41,8 @@ pub(super) fn ball_probe(probes: &mut ProbeWriter<'_>, ball: &Ball, reach: f64, 
         ball_radius: to_finite(ball.radius),
         radius: to_finite(reach).next_up(),
         least_reach: to_finite(reach).next_up(),
-        ..probes.filtered(filter, flags | flags_of([(ball.moves(), MOVES)]))
+        flags: filtered.flags | flags_of([(ball.moves(), MOVES)]),
+        ..filtered
     }
 }
 
@@ -52,7 +57,7 @@ struct Tries {
 
 impl Tries {
     /// Returns the reach, within which objects must be posed.
-    fn write(self, probes: &mut ProbeWriter<'_>, rule: &BallRule, guesses_first: bool) -> f64 {
+    fn write(self, probes: &mut ProbeWriter<'_>, (rule, filtered): (&BallRule, Probe), guesses_first: bool) -> f64 {
         let tries = if self.count == 0 && guesses_first { Self::guessed(probes, rule) } else { self };
         // Without anything to go by, each try reaches four times as far into the scene.
         let into_scene = probes.scene_size() * 4_f64.powi(tries.count - MOST_GUESSES);
@@ -62,7 +67,7 @@ impl Tries {
             _ => tries.least_reach,
         };
         let reach = if tries.is_there { least_reach.min(rule.end()) } else { rule.end() };
-        let probe = ball_probe(probes, &rule.ball, reach, &rule.filter, 0);
+        let probe = ball_probe(filtered, &rule.ball, reach);
         probes.push(ProbeKind::Ball, Variant::Balls, Probe { least_reach: to_finite(least_reach).next_up(), ..probe });
         reach
     }
@@ -121,7 +126,8 @@ impl GpuQuery<Option<Hit>> for BallSearch {
     }
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
-        let reach = self.tries.write(probes, &self.rule, true);
+        let filtered = probes.filtered(&self.rule.filter, 0);
+        let reach = self.tries.write(probes, (&self.rule, filtered), true);
         probes.unposed.touch_ball(&self.rule.ball, reach, &self.rule.filter);
         true
     }
@@ -191,18 +197,21 @@ impl GpuQuery<BatchHits> for BallBatch {
         }
         // The GPU guesses by boxes of objects, whether or not the filter lets those through.
         let guesses_first = !poses_all || filter.layers != Layers::ALL || !filter.ignored().is_empty();
+        let (filtered, tests) =
+            (probes.filtered(filter, 0), |stats: Stats| (stats.boxes_tested / 8 + stats.primitives_tested) as usize);
         for (index, &(point, tries)) in self.sent.iter().enumerate() {
-            if index > 0 && !probes.has_room() {
+            if index > 0 && (!probes.has_room() || probes.budget.rays == 0) {
                 self.sent.truncate(index);
                 break;
             }
-            let rule = self.rule(point);
-            let reach = tries.write(probes, &rule, guesses_first);
+            let (rule, before) = (self.rule(point), tests(probes.stats));
+            let reach = tries.write(probes, (&rule, filtered), guesses_first);
+            let rays = RAYS_A_POINT + RAYS_A_TEST * (tests(probes.stats) - before);
+            probes.budget.rays = probes.budget.rays.saturating_sub(rays);
             if !poses_all {
                 probes.unposed.touch_ball(&rule.ball, reach, filter);
             }
         }
-        probes.budget.rays = probes.budget.rays.saturating_sub(RAYS_A_POINT * self.sent.len());
         most > 0
     }
 

@@ -18,6 +18,9 @@ use crate::pace::Pace;
 use crate::query::{AnyHitBatch, Filter, NearestBatch};
 use crate::rules::{NearestSoFar, Picture, Pixels, RayRule, Region, VisibleSet};
 
+/// A ray among cut-outs sends back all that it crosses, so it takes the place of at least so many in the budget.
+const RAYS_AMONG_CUT_OUTS: usize = 8;
+
 /// Rays, and what to keep of each one's candidates.
 pub(super) trait Rays: Send {
     type Output;
@@ -44,6 +47,8 @@ pub(super) struct Batch<R> {
     /// The rays whose walk was too long for one thread. Each gets a probe of its own instead.
     unfinished: Vec<usize>,
     sent: Share,
+    /// The records that came back for each ray of the last share.
+    records_a_ray: usize,
 }
 
 /// The rays that were last written, and where the batch stands once they are judged.
@@ -58,7 +63,7 @@ struct Share {
 
 impl<R: Rays> Batch<R> {
     pub fn new(rays: R) -> Self {
-        Self { rays, next: 0, unfinished: Vec::new(), sent: Share::default() }
+        Self { rays, next: 0, unfinished: Vec::new(), sent: Share::default(), records_a_ray: 0 }
     }
 
     /// One probe whose rays each get a thread.
@@ -69,7 +74,6 @@ impl<R: Rays> Batch<R> {
         let probe = Probe { rays: probes.commands.push(&packed), ..common };
         probes.list.batches.push((probes.list.probes.len() as u32, rays.len() as u32));
         probes.push(ProbeKind::Batch, Variant::Rays, probe);
-        probes.budget.rays -= rays.len();
         self.rays.touch(&mut probes.unposed, rays);
     }
 }
@@ -81,7 +85,10 @@ impl<R: Rays> GpuQuery<R::Output> for Batch<R> {
 
     fn write_probes(&mut self, probes: &mut ProbeWriter<'_>) -> bool {
         let probe_each = probes.budget.is_flat || !self.unfinished.is_empty();
-        let most = if probe_each { probes.probes_left() } else { probes.budget.rays };
+        let filter = self.rays.filter();
+        let has_cut_outs = filter.predicate.is_some() || (filter.heeds_masks && probes.scene.masked > 0);
+        let weight = self.records_a_ray.max(if has_cut_outs { RAYS_AMONG_CUT_OUTS } else { 1 });
+        let most = if probe_each { probes.probes_left() } else { probes.budget.rays.div_ceil(weight) };
         let unfinished_left = self.unfinished.len().saturating_sub(most);
         let next = if self.unfinished.is_empty() { self.rays.count().min(self.next + most) } else { self.next };
         let indices = self.unfinished[unfinished_left..].iter().copied().chain(self.next..next);
@@ -91,6 +98,7 @@ impl<R: Rays> GpuQuery<R::Output> for Batch<R> {
             write_rays(probes, &rays, self.rays.filter(), 0);
         } else if !rays.is_empty() {
             self.write_walk(probes, &rays);
+            probes.budget.rays = probes.budget.rays.saturating_sub(weight * rays.len());
         }
         self.sent = Share { indices, probe_each, next, unfinished_left };
         most > 0
@@ -118,6 +126,7 @@ impl<R: Rays> Batch<R> {
     pub fn keep(&mut self, replies: &[Reply]) -> Progress<R::Output> {
         let sent = std::mem::take(&mut self.sent);
         self.next = sent.next;
+        self.records_a_ray = replies.iter().map(Reply::count).sum::<usize>() / sent.indices.len().max(1);
         self.unfinished.truncate(sent.unfinished_left);
         for (probe, reply) in replies.iter().enumerate() {
             // A batch's records are decoded as one run. Only a single ray that went in shards has more.

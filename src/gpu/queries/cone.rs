@@ -104,19 +104,26 @@ impl ConeSearch {
     async fn choose<'a>(&mut self, replies: &'a [Reply], fetched: &[Fetched<'a>], pace: &Pace) -> Choice {
         let (reply, mut sized_points) = (&replies[0], Vec::new());
         let (mut candidates, mut has_back_faces, mut has_levels) = (Vec::with_capacity(reply.count()), false, false);
-        // An object that was fetched whole counts as it was then, so that a hit and its edge are of one frame.
-        let wholes: Vec<_> = fetched.iter().filter_map(Fetched::whole).collect();
+        // An edge is traced back from a later frame by its primitive. Where that is gone, or a section may cut it elsewhere,
+        // the whole object counts as it was fetched.
+        let mut wholes: Vec<_> = fetched.iter().filter_map(Fetched::whole).map(|whole| (whole, false)).collect();
         let mut keep = |candidate: Candidate<'a>| {
             has_back_faces = has_back_faces || self.cone.is_back_face(&candidate);
             has_levels |= candidate.placed.object.level() > 0;
             candidates.push(candidate);
         };
         for candidate in reply.candidates() {
-            wholes.iter().all(|whole| whole.0 != candidate.placed.target(None)).then(|| keep(candidate));
+            let whole = wholes.iter_mut().find(|((object, _), _)| *object == candidate.placed.target(None));
+            let is_replaced = whole.is_some_and(|((_, later), is_replaced)| {
+                let is_same = later.first().is_some_and(|later| later.placed.has_primitives_of(&candidate.placed));
+                *is_replaced = !is_same || self.cone.takes_cuts();
+                *is_replaced
+            });
+            (!is_replaced).then(|| keep(candidate));
             pace.spend(100).await;
         }
-        for (_, all) in wholes {
-            for candidate in all {
+        for ((_, later), is_replaced) in wholes {
+            for candidate in if is_replaced { later } else { &[] } {
                 self.cone.may_reach(candidate).then(|| keep(*candidate));
                 pace.spend(80).await;
             }

@@ -26,13 +26,13 @@ impl DrawnSearch {
     pub fn new(cone: Cone, prefer: Prefer) -> Self {
         let mut search = Self { cone, prefer, shrinks: true, around: None };
         if search.cone.radius >= 1.0 && prefer == Prefer::Frontmost {
-            search.widen();
+            search.widen(Tolerance::new(&search.cone, prefer));
         }
         search
     }
 
-    fn widen(&mut self) {
-        self.around = Some(Painting::new(Pixels::of_tolerance(&self.cone), Tolerance::new(&self.cone, self.prefer)));
+    fn widen(&mut self, tolerance: Tolerance) {
+        self.around = Some(Painting::new(Pixels::of_tolerance(&self.cone), tolerance));
     }
 
     async fn judge_cursor(&mut self, replies: &[Reply], pace: &Pace) -> Progress<Option<Hit>> {
@@ -54,8 +54,8 @@ impl DrawnSearch {
         if tolerance.is_settled() {
             return Progress::Done(tolerance.finish());
         }
-        self.widen();
-        Progress::Again
+        self.widen(tolerance);
+        Progress::More
     }
 }
 

@@ -72,7 +72,7 @@ impl Fetches {
                 Ball { half: DVec3::Z * Ball::ENDLESS, ..Ball::along(&line, tube.radius(), &[]) }
             };
             for ball in tubes.iter().map(along).chain(whole) {
-                let probe = ball_probe(probes, &ball, ball.radius, &Filter::new(), ONE_INSTANCE);
+                let probe = ball_probe(probes.filtered(&Filter::new(), ONE_INSTANCE), &ball, ball.radius);
                 let only = [object.object().slot, object.instance().unwrap_or(NONE)];
                 probes.push(ProbeKind::Ball, Variant::Balls, Probe { only, ..probe });
             }

@@ -23,7 +23,7 @@ impl GpuQuery<Selection> for OverlapRule {
         let (BallRule { ball, filter, .. }, Some(notes)) = (&self.rule, probes.take_notes()) else { return false };
         let needs_each = self.with_vertices || !self.takes_all_inside();
         let flags = flags_of([(self.with_primitives, WITH_PRIMITIVES), (needs_each, CPU_JUDGES_EACH)]);
-        let probe = Probe { notes, ..ball_probe(probes, ball, ball.radius, filter, flags) };
+        let probe = Probe { notes, ..ball_probe(probes.filtered(filter, flags), ball, ball.radius) };
         probes.unposed.touch_ball(ball, ball.radius, filter);
         probes.push(ProbeKind::Region, Variant::Balls, probe);
         true

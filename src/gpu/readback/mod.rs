@@ -8,4 +8,4 @@ mod reply;
 pub(crate) use header::{Results, RetryCause, initial_results};
 pub(crate) use in_flight::{Encode, InFlight};
 pub(crate) use records::Records;
-pub(crate) use reply::{Readback, RecordRun, Reply};
+pub(crate) use reply::{Candidates, Readback, RecordRun, Reply};

@@ -143,3 +143,15 @@ fn what_the_callers_test_leaves_of_a_sphere_is_found() {
         assert_eq!(picker.pick(&scene, around).targets.len(), 1, "{picker}");
     }
 }
+
+#[test]
+fn a_triangle_on_the_very_border_of_a_texel_has_that_texel() {
+    let stripes = Mask::new(10, 1, [0, 0, 0, 0, 0, 0, 255, 0, 0, 0]).unwrap().sampling(Sampling::Nearest);
+    for (width, u) in [(0.0, 0.7), (0.0, 0.6), (1e-4, 0.6998), (0.2, 0.6999)] {
+        let scene = square_with(stripes.clone().uv_transform([[width, 0.0], [0.0, 1.0], [u, 0.0]]));
+        for picker in &mut pickers_and_reference() {
+            let hit = picker.pick(&scene, Closest::new([-2.0, 0.25, 0.0]).unwrap());
+            assert_eq!(hit.map(|hit| hit.distance), Some(1.0), "{picker}, {u}");
+        }
+    }
+}

@@ -3,16 +3,16 @@
 use fastrand::Rng;
 use glam::{Mat4, Vec3};
 use raypick::{
-    Closest, ClosestBatch, CpuPicker, Filter, GpuOptions, Layers, Mesh, MeshId, Nearest, Object, ObjectId, Part, Pose,
-    Scene, Snap, SnapKind, Topology,
+    Closest, ClosestBatch, CpuPicker, Drawn, Filter, GpuOptions, Hit, Layers, Marks, Mesh, MeshId, Nearest, Object,
+    ObjectId, Part, Pose, Prefer, Scene, Size, Snap, SnapKind, Topology,
 };
 
 use super::renderer::{Renderer, outcome, with_renderer};
 use super::twins::{Thing, Twins};
-use crate::support::compare::{assert_hit, object_of};
+use crate::support::compare::{assert_hit, assert_near, object_of};
 use crate::support::pickers_and_reference;
 use crate::support::random::{self, point};
-use crate::support::shapes::{Triangles, add, down};
+use crate::support::shapes::{Triangles, add, down, placed};
 use crate::support::views::orthographic;
 
 #[test]
@@ -79,7 +79,8 @@ fn a_snap_and_its_edge_are_of_one_frame_whatever_changes_while_it_runs() {
         grid.builder().morph_target(vec![Vec3::Y; grid.positions.len()]).build().unwrap()
     };
     type Edit = fn(&mut Scene, ObjectId, MeshId) -> raypick::Result<()>;
-    let edits: [Edit; 5] = [
+    let edits: [Edit; 6] = [
+        |scene, panel, _| scene.set_translation(panel, [0.0, 0.0, -5.0]),
         |scene, panel, _| scene.set_pose(panel, Pose::new().morph_weights([0.125])),
         |scene, panel, _| scene.set_translation(panel, [0.125, 0.0, 0.0]),
         |scene, panel, _| scene.set_visible(panel, false),
@@ -93,14 +94,43 @@ fn a_snap_and_its_edge_are_of_one_frame_whatever_changes_while_it_runs() {
                 let panel = add(&mut scene, posable(16), |panel| panel.pose(Pose::new().morph_weights([0.0])));
                 let (coarse, snap) =
                     (scene.add_mesh(posable(8)), Snap::new(&orthographic(), [x, 140.0], 3).unwrap().to([kind]));
+                let wall = add(&mut scene, Triangles::square().mesh(), |wall| {
+                    wall.transform(placed([9.0; 3], [0.0, 0.0, -10.5]))
+                });
                 let ticket = renderer.picker.request(snap.clone()).unwrap();
+                let before = CpuPicker::new().pick(&scene, snap.clone()).unwrap().value;
                 renderer.frame(&scene);
                 edit(&mut scene, panel, coarse).unwrap();
+                scene.set_translation(wall, [0.0, 0.0, -20.0]).unwrap();
                 renderer.settle(&scene);
                 let afterwards = CpuPicker::new().pick(&scene, snap).unwrap().value;
-                assert_eq!(outcome(ticket).unwrap().value, afterwards, "edit {index}, {kind:?} at {x}");
+                let (found, expected) = (outcome(ticket).unwrap().value, if index < 3 { before } else { afterwards });
+                let points = |hit: Option<Hit>| {
+                    Vec::from_iter(hit.into_iter().flat_map(|hit| hit.edge.unwrap().into_iter().chain([hit.position])))
+                };
+                assert_eq!(found.is_some(), expected.is_some(), "edit {index}, {kind:?} at {x}");
+                for (found, expected) in points(found).into_iter().zip(points(expected)) {
+                    assert_near(format!("edit {index}, {kind:?} at {x}"), found, expected);
+                }
             }
         }
+    });
+}
+
+#[test]
+fn a_mark_that_recedes_with_a_wall_stays_in_front_of_it() {
+    with_renderer(|renderer| {
+        let mut scene = Scene::new();
+        let wall = add(&mut scene, Triangles::square().mesh(), |wall| wall);
+        let dot = Mesh::builder(Topology::Points, [[0.0, 0.0, 0.05]]).build().unwrap();
+        let dot = add(&mut scene, dot, |dot| dot.marks(Marks::round(Size::Pixels(4.0))));
+        let drawn = Drawn::new(&orthographic(), [104.0, 100.0]).unwrap().tolerance(6, Prefer::Frontmost);
+        let ticket = renderer.picker.request(drawn).unwrap();
+        for frame in (5..).take_while(|_| ticket.is_pending()) {
+            [wall, dot].into_iter().for_each(|one| scene.set_translation(one, [0.0, 0.0, -f64::from(frame)]).unwrap());
+            renderer.frame(&scene);
+        }
+        assert_eq!(object_of(outcome(ticket).unwrap().value), Some(dot));
     });
 }
 

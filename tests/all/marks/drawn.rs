@@ -202,3 +202,17 @@ fn sizes_that_do_not_fit_are_refused() {
     let line = scene.add_mesh(lines().build().unwrap());
     assert_invalid(scene.add_object(Object::new(line).marks(plain.about_axis([0.0, 1.0, 0.0]))), "marks");
 }
+
+#[test]
+fn a_tolerance_finds_a_dot_that_covers_only_a_pixels_centre() {
+    let (mut scene, camera) = (Scene::new(), views::orthographic());
+    let dot = raypick::Mesh::builder(raypick::Topology::Points, [[0.45, -0.05, -5.0]]).build().unwrap();
+    let dot = add(&mut scene, dot, |dot| dot.marks(Marks::round(Size::Pixels(1.0))));
+    for picker in &mut pickers_and_reference() {
+        for prefer in [Prefer::Nearest, Prefer::Frontmost] {
+            let found = [4.5, 4.6]
+                .map(|pixels| object_of(picker.pick(&scene, at(&camera, 100.0, 100.0).tolerance(pixels, prefer))));
+            assert_eq!(found, [None, Some(dot)], "{picker}");
+        }
+    }
+}
