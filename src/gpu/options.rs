@@ -78,7 +78,8 @@ impl GpuOptions {
         Self { upload_budget: Some(bytes), ..self }
     }
 
-    /// Casts at most this many rays of batches and `Visible` selections an encode: by default 65,536.
+    /// Casts at most this many rays of batches and `Visible` selections an encode: by default 65,536. A ray that meets many
+    /// primitives counts as several.
     pub fn ray_budget(self, rays: usize) -> Self {
         Self { ray_budget: rays.max(1), ..self }
     }

@@ -1,8 +1,8 @@
 //! Large and small requests, and many buffers, in one frame.
 
 use raypick::{
-    AllHits, BufferId, CpuPicker, GpuOptions, HostMesh, IndexFormat, Mesh, Nearest, NearestBatch, Object, Overlap,
-    Pose, Radius, Scene, Select, SelectMode, Shaders, Snap, Topology, Viewport,
+    AllHits, BufferId, ClosestBatch, CpuPicker, Filter, GpuOptions, HostMesh, IndexFormat, Mesh, Nearest, NearestBatch,
+    Object, Overlap, Pose, Radius, Scene, Select, SelectMode, Shaders, Snap, Topology, Viewport,
 };
 
 use super::renderer::{Renderer, outcome, with_renderer};
@@ -30,6 +30,41 @@ fn a_click_is_answered_by_the_next_encode_whatever_else_runs() {
             frames += 1;
         }
         assert!(frames > 5 && selections.into_iter().all(|ticket| outcome(ticket).is_ok()));
+    });
+}
+
+#[test]
+fn rays_through_many_cut_outs_take_more_of_the_budget() {
+    let Some(mut renderer) = Renderer::new(GpuOptions::new().ray_budget(1024)) else { return };
+    let mut scene = Scene::new();
+    let sheets = [-1.0, -2.0, -3.0].map(|z| add_square(&mut scene, z));
+    let mut frames_with = |filter: Filter| {
+        let ticket = renderer.picker.request(NearestBatch::new(vec![down(0.3, 0.1); 1024]).filter(filter)).unwrap();
+        let frames = renderer.settle(&scene);
+        assert!(outcome(ticket).unwrap().value.iter().all(|hit| object_of(hit) == Some(sheets[0])));
+        frames
+    };
+    let (plain, tested) = (frames_with(Filter::new()), frames_with(Filter::new().accept(|_| true)));
+    assert!(plain <= 2 && tested >= 8, "{plain} and {tested} frames");
+}
+
+#[test]
+fn a_batch_of_closest_points_uploads_its_filter_once_an_encode() {
+    with_renderer(|renderer| {
+        let (scene, objects) = scatter(Triangles::ball(3).mesh(), 2001);
+        let all = ClosestBatch::new(vec![[0.0; 3]; 100]).unwrap();
+        let mut cost_of = |query: ClosestBatch| {
+            let before = renderer.picker.stats().bytes_uploaded;
+            let ticket = renderer.picker.request(query).unwrap();
+            let frames = renderer.settle(&scene) as u64;
+            assert!(outcome(ticket).unwrap().value.iter().all(|hit| hit.is_some()));
+            (renderer.picker.stats().bytes_uploaded - before, frames)
+        };
+        // The first uploads the scene.
+        let [_, (plain, _)] = [all.clone(), all.clone()].map(&mut cost_of);
+        let (bytes, frames) = cost_of(all.filter(Filter::new().ignore(objects[1..].iter().copied())));
+        // Each try sends the points, and the list of 8,000 bytes. One list for each point would be 800,000.
+        assert!(frames <= 8 && bytes <= frames * (plain + 8000), "{bytes} bytes in {frames} frames, against {plain}");
     });
 }
 
