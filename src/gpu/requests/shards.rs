@@ -3,7 +3,7 @@
 //! A shard is all that has some bits of a hash (`shaders/probe/shard.wgsl`). It is first cut by pieces of instances, which
 //! shortens every queue. If that does not help, one piece holds most of it, and it is cut by primitives.
 //!
-//! The hash is of a primitive's place in its mesh's tree. Once that has changed, the shards no longer add up to the scene.
+//! The hash is of a primitive's place in its mesh's tree, so the shards add up to the scene only while that place holds.
 
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::constants::SHARD_PIECE_BITS;

@@ -34,7 +34,7 @@ fn a_click_is_answered_by_the_next_encode_whatever_else_runs() {
 }
 
 #[test]
-fn rays_through_many_cut_outs_take_more_of_the_budget() {
+fn rays_with_a_predicate_take_more_of_the_budget() {
     let Some(mut renderer) = Renderer::new(GpuOptions::new().ray_budget(1024)) else { return };
     let mut scene = Scene::new();
     let sheets = [-1.0, -2.0, -3.0].map(|z| add_square(&mut scene, z));
@@ -61,7 +61,8 @@ fn a_batch_of_closest_points_uploads_its_filter_once_an_encode() {
             (renderer.picker.stats().bytes_uploaded - before, frames)
         };
         // The first uploads the scene.
-        let [_, (plain, _)] = [all.clone(), all.clone()].map(&mut cost_of);
+        cost_of(all.clone());
+        let (plain, _) = cost_of(all.clone());
         let (bytes, frames) = cost_of(all.filter(Filter::new().ignore(objects[1..].iter().copied())));
         // Each try sends the points, and the list of 8,000 bytes. One list for each point would be 800,000.
         assert!(frames <= 8 && bytes <= frames * (plain + 8000), "{bytes} bytes in {frames} frames, against {plain}");
