@@ -2,6 +2,9 @@
 
 #include probe/lens
 
+// The row that is 1 everywhere.
+const ONE = Row(vec4(0.0, 0.0, 0.0, 1.0), vec4(0.0, 0.0, 0.0, ROUNDING));
+
 struct Shade {
     // Whether some of a box may lie behind the cover, and whether all of it surely does.
     is_shaded: bool,
@@ -26,11 +29,19 @@ fn shade_of(probe: Probe, lens: Lens, box: Aabb, rectangle: vec4f, depth: vec2f)
         let bounds = vec2(least_depth_in(probe, lens, box, slope.xy, first), least_depth_in(probe, lens, box, slope.xy, second));
         least = max(least, bounds);
     }
-    return Shade(depth.y > max(covered.x, covered.y), all(least > covered));
+    var is_hidden = all(least > covered);
+    if !is_hidden && probe.walls != 0u && slope.z > 0.0 { is_hidden = is_behind_walls(probe, lens, box, whole); }
+    return Shade(depth.y > max(covered.x, covered.y), is_hidden);
 }
 
-// The depth beyond which all is hidden between two corners. The cells' margin takes up the roundings.
-fn covered_depth(probe: Probe, corners: vec4f) -> f32 {
+// Three by three cells of one level. A cell's place is the sum of its column and its row.
+struct Cells {
+    columns: vec3u,
+    rows: vec3u,
+}
+
+// The cells over all between two corners. Their margin takes up the roundings.
+fn cells_over(probe: Probe, corners: vec4f) -> Cells {
     let ends = (corners / probe.radius + 1.0) * f32(probe.cover_side / 2u);
     var cells = vec4u(clamp(ends, vec4(0.0), vec4(f32(probe.cover_side - 1u))));
     let span = max(cells.z - cells.x, cells.w - cells.y);
@@ -38,13 +49,44 @@ fn covered_depth(probe: Probe, corners: vec4f) -> f32 {
     let shift = select(firstLeadingBit(span - 1u), 0u, span <= 2u);
     cells >>= vec4(shift);
     let side = probe.cover_side >> shift;
-    let columns = probe.cover + (side * side - 1u) / 3u + vec3(cells.x, min(cells.x + 1u, cells.z), cells.z);
-    let rows = vec3(cells.y, min(cells.y + 1u, cells.w), cells.w) * side;
-    return largest(max(three_depths(columns + rows.x), max(three_depths(columns + rows.y), three_depths(columns + rows.z))));
+    return Cells(
+        (side * side - 1u) / 3u + vec3(cells.x, min(cells.x + 1u, cells.z), cells.z),
+        vec3(cells.y, min(cells.y + 1u, cells.w), cells.w) * side,
+    );
 }
 
-fn three_depths(at: vec3u) -> vec3f {
-    return bitcast<vec3f>(vec3(upload[at.x], upload[at.y], upload[at.z]));
+fn three_words(at: vec3u) -> vec3u {
+    return vec3(upload[at.x], upload[at.y], upload[at.z]);
+}
+
+fn three_floats(at: vec3u) -> vec3f {
+    return bitcast<vec3f>(three_words(at));
+}
+
+// The depth beyond which all is hidden between two corners.
+fn covered_depth(probe: Probe, corners: vec4f) -> f32 {
+    let cells = cells_over(probe, corners);
+    let at = probe.cover + cells.columns;
+    return largest(max(three_floats(at + cells.rows.x), max(three_floats(at + cells.rows.y), three_floats(at + cells.rows.z))));
+}
+
+// Whether walls cover all between two corners, and a box lies behind each. `src/rules/walls.rs` explains them.
+fn is_behind_walls(probe: Probe, lens: Lens, box: Aabb, corners: vec4f) -> bool {
+    let cells = cells_over(probe, corners);
+    let at = probe.wall_sets + cells.columns;
+    let sets = three_words(at + cells.rows.x) | three_words(at + cells.rows.y) | three_words(at + cells.rows.z);
+    // The walls that it is not yet known to lie behind.
+    var left = sets.x | sets.y | sets.z;
+    if left != 0u && left < NO_WALL {
+        loop {
+            let wall = probe.walls + 4u * firstTrailingBit(left);
+            let weights = vec4(three_floats(wall + vec3(0u, 1u, 2u)), bitcast<f32>(upload[wall + 3u]));
+            let is_behind = least_sum(lens, ONE, weights, box) > 0.0;
+            if is_behind { left &= left - 1u; }
+            if left == 0u || !is_behind { break; }
+        }
+    }
+    return left == 0u;
 }
 
 // The multiples of the screen's rows which, added to the depth, leave it the same along the axis that the cone runs along
@@ -69,9 +111,13 @@ fn slope_of(probe: Probe, lens: Lens, box: Aabb) -> vec3f {
 fn least_depth_in(probe: Probe, lens: Lens, box: Aabb, slope: vec2f, corners: vec4f) -> f32 {
     // A thousandth of the radius takes up the roundings of these.
     let shifts = max(slope * corners.xy, slope * corners.zw) + 0.001 * probe.radius * abs(slope);
-    let weights = vec4(1.0, slope, -shifts.x - shifts.y);
-    let planes = mat4x4(lens.depth.plane, lens.clip_x.plane, lens.clip_y.plane, lens.clip_w.plane);
-    let errors = mat4x4(lens.depth.error, lens.clip_x.error, lens.clip_y.error, lens.clip_w.error);
-    // Twice the errors takes up the four roundings of the sum.
+    return least_sum(lens, lens.clip_w, vec4(1.0, slope, -shifts.x - shifts.y), box);
+}
+
+// A bound on the least in a box of a weighted sum of the depth, the clip x and y, and one more row.
+fn least_sum(lens: Lens, last: Row, weights: vec4f, box: Aabb) -> f32 {
+    let planes = mat4x4(lens.depth.plane, lens.clip_x.plane, lens.clip_y.plane, last.plane);
+    let errors = mat4x4(lens.depth.error, lens.clip_x.error, lens.clip_y.error, last.error);
+    // Twice the errors takes up the four roundings of the sum, and those of the weights.
     return span_over(Row(planes * weights, errors * (2.0 * abs(weights))), box).x;
 }

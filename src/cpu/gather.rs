@@ -179,7 +179,7 @@ impl<'g, 'a> Gather<'g, 'a> {
             }
         };
         match bounds() {
-            bounds if may_be_ordered || !cover.hides(culler, bounds, false) => 0.0,
+            bounds if may_be_ordered || !cover.hides(culler, bounds) => 0.0,
             _ if cover.radius >= self.cone.full_reach() => f32::INFINITY,
             _ => (cover.radius as f32).next_down(),
         }

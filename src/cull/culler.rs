@@ -206,7 +206,15 @@ impl Culler {
         least_above(self.slopes.map(|slope| self.plane_under(slope, centre, half)), bounds)
     }
 
-    /// The same, whatever [`Self::narrow_to`] said.
+    /// The least in a box of a weighted sum of the depth, the clip x and y about a pixel, and 1.
+    #[inline]
+    pub fn least_sum(&self, bounds: Aabb, pixel: DVec2, weights: DVec4) -> f64 {
+        let [x, y, w] = self.screen;
+        let across = (x - w * pixel.x) * weights.y + (y - w * pixel.y) * weights.z;
+        least_above([self.depths[0] * weights.x + across], bounds) + weights.w
+    }
+
+    /// The least height of a box above the near plane, whatever [`Self::narrow_to`] said.
     #[inline]
     pub(super) fn least_height(&self, bounds: Aabb) -> f64 {
         let ((centre, half), near) = (bounds.centre_and_half(), self.depths[0]);

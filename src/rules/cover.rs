@@ -2,12 +2,15 @@
 //!
 //! Depths are heights above the near plane. A cell holds one beyond which every point in it is hidden, as the rule of
 //! radii and snaps means that. Each coarser level holds the greatest of four cells, so most boxes take four reads.
+//!
+//! A cell also names the [`Walls`] that cover it. What lies behind all of those is hidden too, whatever its depth.
 
 use std::ops::RangeInclusive;
 
 use glam::{DVec2, UVec2};
 
 use super::cone::PIXEL_STEP;
+use super::walls::{NO_WALL, Wall, WallSet, Walls};
 use crate::cull::Culler;
 use crate::math::Aabb;
 
@@ -27,6 +30,9 @@ pub(crate) struct Cover {
     pub side: u32,
     /// The levels, coarsest first, each row by row.
     pub depths: Vec<f32>,
+    /// In the same order. A coarser cell has the walls of all four.
+    pub wall_sets: Vec<WallSet>,
+    pub walls: Walls,
     /// Whether any cell within the radius is covered.
     pub is_useful: bool,
 }
@@ -34,14 +40,18 @@ pub(crate) struct Cover {
 impl Cover {
     /// It hides nothing within the radius.
     pub(super) fn new(cursor: DVec2, radius: f64, side: u32) -> Self {
-        let depths = vec![f32::MAX; Self::place(side.ilog2() + 1, UVec2::ZERO)];
-        let mut cover = Self { cursor, radius, side, depths, is_useful: false };
+        let cells = Self::place(side.ilog2() + 1, UVec2::ZERO);
+        let (depths, wall_sets) = (vec![f32::MAX; cells], vec![NO_WALL; cells]);
+        let mut cover = Self { cursor, radius, side, depths, wall_sets, walls: Walls::default(), is_useful: false };
         let (size, limit) = (cover.cell_size(), (radius + MARGIN).powi(2));
         let gap = |cell: usize| (size * ((cell as f64 + 0.5 - f64::from(side / 2)).abs() - 0.5)).powi(2);
-        for (y, row) in cover.depths[Self::place(side.ilog2(), UVec2::ZERO)..].chunks_mut(side as usize).enumerate() {
-            let beyond = (0..row.len() / 2).take_while(|&x| gap(x) + gap(y) > limit).count();
-            row[..beyond].fill(f32::MIN);
-            row[side as usize - beyond..].fill(f32::MIN);
+        for y in 0..side {
+            let beyond = (0..side as usize / 2).take_while(|&x| gap(x) + gap(y as usize) > limit).count();
+            let row = Self::place(side.ilog2(), UVec2::new(0, y));
+            for first in [row, row + side as usize - beyond] {
+                cover.depths[first..first + beyond].fill(f32::MIN);
+                cover.wall_sets[first..first + beyond].fill(0);
+            }
         }
         cover
     }
@@ -75,12 +85,16 @@ impl Cover {
         self.depths[Self::place(self.finest(), cell)]
     }
 
-    /// Says that all in a cell beyond a depth is hidden. The coarser levels learn of it in [`Self::summarise`].
+    /// Says that all in a cell beyond a depth, or behind some walls, is hidden. The coarser levels learn of it in
+    /// [`Self::summarise`].
     #[inline]
-    pub(super) fn lower(&mut self, cell: UVec2, depth: f32) {
+    pub(super) fn lower(&mut self, cell: UVec2, depth: f32, walls: WallSet) {
         let place = Self::place(self.finest(), cell);
         let own = &mut self.depths[place];
         (*own, self.is_useful) = (own.min(depth), true);
+        if walls < NO_WALL {
+            self.wall_sets[place] = walls;
+        }
     }
 
     /// Finds the coarser levels anew over a range of the finest cells.
@@ -88,17 +102,18 @@ impl Cover {
         for level in (0..self.finest()).rev() {
             (first, last) = (first / 2, last / 2);
             for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
-                let below = 2 * UVec2::new(x, y);
-                self.depths[Self::place(level, UVec2::new(x, y))] = self.greatest(level + 1, below, below + 1);
+                let (place, below) = (Self::place(level, UVec2::new(x, y)), 2 * UVec2::new(x, y));
+                (self.depths[place], self.wall_sets[place]) = self.merged(level + 1, below, below + 1);
             }
         }
     }
 
-    /// The greatest depth of two by two cells at most.
+    /// The greatest depth, and all the walls, of two by two cells at most.
     #[inline]
-    fn greatest(&self, level: u32, first: UVec2, last: UVec2) -> f32 {
-        let at = |x, y| self.depths[Self::place(level, UVec2::new(x, y))];
-        at(first.x, first.y).max(at(last.x, first.y)).max(at(first.x, last.y)).max(at(last.x, last.y))
+    fn merged(&self, level: u32, first: UVec2, last: UVec2) -> (f32, WallSet) {
+        let places = [first, first.with_x(last.x), first.with_y(last.y), last].map(|cell| Self::place(level, cell));
+        let ([a, b, c, d], [e, f, g, h]) = (places.map(|at| self.depths[at]), places.map(|at| self.wall_sets[at]));
+        (a.max(b).max(c).max(d), e | f | g | h)
     }
 
     /// Whether everything from this depth on is hidden.
@@ -106,16 +121,16 @@ impl Cover {
         depth > f64::from(self.depths[0])
     }
 
-    /// Whether all of a box is hidden that lies within the radius or, if it `may_matter_beyond`, all of it.
+    /// Whether all of a box is hidden that lies within the radius.
     #[inline]
-    pub fn hides(&self, culler: &Culler, bounds: Aabb, may_matter_beyond: bool) -> bool {
+    pub fn hides(&self, culler: &Culler, bounds: Aabb) -> bool {
         let depth = culler.least_depth(bounds);
-        if !may_matter_beyond && self.hides_all_from(depth) {
+        if self.hides_all_from(depth) {
             return true;
         }
         let Some((centre, half)) = culler.on_screen(bounds) else { return false };
         let centre = centre - self.cursor;
-        if may_matter_beyond && (centre.abs() + half).length() > self.radius || !(centre + half).is_finite() {
+        if !(centre + half).is_finite() {
             return false;
         }
         let [first, last] = self.cells_near(centre - half, centre + half);
@@ -125,8 +140,14 @@ impl Cover {
             let [min, max] = [first, last + 1].map(|cell| cell.as_dvec2() * self.cell_size() - self.radius);
             depth.max(culler.least_depth_in(bounds, self.cursor + min.midpoint(max), (max - min) / 2.0 + 4.0 * MARGIN))
         };
-        depth > f64::from(self.greatest(level, first >> shift, last >> shift))
-            || self.hides_by_cell([first, last], level..=self.finest().min(level + REFINEMENTS), &depth_in)
+        let is_behind = |wall: &Wall| culler.least_sum(bounds, self.cursor, wall.weights) > 0.0;
+        let is_hidden_in = |cells, place: usize| {
+            self.walls.all(self.wall_sets[place], is_behind) || depth_in(cells) > f64::from(self.depths[place])
+        };
+        let (covered, walls) = self.merged(level, first >> shift, last >> shift);
+        depth > f64::from(covered)
+            || self.walls.all(walls, is_behind)
+            || self.hides_by_cell([first, last], level..=self.finest().min(level + REFINEMENTS), &is_hidden_in)
     }
 
     /// A slanted wall is deeper at one end than what it hides at the other. So this holds each cell over a range of the finest
@@ -135,15 +156,14 @@ impl Cover {
         &self,
         [first, last]: [UVec2; 2],
         mut levels: RangeInclusive<u32>,
-        depth_in: &impl Fn([UVec2; 2]) -> f64,
+        is_hidden_in: &impl Fn([UVec2; 2], usize) -> bool,
     ) -> bool {
         let Some(level) = levels.next() else { return false };
         let shift = self.finest() - level;
         let (from, to) = (first >> shift, last >> shift);
         (from.y..=to.y).flat_map(|y| (from.x..=to.x).map(move |x| UVec2::new(x, y))).all(|cell| {
             let own = [first.max(cell << shift), last.min(((cell + 1) << shift) - 1)];
-            depth_in(own) > f64::from(self.depths[Self::place(level, cell)])
-                || self.hides_by_cell(own, levels.clone(), depth_in)
+            is_hidden_in(own, Self::place(level, cell)) || self.hides_by_cell(own, levels.clone(), is_hidden_in)
         })
     }
 }

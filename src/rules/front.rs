@@ -132,7 +132,7 @@ impl<'a> Search<'a> {
                 return None;
             }
             let (owner, culler) = &self.owners[index];
-            if cover.is_some_and(|cover| cover.is_useful && cover.hides(culler, bounds, false)) {
+            if cover.is_some_and(|cover| cover.is_useful && cover.hides(culler, bounds)) {
                 continue;
             }
             self.steps = self.steps.checked_sub(1)?;

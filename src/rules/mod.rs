@@ -38,6 +38,7 @@ mod sheets;
 mod silhouette;
 mod tolerance;
 mod visible;
+mod walls;
 
 #[cfg(gpu)]
 pub(crate) use around::Reach;
@@ -61,3 +62,5 @@ pub(crate) use region::{BoxVerdict, Evidence, Region};
 pub(crate) use selection::{SelectionBuilder, Selector};
 pub(crate) use tolerance::Tolerance;
 pub(crate) use visible::VisibleSet;
+#[cfg(gpu)]
+pub(crate) use walls::NO_WALL;

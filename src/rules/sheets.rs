@@ -13,6 +13,7 @@ use super::collect::NearestSoFar;
 use super::cone::Cone;
 use super::cover::{Cover, MARGIN};
 use super::ray::RayRule;
+use super::walls::{Clearance, LEAST_FACING, NO_WALL, WallSet};
 use crate::cull::Frustum;
 use crate::math::{ROUNDING_64, Ray, plane_at};
 use crate::scene::{Kind, bounds_of};
@@ -23,8 +24,8 @@ const SAMPLE: DVec2 = DVec2::new(0.481_966, 0.523_607);
 /// In pixels: more than rounding moves a side, and less than any margin.
 const DOUBT: f64 = MARGIN / 1024.0;
 
-/// Under this cosine a triangle is too nearly edge-on for its depths to be trusted.
-const LEAST_FACING: f64 = 1e-3;
+/// A triangle that fills this share of the cover is worth a wall. Smaller ones only join it.
+const WALL_SHARE: f64 = 1.0 / 128.0;
 
 const NONE: u32 = u32::MAX;
 
@@ -53,12 +54,13 @@ struct Sheet {
     layers: i32,
     /// The greatest of its triangles' depths in the cell.
     depth: f32,
+    walls: WallSet,
     /// The first of its open sides.
     open: u32,
 }
 
 impl Sheet {
-    const EMPTY: Self = Self { layers: 0, depth: 0.0, open: NONE };
+    const EMPTY: Self = Self { layers: 0, depth: 0.0, walls: 0, open: NONE };
 }
 
 /// An entry in the list of a sheet's open sides.
@@ -72,10 +74,10 @@ struct OpenSide {
 pub(super) struct Sheets<'c> {
     cone: &'c Cone,
     pub cover: Cover,
-    /// A point is hidden once its depth exceeds a surface's times the first of these, plus the second.
-    clearance: (f64, f64),
-    /// The sides of a rectangle a little larger than the cover.
+    clearance: Clearance,
+    /// The sides and the corners of a rectangle a little larger than the cover.
     bounds: [DVec4; 4],
+    corner_rays: [Ray; 4],
     sheets: Vec<Sheet>,
     sides: Vec<Side>,
     open: Vec<OpenSide>,
@@ -85,9 +87,11 @@ impl<'c> Sheets<'c> {
     /// `None` for a camera whose pixels are too large, or whose near plane is too slanted, for depths to compare.
     pub fn new(cone: &'c Cone, radius: f64, side: u32) -> Option<Self> {
         let (camera, half) = (&cone.frustum.camera, radius + 4.0 * MARGIN);
+        let corners = [[-half, -half], [half, -half], [-half, half], [half, half]];
+        let corner_rays = corners.map(|corner| camera.ray_through(cone.cursor + DVec2::from(corner)));
         // A pixel's size grows evenly along each ray, and both its start and its growth are greatest at a corner.
         let (mut start, mut growth) = (0.0_f64, 0.0_f64);
-        for ray in corner_rays(cone, half) {
+        for ray in corner_rays {
             let (origin, climb) = (ray.origin - camera.eye, camera.near.truncate().dot(ray.direction));
             (ray.length > 0.0 && climb > LEAST_FACING).then_some(())?;
             start = start.max(1.01 * camera.pixel_size_at(origin));
@@ -100,8 +104,9 @@ impl<'c> Sheets<'c> {
         (growth < 0.5).then(|| Self {
             cone,
             cover: Cover::new(cone.cursor, radius, side),
-            clearance: (1.0 / (1.0 - growth), start / (1.0 - growth)),
+            clearance: Clearance { start, growth },
             bounds: Frustum::sides(camera, cone.cursor - half, cone.cursor + half),
+            corner_rays,
             sheets: vec![Sheet::EMPTY; (side * side) as usize],
             sides: Vec::new(),
             open: Vec::new(),
@@ -125,7 +130,7 @@ impl<'c> Sheets<'c> {
     /// The depth from which points are hidden by a surface at this one.
     #[inline]
     fn hiding_depth(&self, depth: f64) -> f32 {
-        ((depth * self.clearance.0 + self.clearance.1) * (1.0 + f64::from(f32::EPSILON))) as f32
+        ((depth + self.clearance.start) * ((1.0 + f64::from(f32::EPSILON)) / (1.0 - self.clearance.growth))) as f32
     }
 
     /// How far rounding may move a surface.
@@ -147,7 +152,7 @@ impl<'c> Sheets<'c> {
         let is_whole = near.w - near.truncate().length() * sphere.radius() > slack / LEAST_FACING;
         (is_whole && frustum.sections_on(placed.object.layers).next().is_none()).then_some(())?;
         let mut depth = 0.0_f64;
-        for ray in corner_rays(self.cone, self.cover.radius + 4.0 * MARGIN) {
+        for ray in self.corner_rays {
             let rule = RayRule::new(ray, &frustum.filter);
             let nearest = NearestSoFar::among([*sphere], &rule);
             let point = ray.origin - frustum.camera.eye + ray.direction * nearest.first(&rule)?.1.distance;
@@ -155,7 +160,7 @@ impl<'c> Sheets<'c> {
             depth = depth.max(plane_at(frustum.camera.near, point));
         }
         let (depth, side) = (self.hiding_depth(depth), self.cover.side);
-        (0..side * side).for_each(|cell| self.cover.lower(UVec2::new(cell % side, cell / side), depth));
+        (0..side * side).for_each(|cell| self.cover.lower(UVec2::new(cell % side, cell / side), depth, NO_WALL));
         Some([UVec2::ZERO, UVec2::splat(side - 1)])
     }
 
@@ -171,7 +176,8 @@ impl<'c> Sheets<'c> {
         let facing = self.cone.facing(triangle, polygon.point(*polygon.spots.first()?))?;
         (facing < -LEAST_FACING || (facing > LEAST_FACING && !triangle.culls(&frustum.filter))).then_some(())?;
         polygon.spots.iter().all(|&spot| self.is_sharp_at(polygon.point(spot), slack)).then_some(())?;
-        let first_side = self.outline(&polygon)?;
+        let (first_side, area) = self.outline(&polygon)?;
+        let wall = self.wall_of(&polygon, area, slack).unwrap_or(NO_WALL);
 
         let corners = self.sides[first_side..].iter().map(|side| side.from);
         let (min, max) = corners.fold((DVec2::MAX, DVec2::MIN), |(min, max), at| (min.min(at), max.max(at)));
@@ -181,15 +187,21 @@ impl<'c> Sheets<'c> {
         for y in first.y..last.y + 1 {
             for cell in (first.x..last.x + 1).map(|x| UVec2::new(x, y)) {
                 if least < self.cover.depth_in(cell) {
-                    self.draw_in((cell, size), first_side, &depths);
+                    self.draw_in((cell, size), first_side, &depths, wall);
                 }
             }
         }
         Some(cells)
     }
 
-    /// Adds a polygon's sides, and returns the index of the first. `None` if it is too thin to have an inside.
-    fn outline(&mut self, polygon: &Polygon) -> Option<usize> {
+    fn wall_of(&mut self, polygon: &Polygon, area: f64, slack: f64) -> Option<WallSet> {
+        let (walls, is_large) = (&mut self.cover.walls, area > WALL_SHARE * (2.0 * self.cover.radius).powi(2));
+        let view = (self.cone, &self.corner_rays, self.clearance);
+        walls.find(polygon, slack).or_else(|| is_large.then(|| walls.add(view, polygon, slack))?)
+    }
+
+    /// Adds a polygon's sides, and returns the index of the first and its area. `None` if it is too thin to have an inside.
+    fn outline(&mut self, polygon: &Polygon) -> Option<(usize, f64)> {
         let pixel = |spot| self.cone.frustum.camera.pixel_of(polygon.point(spot)) - self.cone.cursor;
         let first = self.sides.len();
         for (from, to) in polygon.sides() {
@@ -206,14 +218,14 @@ impl<'c> Sheets<'c> {
             side.inward = (side.to - side.from).perp().normalize_or_zero();
         }
         if area.abs() > DOUBT * DOUBT {
-            return Some(first);
+            return Some((first, area.abs() / 2.0));
         }
         self.sides.truncate(first);
         None
     }
 
     #[inline]
-    fn draw_in(&mut self, (cell, size): (UVec2, f64), first_side: usize, depths: &Depths) {
+    fn draw_in(&mut self, (cell, size): (UVec2, f64), first_side: usize, depths: &Depths, wall: WallSet) {
         let (corner, half) = (cell.as_dvec2() * size - self.cover.radius, size / 2.0 + MARGIN);
         let (centre, sample) = (corner + size / 2.0, corner + SAMPLE * size);
         // A bit for each side that may run through the cell.
@@ -238,18 +250,19 @@ impl<'c> Sheets<'c> {
             return;
         }
         if holds_cell {
-            return self.cover.lower(cell, depth);
+            return self.cover.lower(cell, depth, wall);
         }
 
         let place = (cell.y * self.cover.side + cell.x) as usize;
         let mut sheet = self.sheets[place];
         (sheet.layers, sheet.depth) = (sheet.layers + i32::from(holds_sample), sheet.depth.max(depth));
+        sheet.walls |= wall;
         while crossing != 0 {
             self.join(&mut sheet, first_side + crossing.trailing_zeros() as usize, sample);
             crossing &= crossing - 1;
         }
         if sheet.layers > 0 {
-            self.cover.lower(cell, sheet.depth);
+            self.cover.lower(cell, sheet.depth, sheet.walls);
         }
         self.sheets[place] = if sheet.layers > 0 { Sheet::EMPTY } else { sheet };
     }
@@ -272,11 +285,6 @@ impl<'c> Sheets<'c> {
         self.open.push(OpenSide { side: index as u32, has_sample_behind, next: sheet.open });
         sheet.open = self.open.len() as u32 - 1;
     }
-}
-
-fn corner_rays(cone: &Cone, half: f64) -> [Ray; 4] {
-    let corners = [[-half, -half], [half, -half], [-half, half], [half, half]];
-    corners.map(|corner| cone.frustum.camera.ray_through(cone.cursor + DVec2::from(corner)))
 }
 
 /// The depth of a triangle's plane is a quotient of two linear functions of the pixel.

@@ -55,38 +55,26 @@ fn targets_of(outcome: Option<Outcome>) -> Vec<raypick::Selected> {
     selection.targets
 }
 
-/// Each picker's costs with the usual contents, and with ten times as much.
-fn costs_of_hiding(stall: Stall, kind: Option<SnapKind>) -> Vec<(Cost, Cost)> {
-    let size = match stall {
-        Stall::BoxedCloud => 0.2,
-        Stall::HiddenBall => 0.02,
-        _ => 1.0,
-    };
-    let [(outcome, few), (_, many)] = [size, 10.0 * size].map(|size| ask(&stall.generate(size).unwrap()));
-    assert_eq!(snap_of(outcome), kind, "{stall:?}");
-    let is_small = few.iter().chain(&many).all(|cost| cost.primitives <= 2000);
-    assert!(is_small && few.iter().all(|cost| cost.frames <= 3), "{stall:?}: {few:?}, {many:?}");
-    few.into_iter().zip(many).collect()
-}
-
 #[test]
 fn what_a_wall_hides_costs_next_to_nothing() {
-    let (face, vertex) = (Some(SnapKind::Face), Some(SnapKind::Vertex));
-    let walls =
-        [(Stall::Casing, face), (Stall::HiddenBall, face), (Stall::CurvedCasing, vertex), (Stall::BoxedCloud, None)];
-    for (stall, kind) in walls {
-        for (few, many) in costs_of_hiding(stall, kind) {
+    let walls = [
+        (Stall::Casing, 1.0, Some(SnapKind::Face)),
+        // From afar, an edge lies 6 pixels from the cursor, and the nearest parts lie a pixel and a half behind the wall.
+        (Stall::CasingFar, 1.0, Some(SnapKind::Edge)),
+        (Stall::HiddenBall, 0.02, Some(SnapKind::Face)),
+        (Stall::CurvedCasing, 1.0, Some(SnapKind::Vertex)),
+        (Stall::BoxedCloud, 0.2, None),
+    ];
+    for (stall, size, kind) in walls {
+        let [(outcome, few), (_, many)] = [size, 10.0 * size].map(|size| ask(&stall.generate(size).unwrap()));
+        assert_eq!(snap_of(outcome), kind, "{stall:?}");
+        for (few, many) in few.iter().zip(&many) {
+            let is_small = [few, many].iter().all(|cost| cost.primitives <= 2000 && cost.frames <= 3);
             let scales = many.boxes + many.primitives <= 2 * (few.boxes + few.primitives);
-            assert!(scales && many.frames <= 3, "{stall:?}: {few:?}, and with ten times as much {many:?}");
+            println!("{stall:?}: {few:?}, and with ten times as much {many:?}");
+            assert!(is_small && scales, "{stall:?}");
         }
     }
-}
-
-/// The nearest parts lie about a pixel behind the wall, which is the depth tolerance. So the boxes do grow with the contents.
-#[test]
-fn a_far_casing_keeps_the_hidden_primitives_out() {
-    // From afar, an edge of the casing lies 6 pixels from the cursor.
-    costs_of_hiding(Stall::CasingFar, Some(SnapKind::Edge));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::gpu_query::{GpuQuery, Paced, Progress};
 use super::marks::write_marks;
 use super::neighbours::Fetches;
 use super::probes::{ProbeWriter, to_finite};
-use super::volume::volume;
+use super::volume::covered_volume;
 use crate::gpu::encode::Track;
 use crate::gpu::readback::Reply;
 use crate::gpu::shader::Variant;
@@ -211,13 +211,12 @@ impl GpuQuery<Option<Hit>> for ConeSearch {
         (self.tries, self.covered) = (self.tries + 1, covered);
 
         let drops_back_faces = self.back_faces == BackFaces::Dropped;
+        let flags = if cone.is_snap() { SNAP } else { 0 };
         let probe = Probe {
             radius: to_finite(radius).next_up(),
             least_reach: to_finite(self.least_reach),
-            cover_side: self.cover.as_ref().map_or(0, |cover| cover.side),
-            cover: self.cover.as_ref().map_or(0, |cover| probes.commands.push(&cover.depths)),
             handedness: if drops_back_faces { cone.frustum.camera.handedness as f32 } else { 0.0 },
-            ..volume(probes, &cone.frustum, cone.cursor, if cone.is_snap() { SNAP } else { 0 })
+            ..covered_volume(probes, &cone.frustum, cone.cursor, flags, self.cover.as_ref())
         };
         let variant = if probe.section_count == 0 && !drops_back_faces { Variant::Cones } else { Variant::General };
         probes.unposed.touch_frustum(&cone.frustum);

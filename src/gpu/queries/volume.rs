@@ -7,9 +7,24 @@ use crate::cull::Frustum;
 use crate::gpu::shader::constants::VAST;
 use crate::gpu::shader::records::Probe;
 use crate::math::{Ray, plane_at};
+use crate::rules::Cover;
+
+/// A greater weight of a wall could overflow in the shaders.
+const MOST_WEIGHT: f64 = 1e9;
 
 /// Its pixels count from `centre`.
 pub(super) fn volume(probes: &mut ProbeWriter<'_>, frustum: &Frustum, centre: DVec2, flags: u32) -> Probe {
+    covered_volume(probes, frustum, centre, flags, None)
+}
+
+/// The same, less what a cover round that centre hides.
+pub(super) fn covered_volume(
+    probes: &mut ProbeWriter<'_>,
+    frustum: &Frustum,
+    centre: DVec2,
+    flags: u32,
+    cover: Option<&Cover>,
+) -> Probe {
     let camera = &frustum.camera;
     let axis = Ray { origin: camera.eye, ..camera.ray_through(centre) };
     let (origin, start) = probes.advance(&axis);
@@ -28,7 +43,7 @@ pub(super) fn volume(probes: &mut ProbeWriter<'_>, frustum: &Frustum, centre: DV
 
     let rectangle = [min.x, min.y, max.x, max.y].map(to_finite);
     let scale_factor = (camera.viewport.scale_factor as f32).next_up().min(VAST);
-    Probe {
+    let mut probe = Probe {
         clip_x,
         clip_y,
         clip_w,
@@ -38,5 +53,20 @@ pub(super) fn volume(probes: &mut ProbeWriter<'_>, frustum: &Frustum, centre: DV
         rectangle,
         scale_factor,
         ..probes.filtered(&frustum.filter, flags)
+    };
+    if let Some(cover) = cover {
+        (probe.cover, probe.cover_side) = (probes.commands.push(&cover.depths), cover.side);
+        if !cover.walls.0.is_empty() {
+            let walls = Vec::from_iter(cover.walls.0.iter().map(|wall| weights_for(wall.weights, clip_size)));
+            (probe.walls, probe.wall_sets) = (probes.commands.push(&walls), probes.commands.push(&cover.wall_sets));
+        }
     }
+    probe
+}
+
+/// A wall's weights, for clip rows that were divided by `clip_size`. Nothing lies behind one that does not fit.
+fn weights_for(weights: DVec4, clip_size: f64) -> [f32; 4] {
+    let weights = weights * DVec4::new(1.0, clip_size, clip_size, 1.0);
+    let fits = weights.abs().cmplt(DVec4::splat(MOST_WEIGHT).with_w(VAST.into())).all();
+    if fits { weights.as_vec4().into() } else { [0.0, 0.0, 0.0, -1.0] }
 }

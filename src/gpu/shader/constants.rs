@@ -55,6 +55,7 @@ constants! {
     /// The keys that one thread of a sort writes.
     SORT_SHARE: u32 = 32;
     REACH_MARGIN: f32 = crate::rules::Cone::REACH_MARGIN as f32;
+    NO_WALL: u32 = crate::rules::NO_WALL;
     PLAIN_EXTENT: f32 = crate::scene::PLAIN_EXTENT;
     LEAST_MARGIN: f32 = crate::scene::LEAST_MARGIN;
     MOST_MARK_NUMBER: f32 = crate::scene::MOST_MARK_NUMBER;

@@ -161,6 +161,9 @@ records! {
         /// A cone's depth buffer, which spans its radius, and the cells along its side.
         cover: u32,
         cover_side: u32,
+        /// The weights of the cover's walls, or 0 if it has none, and each cell's set of them.
+        walls: u32,
+        wall_sets: u32,
         /// 0 if a cone keeps culled triangles. Otherwise the sign that turns the cross product of `clip_x` and `clip_y` ahead.
         handedness: f32,
         /// A region's lasso, and where its notes start among those of all regions.

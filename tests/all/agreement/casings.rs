@@ -1,8 +1,10 @@
 //! Radii and snaps over things that lie behind walls, whole or flawed. Whatever shows through a flaw must be found.
 
 use fastrand::Rng;
-use glam::{DMat4, DVec3, Vec3};
-use raypick::{Filter, Mesh, Object, Part, Plane, Radius, Scene, Snap, Target, Topology, Viewport, reference};
+use glam::{DMat4, DQuat, DVec2, DVec3, Vec3};
+use raypick::{
+    Filter, Mesh, Nearest, Object, Part, Plane, Radius, Ray, Scene, Size, Snap, Target, Topology, Viewport, reference,
+};
 
 use crate::support::compare::difference;
 use crate::support::pickers;
@@ -94,6 +96,44 @@ fn only_what_is_hidden_is_skipped() {
         expected.iter().flatten().for_each(|hit| seen[usize::from(hit.target.object() == behind)] += 1);
     }
     assert!(seen[0] > 5 * scenes && 4 * seen[1] > 5 * scenes, "{seen:?} hits on walls, and behind them");
+}
+
+#[test]
+fn what_lies_just_within_the_tolerance_of_a_slanted_wall_is_seen() {
+    let (mut pickers, mut seen, scenes) = (pickers(), 0, 3 * effort("RAYPICK_SEEDS", 12));
+    for seed in 0..scenes as u64 {
+        let (rng, mut scene) = (&mut Rng::with_seed(seed), Scene::new());
+        let centre = DVec3::splat([0.0, 1e7][seed as usize % 2]);
+        let [turned, frame] =
+            [(); 2].map(|()| DMat4::from_rotation_translation(DQuat::from_scaled_axis(point(rng) * 2.0), centre));
+        add(&mut scene, Triangles::cube().mesh(), |casing| casing.transform(turned));
+        let lens = Lens { left_handed: false, ..lens(rng, 4.0, 9.0) };
+        let camera = lens.camera_at((centre + DVec3::Z * 9.0).into(), Viewport::new(130, 100));
+        let cursor = DVec2::from(camera.project(centre + point(rng) * 0.4).unwrap());
+        let (pixels, world) = [(1.0, 0.0), (2.5, 0.0), (0.0, 0.15)][seed as usize % 3];
+
+        // The first few are seen, and the others are hidden, all by a narrow margin.
+        let behind_wall = |index| {
+            let pixel = cursor + point(rng).truncate() * 7.0;
+            let [ray, beside] = [pixel, pixel + DVec2::X].map(|pixel| camera.ray(pixel).unwrap());
+            let wall = reference::pick(&scene, Nearest::new(ray)).unwrap().value?.distance;
+            let at = |ray: Ray, distance| DVec3::from(ray.at(distance));
+            let tolerance = pixels * at(ray, wall).distance(at(beside, wall)) + world;
+            let share = between(rng, if index < 4 { 0.9..1.0 } else { 1.3..2.0 });
+            Some(frame.inverse().transform_point3(at(ray, wall + share * tolerance)).as_vec3())
+        };
+        let cloud = Mesh::builder(Topology::Points, Vec::from_iter((0..600).filter_map(behind_wall))).build().unwrap();
+        let cloud = add(&mut scene, cloud, |cloud| cloud.transform(frame));
+
+        let tolerance = if world > 0.0 { Size::World(world as f32) } else { Size::Pixels(pixels as f32) };
+        let query = Radius::new(&camera, cursor, 10).unwrap().depth_tolerance(tolerance);
+        let expected = reference::pick(&scene, query.clone()).unwrap().value;
+        for picker in &mut pickers {
+            assert_eq!(difference(picker.pick(&scene, query.clone()), expected, 1e-6), None, "{picker}, seed {seed}");
+        }
+        seen += usize::from(expected.is_some_and(|hit| hit.target.object() == cloud && hit.primitive.index() < 4));
+    }
+    assert!(4 * seen > 3 * scenes, "{seen}");
 }
 
 #[test]
