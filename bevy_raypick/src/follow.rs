@@ -20,7 +20,7 @@ use crate::trees::Trees;
 
 /// The layer of the objects that the CPU picks in every frame.
 pub const ALWAYS: Layers = Layers::DEFAULT;
-/// The layer of those that it picks only under a press or while the GPU fails, and otherwise leaves to the GPU.
+/// The layer of those that it picks only under a press or while the GPU is silent, and otherwise leaves to the GPU.
 const IN_RESERVE: Layers = Layers::from_bits(0b10);
 /// Above this, posing a mesh in every frame is too much work for the main thread.
 const MOST_POSED_TRIANGLES: u32 = 8192;
@@ -118,7 +118,7 @@ pub fn follow(
     if let (Some(adapter), Some(device), Some(queue)) = renderer
         && device.is_changed()
     {
-        link.open_picker(&adapter, (&device, device.last_changed()), &queue, settings.wait_for_shaders);
+        link.open_picker(&adapter, (&device, device.last_changed()), &queue);
     }
 
     let mut changed = changes.list(settings.is_changed());
@@ -128,8 +128,8 @@ pub fn follow(
     poses.list_changed(&enabled, settings.visibility == CastVisibility::VisibleInView, &mut changed);
     let limits = link.slab_limits();
     link.set_attributes(settings.attributes);
-    let mut reshaped: Vec<_> =
-        asset_events.read().filter_map(|&event| trees.note(event, &assets, limits, &settings)).collect();
+    let mut reshaped = trees.stand_in_for_gpu(link.is_compiling());
+    reshaped.extend(asset_events.read().filter_map(|&event| trees.note(event, &assets, limits, &settings)));
     reshaped.extend(trees.advance(&assets));
     changed.extend(reshaped.iter().filter_map(|asset| followed.users.get(asset)).flatten());
     changed.sort_unstable();

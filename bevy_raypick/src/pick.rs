@@ -44,6 +44,11 @@ impl Track {
             return;
         }
         link.ask(id, Question { ray, since: self.since });
+        if link.is_compiling() {
+            // The lost device's last reply would stand until the new one can answer.
+            self.reply = None;
+            return;
+        }
         let Some(timeout) = timeout else { return };
         match &mut self.reply {
             Some(reply) if link.is_current(reply, ray) => reply.frame = link.frame(),
@@ -54,10 +59,10 @@ impl Track {
     /// Keeps the newest hit of each entity, nearest first.
     ///
     /// An entity that has passed from the CPU to the GPU keeps its hit until the GPU has caught up, or it would seem
-    /// to leave the pointer for a few frames. A failing GPU may never catch up.
+    /// to leave the pointer for a few frames. A silent GPU may never catch up.
     fn merge(&mut self, from_cpu: Vec<Hit>, link: &Link) {
         let replied = self.reply.as_ref().map(|reply| reply.frame);
-        self.hits.retain(|&(frame, _)| Some(frame) > replied && !link.is_failing());
+        self.hits.retain(|&(frame, _)| Some(frame) > replied && !link.is_silent());
         self.hits.extend(self.reply.iter().flat_map(|reply| reply.hits.iter().map(|&hit| (reply.frame, hit))));
         self.hits.retain(|(_, hit)| link.holds(Entity::from_bits(hit.tag)));
         self.hits.extend(from_cpu.into_iter().map(|hit| (link.frame(), hit)));
@@ -101,7 +106,7 @@ pub fn pick(
         let track = tracks.entry(id).or_insert_with(|| Track::new(link.frame()));
         track.consult_gpu(id, ray, is_pressed.then_some(settings.press_timeout), &mut link);
 
-        let filter = Filter::new().layers(if is_pressed || link.is_failing() { Layers::ALL } else { ALWAYS });
+        let filter = Filter::new().layers(if is_pressed || link.is_silent() { Layers::ALL } else { ALWAYS });
         let answer = picker.pick(followed.cpu.scene(), followed.cpu.entities_along(ray, filter));
         let answer = answer.inspect_err(|error| warn_once!("a pick on the CPU failed: {error}"));
         track.merge(answer.map(|answer| answer.value.hits).unwrap_or_default(), &link);

@@ -19,10 +19,10 @@ pub struct RaypickSettings {
     /// 100 ms by default. With zero, and always in a browser, a press never waits: it then finds a mesh that only the
     /// GPU can read only if the pointer already hovers over it.
     pub press_timeout: Duration,
-    /// Whether the app waits for the GPU picker's shaders before its first frame, and when its device is replaced.
+    /// Whether setting up the app waits for the GPU picker's shaders. No frame waits for them in either case.
     ///
-    /// On by default. Without it the app starts sooner and they compile on another thread. Until they are done, a mesh
-    /// that only the GPU can read is not picked.
+    /// On by default, so that every mesh is picked from the first frame on. Without it the app starts sooner, and the CPU
+    /// picks copies of the meshes until the shaders are done. A large mesh is then missed until its tree is built.
     pub wait_for_shaders: bool,
     /// The logical pixels from the pointer within which meshes of lines or points are picked. By default they are not.
     ///

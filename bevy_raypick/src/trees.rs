@@ -3,6 +3,8 @@
 //! A tree is built when an entity first needs it. A small one is built on the spot. A large one is built on another
 //! thread, while the GPU stands in and reads the mesh from Bevy's buffers. For lines and points, which it cannot read
 //! there, the last tree stands in.
+//!
+//! While the GPU's shaders compile, it is the other way round: a mesh that would be the GPU's alone gets a tree for that time.
 
 use std::sync::Arc;
 
@@ -27,6 +29,7 @@ pub struct Trees {
     sources: HashMap<AssetId<Mesh>, Source>,
     builds: HashMap<AssetId<Mesh>, Build>,
     triangles_left: usize,
+    stands_in: bool,
 }
 
 struct Source {
@@ -39,6 +42,8 @@ struct Source {
     with_attributes: bool,
     /// Whether the GPU picker can read the mesh from Bevy's buffers.
     is_in_slab: bool,
+    /// Its triangles, if it was copied only to stand in for the GPU.
+    stand_in: Option<usize>,
 }
 
 enum Tree {
@@ -67,6 +72,19 @@ impl Build {
 }
 
 impl Trees {
+    /// Sets whether meshes are copied although the GPU can read them. When that ends, it names the copies that it drops.
+    pub fn stand_in_for_gpu(&mut self, stands_in: bool) -> Vec<AssetId<Mesh>> {
+        let mut dropped = Vec::new();
+        if std::mem::replace(&mut self.stands_in, stands_in) && !stands_in {
+            for (&id, source) in self.sources.iter_mut().filter(|(_, source)| source.stand_in.is_some()) {
+                (source.tree, source.stand_in) = (Tree::Absent, None);
+                self.builds.remove(&id);
+                dropped.push(id);
+            }
+        }
+        dropped
+    }
+
     /// Takes note of a change to an asset, and names the asset if its users need placing again.
     pub fn note(
         &mut self,
@@ -77,7 +95,7 @@ impl Trees {
     ) -> Option<AssetId<Mesh>> {
         let (id, source) = match event {
             AssetEvent::Added { id } | AssetEvent::Modified { id } => {
-                (id, assets.get(id).and_then(|mesh| Source::new(mesh, limits, settings)))
+                (id, assets.get(id).and_then(|mesh| Source::new(mesh, limits, settings, self.stands_in)))
             }
             // Bevy goes on drawing a removed mesh for as long as a handle to it is left.
             AssetEvent::Removed { id } if self.sources.get(&id)?.is_drawn => return None,
@@ -147,7 +165,13 @@ impl Trees {
                 }
                 None => {}
             },
-            Tree::Copied(copy) => source.accept(id, copy.build()),
+            Tree::Copied(copy) => match self.triangles_left.checked_sub(source.stand_in.unwrap_or(0)) {
+                Some(left) => {
+                    self.triangles_left = left;
+                    source.accept(id, copy.build());
+                }
+                None => drop(self.builds.insert(id, Build::of(*copy))),
+            },
             settled => source.tree = settled,
         }
         match (&source.tree, &source.earlier) {
@@ -181,7 +205,7 @@ impl Trees {
 }
 
 impl Source {
-    fn new(mesh: &Mesh, limits: SlabLimits, settings: &RaypickSettings) -> Option<Self> {
+    fn new(mesh: &Mesh, limits: SlabLimits, settings: &RaypickSettings, stands_in: bool) -> Option<Self> {
         let (primitives, with_attributes) = (Primitives::of(mesh)?, settings.attributes);
         let (rig, is_thin) = (primitives.rig(), primitives.is_thin());
         let is_drawn = mesh.asset_usage.contains(RenderAssetUsages::RENDER_WORLD);
@@ -190,10 +214,11 @@ impl Source {
         let tree = match (mesh.asset_usage == RenderAssetUsages::RENDER_WORLD, is_in_slab) {
             (false, _) => Tree::Unbuilt,
             (true, false) if is_thin && settings.line_tolerance.is_none() => Tree::Absent,
-            (true, false) => Tree::Copied(Box::new(primitives.copy(with_attributes))),
-            (true, true) => Tree::Absent,
+            (true, true) if !stands_in => Tree::Absent,
+            (true, _) => Tree::Copied(Box::new(primitives.copy(with_attributes))),
         };
-        Some(Self { tree, earlier: None, rig, is_drawn, is_thin, with_attributes, is_in_slab })
+        let stand_in = (is_in_slab && matches!(tree, Tree::Copied(_))).then(|| primitives.count());
+        Some(Self { tree, earlier: None, rig, is_drawn, is_thin, with_attributes, is_in_slab, stand_in })
     }
 
     fn copy(&self, mesh: &Mesh) -> Option<MeshBuilder> {

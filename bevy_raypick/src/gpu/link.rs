@@ -22,6 +22,7 @@ pub struct Link {
     /// When Bevy inserted the picker's device. In wgpu 29, the devices of two instances compare equal.
     device_inserted: Option<Tick>,
     has_picker: bool,
+    is_compiling: bool,
     is_failing: bool,
     /// Whether Bevy packs vertices into shared buffers. Only those get the storage usage.
     shares_vertex_buffers: bool,
@@ -41,20 +42,19 @@ impl Link {
         self.worker.clone()
     }
 
-    /// Starts over, if this is a new device. It either `waits` for the shaders, or has another thread compile them.
+    /// Starts over, if this is a new device. Another thread compiles its shaders.
     pub fn open_picker(
         &mut self,
         adapter: &RenderAdapter,
         (device, inserted): (&RenderDevice, Tick),
         queue: &RenderQueue,
-        waits: bool,
     ) {
         if self.device_inserted.replace(inserted) == Some(inserted) {
             return;
         }
-        let opened = self.worker.lock().open_picker(device.wgpu_device(), queue, waits);
+        let opened = self.worker.lock().open_picker(device.wgpu_device(), queue);
         self.has_picker = opened.inspect_err(|error| info!("every mesh will be picked on the CPU: {error}")).is_ok();
-        self.is_failing = false;
+        (self.is_compiling, self.is_failing) = (self.worker.lock().is_compiling(), false);
         self.changed_at = self.frame();
         self.shares_vertex_buffers = adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::BASE_VERTEX);
         // A binding starts at an aligned offset before the vertices. The picker addresses at most 2 GiB of it.
@@ -63,13 +63,22 @@ impl Link {
         self.limits.indexed_vertices = limits.max_storage_buffer_binding_size.min(1 << 31).saturating_sub(lead);
     }
 
+    pub fn wait_for_shaders(&mut self) {
+        self.worker.lock().compiles.wait();
+        self.is_compiling = false;
+    }
+
     pub fn has_picker(&self) -> bool {
         self.has_picker
     }
 
-    /// Whether the GPU's picks end in errors. The CPU then picks all that it can.
-    pub fn is_failing(&self) -> bool {
-        self.is_failing
+    pub fn is_compiling(&self) -> bool {
+        self.is_compiling
+    }
+
+    /// Whether the GPU has no shaders yet, or its picks end in errors. The CPU then picks all that it can.
+    pub fn is_silent(&self) -> bool {
+        self.is_compiling || self.is_failing
     }
 
     /// Sets the size from which Bevy gives a mesh's vertices or indices a buffer of their own.
@@ -145,7 +154,7 @@ impl Link {
         // This also waits for a press that timed out, which must not submit once the next frame is being rendered.
         let mut worker = self.worker.lock();
         self.replies = worker.take_replies();
-        (self.is_failing, self.is_late) = (worker.is_failing(), false);
+        (self.is_compiling, self.is_failing, self.is_late) = (worker.is_compiling(), worker.is_failing(), false);
         let is_busy = worker.order(orders);
         is_busy || !self.replies.is_empty()
     }

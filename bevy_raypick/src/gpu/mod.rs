@@ -10,6 +10,7 @@
 mod link;
 mod press;
 mod session;
+mod shaders;
 mod slabs;
 mod worker;
 
@@ -46,13 +47,15 @@ pub fn add_render_systems(app: &mut App) {
     app.world_mut().resource_mut::<Link>().set_unshared_size(size);
 }
 
-/// Opens the picker before the first frame, so that no frame waits for its shaders.
+/// Opens the picker while the app is set up. Only here may anything wait for its shaders.
 pub fn open_picker(world: &mut World) {
     world.resource_scope(|world, mut link: Mut<Link>| {
         let (adapter, device) = (world.get_resource::<RenderAdapter>(), world.get_resource_ref::<RenderDevice>());
         if let (Some(adapter), Some(device), Some(queue)) = (adapter, device, world.get_resource::<RenderQueue>()) {
-            let waits = world.resource::<RaypickSettings>().wait_for_shaders;
-            link.open_picker(adapter, (&device, device.last_changed()), queue, waits);
+            link.open_picker(adapter, (&device, device.last_changed()), queue);
+        }
+        if world.resource::<RaypickSettings>().wait_for_shaders {
+            link.wait_for_shaders();
         }
     });
 }

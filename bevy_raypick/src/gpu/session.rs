@@ -6,9 +6,10 @@ use std::time::Duration;
 use bevy::picking::backend::ray::RayId;
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
-use raypick::wgpu29::{Compiler, GpuPicker, wgpu};
-use raypick::{AllHits, Error, Filter, GpuOptions, Hit, Ray, Scene, Shaders, Ticket};
+use raypick::wgpu29::{GpuPicker, wgpu};
+use raypick::{AllHits, Error, Filter, GpuOptions, Hit, Ray, Scene, Ticket};
 
+use super::shaders;
 use crate::mirror::Mirror;
 
 /// With this many picks of one ray under way, the next waits, so that a slow GPU does not fall ever further behind.
@@ -61,7 +62,6 @@ struct InFlight {
 
 pub struct Session {
     pub picker: GpuPicker,
-    compiler: Compiler,
     device: wgpu::Device,
     queue: wgpu::Queue,
     asked: HashMap<RayId, Asked>,
@@ -72,19 +72,11 @@ pub struct Session {
 }
 
 impl Session {
-    /// It either `waits` for the shaders, or has another thread compile them.
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, waits: bool) -> raypick::Result<Self> {
+    /// It asks nothing until someone has compiled its shaders.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> raypick::Result<Self> {
         let picker = GpuPicker::with_options(device, queue, GpuOptions::new().lazy_pipelines(true))?;
-        let (compiler, own) = (picker.compiler(), picker.compiler());
-        // The picks that need a shader report its failure.
-        let compile = move || drop(own.compile(shaders()));
-        // A task pool's threads are needed by the frames. A browser has no threads, but compiles in its own time.
-        if waits || std::thread::Builder::new().name("bevy_raypick shaders".into()).spawn(compile.clone()).is_err() {
-            compile();
-        }
         Ok(Self {
             picker,
-            compiler,
             device: device.clone(),
             queue: queue.clone(),
             asked: default(),
@@ -100,6 +92,10 @@ impl Session {
         self.is_failing
     }
 
+    pub fn is_compiling(&self) -> bool {
+        !self.picker.compiler().is_compiled(shaders::needed())
+    }
+
     pub fn has_picks_in_flight(&self) -> bool {
         !self.in_flight.is_empty()
     }
@@ -111,7 +107,7 @@ impl Session {
     /// Submits the questions that are due.
     pub fn ask(&mut self, frame: u64, questions: &HashMap<RayId, Question>, mirror: &Mirror) {
         let scene = mirror.scene();
-        if !self.compiler.is_compiled(shaders()) {
+        if self.is_compiling() {
             return;
         }
         self.asked.retain(|id, _| questions.contains_key(id));
@@ -142,7 +138,7 @@ impl Session {
 
     /// Submits a pick that nobody reads, to upload the scene.
     pub fn warm_up(&mut self, mirror: &Mirror) {
-        if !self.compiler.is_compiled(shaders()) {
+        if self.is_compiling() {
             return;
         }
         let ticket = Ray::new(Vec3::ZERO, Vec3::Z).and_then(|ray| self.picker.request(AllHits::new(ray)));
@@ -170,7 +166,7 @@ impl Session {
 
     /// Picks and waits for the GPU. `enter` hears of each phase, and abandons the pick by returning false.
     pub fn pick_blocking(&mut self, ray: Ray, mirror: &Mirror, enter: impl Fn(Phase) -> bool) -> Option<Vec<Hit>> {
-        self.compiler.is_compiled(shaders()).then_some(())?;
+        (!self.is_compiling()).then_some(())?;
         self.try_pick_blocking(ray, mirror, enter).unwrap_or_else(|error| {
             self.note_failure(&error);
             Some(Vec::new())
@@ -233,9 +229,4 @@ impl Session {
             warn!("a pick on the GPU failed, so only the meshes that the CPU can read are picked for now: {error}");
         }
     }
-}
-
-/// All that the back end ever needs.
-fn shaders() -> Shaders {
-    Shaders::RAYS | Shaders::HOST_GEOMETRY | Shaders::POSES
 }

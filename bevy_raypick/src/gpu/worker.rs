@@ -11,6 +11,7 @@ use raypick::wgpu29::wgpu;
 use raypick::{Hit, Ray};
 
 use super::session::{Phase, Question, Reply, Session};
+use super::shaders::CompileThreads;
 use super::slabs::{RenderMeshes, Slabs};
 use crate::mirror::{Geometry, Mirror, Placement};
 
@@ -53,13 +54,14 @@ pub struct Worker {
     /// This and `slabs` are lost with a device.
     session: Option<Session>,
     slabs: Slabs,
+    pub compiles: CompileThreads,
 }
 
 impl Worker {
-    pub fn open_picker(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, waits: bool) -> raypick::Result<()> {
+    pub fn open_picker(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) -> raypick::Result<()> {
         (self.session, self.slabs) = (None, Slabs::default());
         self.mirror.slab_meshes().for_each(|asset| self.slabs.look_for(asset));
-        self.session = Some(Session::new(device, queue, waits)?);
+        self.compiles.start(self.session.insert(Session::new(device, queue)?).picker.compiler());
         Ok(())
     }
 
@@ -69,6 +71,10 @@ impl Worker {
 
     pub fn is_failing(&self) -> bool {
         self.session.as_ref().is_some_and(Session::is_failing)
+    }
+
+    pub fn is_compiling(&self) -> bool {
+        self.session.as_ref().is_some_and(Session::is_compiling)
     }
 
     /// Takes a frame's orders. True if replies are to come.

@@ -15,6 +15,7 @@ use bevy::render::view::prepare_windows;
 use bevy::render::{MainWorld, Render, RenderApp, RenderPlugin, RenderSystems};
 use bevy_raypick::{RaypickSettings, RaypickSystems};
 
+use crate::poses::spawn_skinned;
 use crate::shapes::*;
 use crate::stage::Stage;
 
@@ -153,19 +154,28 @@ fn the_first_tap_has_no_shaders_to_wait_for() {
 }
 
 #[test]
-fn shaders_are_compiled_before_the_first_frame_or_beside_the_frames() {
-    for waits in [true, false] {
-        let plugins = DefaultPlugins.build().disable::<PipelinedRenderingPlugin>();
-        let mut stage =
-            Stage::with(plugins, |app| app.world_mut().resource_mut::<RaypickSettings>().wait_for_shaders = waits);
-        let entity = stage.spawn(square(RENDER_ONLY), Vec3::ZERO);
-        // Frames go on while another thread compiles, and the pointer need not move again.
-        stage.move_mouse(stage.pixel(Vec3::ZERO));
-        let started = std::time::Instant::now();
-        while stage.hovered().is_empty() && started.elapsed() < WATCHDOG {
-            stage.settle();
-            assert!(!waits || stage.hovered() == [entity]);
+fn nothing_is_missed_while_the_shaders_compile_beside_the_frames() {
+    let mut stage = Stage::with(DefaultPlugins.build(), |app| {
+        app.world_mut().resource_mut::<RaypickSettings>().wait_for_shaders = false;
+    });
+    let mesh = stage.add(skinned(grid(70, SHARED)));
+    let (posed, _) = spawn_skinned(&mut stage, mesh, Vec3::X * 3.0);
+    let large = stage.spawn(grid(70, RENDER_ONLY), Vec3::X * -3.0);
+    let small = stage.spawn(square(RENDER_ONLY), Vec3::ZERO);
+    assert_eq!(stage.hover(Vec3::X * 3.0), [posed]);
+    assert_eq!(stage.hover(Vec3::ZERO), [small]);
+
+    // In the end the copy is dropped, and the GPU takes over without a gap.
+    let started = std::time::Instant::now();
+    for turn in 1.. {
+        let is_on_cpu = stage.is_answered_at_once(Vec3::X * 0.1 * (turn % 4) as f32);
+        assert!(stage.hovered() == [small] && started.elapsed() < WATCHDOG);
+        if !is_on_cpu {
+            break;
         }
-        assert_eq!(stage.hovered(), [entity]);
+    }
+    for (x, entity) in [(-3.0, large), (3.0, posed), (0.0, small)] {
+        assert_eq!(stage.hover(Vec3::X * x), [entity]);
+        assert!(!stage.is_answered_at_once(Vec3::X * (x + 0.3)));
     }
 }
