@@ -30,7 +30,7 @@ fn shade_of(probe: Probe, lens: Lens, box: Aabb, rectangle: vec4f, depth: vec2f)
         least = max(least, bounds);
     }
     var is_hidden = all(least > covered);
-    if !is_hidden && probe.walls != 0u && slope.z > 0.0 { is_hidden = is_behind_walls(probe, lens, box, whole); }
+    if !is_hidden && (probe.flags & WITH_WALLS) != 0u && slope.z > 0.0 { is_hidden = is_behind_walls(probe, lens, box, whole); }
     return Shade(depth.y > max(covered.x, covered.y), is_hidden);
 }
 
@@ -73,13 +73,14 @@ fn covered_depth(probe: Probe, corners: vec4f) -> f32 {
 // Whether walls cover all between two corners, and a box lies behind each. `src/rules/walls.rs` explains them.
 fn is_behind_walls(probe: Probe, lens: Lens, box: Aabb, corners: vec4f) -> bool {
     let cells = cells_over(probe, corners);
-    let at = probe.wall_sets + cells.columns;
+    let count = (4u * probe.cover_side * probe.cover_side - 1u) / 3u;
+    let at = probe.cover + count + cells.columns;
     let sets = three_words(at + cells.rows.x) | three_words(at + cells.rows.y) | three_words(at + cells.rows.z);
     // The walls that it is not yet known to lie behind.
     var left = sets.x | sets.y | sets.z;
     if left != 0u && left < NO_WALL {
         loop {
-            let wall = probe.walls + 4u * firstTrailingBit(left);
+            let wall = probe.cover + 2u * count + 4u * firstTrailingBit(left);
             let weights = vec4(three_floats(wall + vec3(0u, 1u, 2u)), bitcast<f32>(upload[wall + 3u]));
             let is_behind = least_sum(lens, ONE, weights, box) > 0.0;
             if is_behind { left &= left - 1u; }

@@ -20,38 +20,56 @@ fn is_surely_sound(primitive: Primitive, kind: u32) -> bool {
     return kind == POINT || select(largest(abs(along)) > TINY, spread > 0.01, kind == TRIANGLE);
 }
 
+struct Tested {
+    is_candidate: bool,
+    keys: vec2u,
+    // For a region: what the primitive surely shows, so that the CPU need not judge it.
+    evidence: u32,
+    position: u32,
+    primitive: Primitive,
+}
+
 // Both count from the start of the item's piece: `place` in the order of its tree, and `position` in that of its data. They
 // differ only for a host mesh that the GPU has sorted.
-fn test_primitive(visit: Visit, item: Item, place: u32) {
+fn test_primitive(visit: Visit, item: Item, place: u32) -> Tested {
     let position = index_at(visit.tree, place, visit.piece.count);
     let primitive = load_primitive(visit.tree, visit.piece, position);
-    if !primitive.sound || !is_shown(visit.piece, position) || !has_primitive(visit, position) { return; }
-    count_primitives(1u);
-
-    var keys: vec2u;
-    if is_ray(visit.probe) {
-        var crossing = cross_triangle(visit.lens, primitive, back_faces_of(visit.probe, visit.instance));
-        if visit.piece.kind == SPHERE { crossing = cross_sphere(visit.lens, box_of(primitive)); }
-        if !crossing.possible || visit.piece.kind < TRIANGLE { return; }
-        let counts = !is_cut_out(visit.probe, visit.instance) && how_ignored(visit.probe, visit.instance.slot) == 0u;
-        let hides = crossing.sure && counts && (visit.probe.flags & ALL_HITS) == 0u;
-        let least = select(ordered(crossing.span.x), 0u, is_ordered(visit.probe, visit.instance));
-        keys = vec2(least, select(NONE, ordered(crossing.span.y), hides));
-        if hides { nominate(item.probe, keys.y, visit.instance.slot); }
-    } else {
-        var own = item;
-        own.key = visit_primitive(visit, item, position, primitive);
-        if !is_still_wanted(visit, own) { return; }
-        if is_region(visit.probe) && own.key > 0.0 && is_surely_sound(primitive, visit.piece.kind) {
-            report(Record(item.probe, u32(own.key), 0u, visit.instance.slot, visit.instance.index, visit.piece.first + position));
-            return;
+    var tested = Tested(false, vec2(0u, NONE), 0u, position, primitive);
+    if primitive.sound && is_shown(visit.piece, position) && has_primitive(visit, position) {
+        count_primitives(1u);
+        if is_ray(visit.probe) {
+            var crossing = cross_triangle(visit.lens, primitive, back_faces_of(visit.probe, visit.instance));
+            if visit.piece.kind == SPHERE { crossing = cross_sphere(visit.lens, box_of(primitive)); }
+            tested.is_candidate = crossing.possible && visit.piece.kind >= TRIANGLE;
+            if tested.is_candidate { tested.keys = vec2(ordered(crossing.span.x), select(NONE, ordered(crossing.span.y), crossing.sure)); }
+        } else {
+            var own = item;
+            own.key = visit_primitive(visit, item, position, primitive);
+            tested.is_candidate = is_still_wanted(visit, own);
+            tested.keys = vec2(bitcast<u32>(own.key), select(item.instance, class_of(visit), is_cone(visit.probe)));
+            let is_evidence = tested.is_candidate && is_region(visit.probe) && own.key > 0.0;
+            if is_evidence && is_surely_sound(primitive, visit.piece.kind) { tested.evidence = u32(own.key); }
         }
-        keys = vec2(bitcast<u32>(own.key), select(item.instance, class_of(visit), is_cone(visit.probe)));
+    }
+    return tested;
+}
+
+fn queue_candidate(visit: Visit, item: Item, tested: Tested) {
+    var keys = tested.keys;
+    if is_ray(visit.probe) {
+        let counts = !is_cut_out(visit.probe, visit.instance) && how_ignored(visit.probe, visit.instance.slot) == 0u;
+        if is_ordered(visit.probe, visit.instance) { keys.x = 0u; }
+        if !counts || (visit.probe.flags & ALL_HITS) != 0u { keys.y = NONE; }
+        if keys.y != NONE { nominate(item.probe, keys.y, visit.instance.slot); }
+    } else if is_region(visit.probe) && tested.evidence != 0u {
+        report(Record(item.probe, tested.evidence, 0u, visit.instance.slot, visit.instance.index, visit.piece.first + tested.position));
+        return;
     }
 
     let at = reserve(params.candidates, 1u);
     if at == NONE { return; }
     work[at] = keys.x;
     work[at + 1u] = keys.y;
-    write_record(at + KEY_WORDS, record_of(item.probe, visit.instance, visit.piece, position, 0u), visit.instance, visit.piece, primitive);
+    let record = record_of(item.probe, visit.instance, visit.piece, tested.position, 0u);
+    write_record(at + KEY_WORDS, record, visit.instance, visit.piece, tested.primitive);
 }

@@ -38,20 +38,24 @@ fn enter(probe: Probe, probe_index: u32, address: u32) {
     }
 }
 
-// A bit for each lane from `first` on that the probe may touch: a leaf's own lane, or those of the node below it.
-fn reach_lanes(probe: Probe, index: u32, lens: Lens, tree: Tree, first: ptr<function, u32>, own_lane: u32) -> u32 {
-    let child = load_instance_link(*first);
-    var reached = u32(may_touch(probe, index, lens, *first - own_lane, own_lane));
-    count_boxes(1u);
-    if reached != 0u && !is_leaf(child) {
-        *first = lane_address(tree, child, 0u);
-        reached = 0u;
-        for (var lane = 0u;;) {
-            reached |= u32(may_touch(probe, index, lens, *first, lane)) << lane;
-            lane++;
-            if lane == WIDTH { break; }
+// A bit for each lane of `node` that the probe may touch: a leaf's own lane, or those of the node below it, which then
+// becomes `node`. As in `cull_meshes`, one loop does both.
+fn reach_lanes(probe: Probe, index: u32, lens: Lens, tree: Tree, node: ptr<function, u32>, own_lane: u32) -> u32 {
+    let child = load_instance_link(*node + own_lane);
+    var reached = 0u;
+    var lane = own_lane;
+    var end = own_lane + 1u;
+    for (var opens = !is_leaf(child);; opens = false) {
+        reached |= u32(may_touch(probe, index, lens, *node, lane)) << lane;
+        count_boxes(1u);
+        lane++;
+        if opens && reached != 0u {
+            *node = lane_address(tree, child, 0u);
+            reached = 0u;
+            lane = 0u;
+            end = WIDTH;
         }
-        count_boxes(WIDTH);
+        if lane == end { break; }
     }
     return reached;
 }
@@ -67,15 +71,15 @@ fn cull_instances(thread: u32) {
     }
     let tree = load_tree(item.tree);
     let probe = probe_at(item.probe);
-    var first = lane_address(tree, item.link, thread % WIDTH);
+    var node = lane_address(tree, item.link, 0u);
     var reached = 0u;
     if tree.page == params.instance_page && tree.leaves > 0u && probe.kind != BATCH {
-        reached = reach_lanes(probe, item.probe, lens_on_group(probe, item.tree), tree, &first, thread % WIDTH);
+        reached = reach_lanes(probe, item.probe, lens_on_group(probe, item.tree), tree, &node, thread % WIDTH);
     }
     if reached == 0u { return; }
 
     loop {
-        let link = load_instance_link(first + firstTrailingBit(reached));
+        let link = load_instance_link(node + firstTrailingBit(reached));
         if is_leaf(link) {
             enter(probe, item.probe, tree.data + leaf_of(link) * INSTANCE_WORDS);
         } else {

@@ -16,34 +16,31 @@ fn cull_meshes(thread: u32) {
     let item = item_at(params.input, thread / WIDTH);
     if page_of(item.instance) != params.instance_page { return; }
     var visit = visit_of(probe_at(item.probe), load_instance(address_of(item.instance)), item.tree);
-
-    if visit.tree.page != params.page { return; }
+    if visit.tree.page != params.page || !is_still_wanted(visit, item) { return; }
     visit = in_node(visit, item.link);
+
+    // The thread's own lane and then, unless that is a leaf, those of the node below. One loop does both, since a second
+    // call of `visit_box` would nearly double what a driver has to compile.
     var at = lane_address(visit.tree, item.link, thread % WIDTH);
-    var child = item;
-    child.link = load_mesh_link(at);
-
-    // The loop visits a leaf's own lane, or those of the node below.
     var end = at + 1u;
-    if !is_leaf(child.link) {
-        count_boxes(1u);
-        visit = in_node(visit, child.link);
-        child.key = visit_box(visit, child, NONE, load_mesh_box(at));
-        at = lane_address(visit.tree, child.link, 0u);
-        end = at + WIDTH;
-    }
-    if !is_still_wanted(visit, child) { return; }
-
-    count_boxes(end - at);
-    loop {
+    for (var is_own_lane = true;; is_own_lane = false) {
+        var child = item;
         child.link = load_mesh_link(at);
+        let opens = is_own_lane && !is_leaf(child.link);
+        if opens { visit = in_node(visit, child.link); }
         child.key = visit_box(visit, child, NONE, load_mesh_box(at));
-        if is_still_wanted(visit, child) {
-            var queue = params.output;
-            if is_leaf(child.link) { queue = params.next_stage; }
-            push_item(queue, child);
-        }
+        count_boxes(1u);
         at++;
+        if is_still_wanted(visit, child) {
+            if opens {
+                at = lane_address(visit.tree, child.link, 0u);
+                end = at + WIDTH;
+            } else {
+                var queue = params.output;
+                if is_leaf(child.link) { queue = params.next_stage; }
+                push_item(queue, child);
+            }
+        }
         if at == end { break; }
     }
 }

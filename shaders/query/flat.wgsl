@@ -12,8 +12,19 @@ fn test_share(thread: u32) {
 
     let visit = visit_of(probe_at(item.probe), load_instance(address), run.address);
     if piece_count(visit.instance) == 0u || !sees_layers(visit.probe.layers, visit.instance) || !is_sought(visit) { return; }
-    let first = run.offset % shares * FLAT_SHARE;
-    for (var position = first; position < first + FLAT_SHARE; position++) { test_primitive(visit, item, position); }
+    var position = run.offset % shares * FLAT_SHARE;
+    let end = min(position + FLAT_SHARE, visit.piece.count);
+    loop {
+        // Few are candidates. A software adapter would run the code that queues one in every turn of the loop that held it.
+        var tested: Tested;
+        loop {
+            tested = test_primitive(visit, item, position);
+            position++;
+            if tested.is_candidate || position >= end { break; }
+        }
+        if tested.is_candidate { queue_candidate(visit, item, tested); }
+        if position >= end { break; }
+    }
 }
 
 @compute @workgroup_size(GROUP_SIZE)

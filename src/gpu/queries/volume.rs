@@ -4,7 +4,7 @@ use glam::{DVec2, DVec4};
 
 use super::probes::{ProbeWriter, to_finite};
 use crate::cull::Frustum;
-use crate::gpu::shader::constants::VAST;
+use crate::gpu::shader::constants::{VAST, WITH_WALLS};
 use crate::gpu::shader::records::Probe;
 use crate::math::{Ray, plane_at};
 use crate::rules::Cover;
@@ -58,7 +58,9 @@ pub(super) fn covered_volume(
         (probe.cover, probe.cover_side) = (probes.commands.push(&cover.depths), cover.side);
         if !cover.walls.0.is_empty() {
             let walls = Vec::from_iter(cover.walls.0.iter().map(|wall| weights_for(wall.weights, clip_size)));
-            (probe.walls, probe.wall_sets) = (probes.commands.push(&walls), probes.commands.push(&cover.wall_sets));
+            probes.commands.push(&cover.wall_sets);
+            probes.commands.push(&walls);
+            probe.flags |= WITH_WALLS;
         }
     }
     probe

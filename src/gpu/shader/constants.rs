@@ -121,6 +121,8 @@ constants! {
     /// A ball may move, and may look at `Probe::only` alone.
     MOVES: u32 = 8192;
     ONE_INSTANCE: u32 = 16384;
+    /// A cone's cover has walls.
+    WITH_WALLS: u32 = 32768;
 
     /// How much of an object a filter ignores.
     WHOLLY: u32 = 1;

@@ -158,12 +158,10 @@ records! {
         scale_factor: f32,
         /// The reach of a cone or a ball does not shrink below this.
         least_reach: f32,
-        /// A cone's depth buffer, which spans its radius, and the cells along its side.
+        /// A cone's depth buffer, which spans its radius, and the cells along its side. `WITH_WALLS`, each cell's set of walls
+        /// follows it, and then each wall's weights.
         cover: u32,
         cover_side: u32,
-        /// The weights of the cover's walls, or 0 if it has none, and each cell's set of them.
-        walls: u32,
-        wall_sets: u32,
         /// 0 if a cone keeps culled triangles. Otherwise the sign that turns the cross product of `clip_x` and `clip_y` ahead.
         handedness: f32,
         /// A region's lasso, and where its notes start among those of all regions.
