@@ -169,7 +169,9 @@ fn a_few_workgroups_a_dispatch_are_enough() {
     let limits = wgpu::Limits { max_compute_workgroups_per_dimension: 3, ..Default::default() };
     let Some(gpu) = Gpu::open(limits) else { return };
     let mut pickers = both_strategies(&gpu);
-    Trial::new(4, &World::new(4, 300), &mut pickers).check_every_query();
+    // The flat kernel has a thread for every few primitives, so a small scene already splits each of its passes.
+    Trial::new(4, &World::new(4, 40), &mut pickers[1..]).check_every_query();
+    Trial::new(4, &World::new(4, 300), &mut pickers[..1]).check_every_query();
     assert_every_query_as_on_cpu(&mut pickers[0], &large_mesh(), 30.0);
     assert_every_query_as_on_cpu(&mut pickers[0], &many_objects(), 30.0);
 }

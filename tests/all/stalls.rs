@@ -4,7 +4,7 @@ use raypick::bench::contestants::Adapter;
 use raypick::bench::stalls::{Host, Outcome, Question, Setting, Stall};
 use raypick::{GpuOptions, SnapKind, Stats, reference};
 
-use crate::support::gpu::shared;
+use crate::support::gpu::{Gpu, shared};
 
 /// What one answer took.
 #[derive(Debug)]
@@ -17,8 +17,8 @@ struct Cost {
 
 /// The CPU picker and, unless it is skipped, the GPU picker. Neither has been asked anything like it before.
 fn hosts(setting: &Setting) -> Vec<Host> {
-    let gpu = shared().map(|gpu| {
-        let (device, queue) = (gpu.device.clone(), gpu.queue.clone());
+    // On a shared device, another test's thread could still be in the callback when a frame ends, and so add a frame.
+    let gpu = Gpu::open(Default::default()).map(|Gpu { device, queue }| {
         let adapter = Adapter { description: String::new(), is_software: true, device, queue };
         Host::gpu(&adapter, setting, GpuOptions::new().lazy_pipelines(true).count_work(true)).unwrap()
     });

@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use glam::{DMat4, Vec3};
 use raypick::{
-    BufferId, Displacement, Error, GpuOptions, HostAttribute, HostMesh, IndexFormat, Mesh, Nearest, Object, Pose,
-    Scene, Strategy, Topology, VertexFormat,
+    BufferId, Displacement, Error, GpuOptions, HostAttribute, HostMesh, IndexFormat, Mesh, Nearest, NearestBatch,
+    Object, Pose, Scene, Strategy, Topology, VertexFormat, reference,
 };
 
+use super::questions::{Questions, assert_same, on_ray};
 use super::renderer::{Renderer, with_renderer};
 use super::slab::{Draft, INDEX_FORMATS, MeshPair};
 use super::twins::{Thing, Twins};
@@ -119,8 +120,9 @@ impl Layout<'_> {
             host = host.indices(self.bind(bytes.collect()), format, 1..1 + draft.indices.len() as u32);
             owned = owned.indices(&draft.indices);
         }
-        let (pair, seed) =
-            ([Mesh::host(host.is_static(self.rng.bool())).unwrap(), owned.build().unwrap()], self.rng.u64(..));
+        // Copying a large mesh in each of some hundred frames would take a software adapter a minute.
+        let is_static = self.rng.bool() || count > 1000;
+        let (pair, seed) = ([Mesh::host(host.is_static(is_static)).unwrap(), owned.build().unwrap()], self.rng.u64(..));
         let is_masked = has_uvs && matches!(draft.topology, Topology::Triangles | Topology::TriangleStrip);
         pair.map(|mesh| if is_masked { dress::with_materials(&mesh, &mut Rng::with_seed(seed)) } else { mesh })
     }
@@ -139,7 +141,12 @@ fn strips(columns: u32, rows: u32) -> Draft {
     Draft { topology: Topology::TriangleStrip, indices, ..sheet.into() }
 }
 
-fn check(renderer: &mut Renderer, seed: u64, each: usize, drafts: &[(Draft, VertexFormat, Option<IndexFormat>)]) {
+fn check(
+    renderer: &mut Renderer,
+    seed: u64,
+    each: usize,
+    drafts: &[(Draft, VertexFormat, Option<IndexFormat>)],
+) -> Twins {
     let (mut twins, rng) = (Twins::default(), &mut Rng::with_seed(seed));
     twins.copy.set_displacer(*SWAY, dress::sway);
     bind_sway(&mut renderer.picker);
@@ -152,6 +159,7 @@ fn check(renderer: &mut Renderer, seed: u64, each: usize, drafts: &[(Draft, Vert
         twins.add(Thing { pose, displacement, ..Thing::new(rng, mesh) });
     }
     twins.check_every_query(renderer, rng, each);
+    twins
 }
 
 fn assortment(rng: &mut Rng) -> Vec<(Draft, VertexFormat, Option<IndexFormat>)> {
@@ -168,7 +176,11 @@ fn assortment(rng: &mut Rng) -> Vec<(Draft, VertexFormat, Option<IndexFormat>)> 
 
 #[test]
 fn every_format_answers_every_query_as_its_copy_does() {
-    with_renderer(|renderer| (0..2).for_each(|seed| check(renderer, seed, 8, &assortment(&mut Rng::with_seed(seed)))));
+    with_renderer(|renderer| {
+        for seed in 0..2 {
+            check(renderer, seed, 8, &assortment(&mut Rng::with_seed(seed)));
+        }
+    });
     let Some(renderer) = &mut Renderer::new(GpuOptions::new().strategy(Strategy::Flat)) else { return };
     check(renderer, 2, 5, &assortment(&mut Rng::with_seed(2)));
 }
@@ -179,7 +191,16 @@ fn strips_and_skins_may_be_larger_than_a_binding() {
     let mut drafts = assortment(&mut Rng::with_seed(3));
     drafts.truncate(5);
     drafts.extend([(strips(1100, 3), Snorm16, Some(IndexFormat::U16)), (Triangles::ball(20).into(), Float16, None)]);
-    check(renderer, 3, 6, &drafts);
+    let mut twins = check(renderer, 3, 6, &drafts);
+
+    // They are copied again into the pieces that they have.
+    twins.members.iter().for_each(|member| twins.scene.touch_mesh(member.thing.mesh[0]).unwrap());
+    let rng = &mut Rng::with_seed(4);
+    let batch = NearestBatch::new(Vec::from_iter((0..300).map(|_| Questions::ray(rng))));
+    let found = renderer.picker.pick_blocking(&twins.scene, batch.clone()).unwrap().value;
+    let expected = reference::pick(&twins.copy, batch).unwrap().value;
+    assert_same("after a touch", &found.iter().map(on_ray).collect(), &expected.iter().map(on_ray).collect());
+    assert!(expected.iter().flatten().count() > 50);
 }
 
 #[test]

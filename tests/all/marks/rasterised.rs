@@ -3,8 +3,8 @@
 use glam::{Mat4, Vec3};
 use raypick::wgpu31::wgpu;
 use raypick::{
-    CpuPicker, Drawn, Hit, HostAttribute, HostMarks, HostMesh, Marks, Mesh, Primitive, Size, Sprite, Topology,
-    VertexFormat,
+    BufferId, CpuPicker, Drawn, Hit, HostAttribute, HostMarks, HostMesh, Marks, Mesh, Primitive, Size, Sprite,
+    Topology, VertexFormat,
 };
 
 use crate::drawn::id_buffer::{self, Draw, VertexBuffer, assert_agree};
@@ -84,14 +84,19 @@ fn scatter(stage: &mut Stage, shape: Shape) -> Vec<Mark> {
     (0..if shape == Shape::Lines { 8 } else { 25 }).map(mark).collect()
 }
 
-fn add(stage: &mut Stage, shape: Shape, size: Size, is_hosted: bool) {
+/// The sprites that the host keeps, all in one buffer. Each further buffer would cost every pick a pass.
+struct Hosted(BufferId, Vec<Mark>);
+
+fn add(stage: &mut Stage, shape: Shape, size: Size, hosted: Option<&mut Hosted>) {
     let all = scatter(stage, shape);
-    let ((id, buffer), are_sprites) = (stage.share(&all), matches!(shape, Shape::Sprites | Shape::Billboards));
+    let ((_, buffer), are_sprites) = (stage.share(&all), matches!(shape, Shape::Sprites | Shape::Billboards));
     let ends = |corners: usize| Vec::from_iter(all.iter().flat_map(|mark| mark[..3 * corners].to_vec()));
-    let mesh = if is_hosted && are_sprites {
-        let field = |word: u64| HostAttribute::new(id, VertexFormat::Float32, 4 * word, 60);
+    let mesh = if let Some(Hosted(id, others)) = hosted.filter(|_| are_sprites) {
+        let offset = size_of_val(&others[..]) as u64;
+        others.extend(&all);
+        let field = |word: u64| HostAttribute::new(*id, VertexFormat::Float32, offset + 4 * word, 60);
         let sprites = HostMarks::sprites(field(6)).pivots(field(8)).rotations(field(10)).rects(field(11));
-        Mesh::host(HostMesh::new(id, 0, 60, all.len() as u32).topology(Topology::Points).marks(sprites))
+        Mesh::host(HostMesh::new(*id, offset, 60, all.len() as u32).topology(Topology::Points).marks(sprites))
     } else {
         let (topology, corners) = if shape == Shape::Lines { (Topology::Lines, 2) } else { (Topology::Points, 1) };
         let builder = Mesh::builder(topology, ends(corners).as_chunks::<3>().0);
@@ -138,13 +143,17 @@ fn add(stage: &mut Stage, shape: Shape, size: Size, is_hosted: bool) {
 /// The CPU picks the scene with its own sprites, and the GPU the same with sprites in the host's buffers.
 fn check(is_hosted: bool) {
     let Some(stage) = &mut Stage::new() else { return };
+    let mut hosted = is_hosted.then(|| Hosted(BufferId::unique(), Vec::new()));
     for shape in [Shape::Discs, Shape::Squares, Shape::Sprites, Shape::Lines] {
         let scale = if shape == Shape::Lines { 0.25 } else { 1.0 };
         [Size::Pixels(11.0 * scale), Size::World(0.5 * scale)]
             .into_iter()
-            .for_each(|size| add(stage, shape, size, is_hosted));
+            .for_each(|size| add(stage, shape, size, hosted.as_mut()));
     }
-    add(stage, Shape::Billboards, Size::World(1.0), is_hosted);
+    add(stage, Shape::Billboards, Size::World(1.0), hosted.as_mut());
+    if let Some(Hosted(id, sprites)) = hosted {
+        stage.renderer.picker.bind_buffer(id, &stage.renderer.buffer(bytemuck::cast_slice(&sprites))).unwrap();
+    }
     let (mesh, draw) = stage.plain(&Triangles::cube(), Mat4::from_rotation_x(0.4));
     stage.add(mesh, draw, |object| object);
 
