@@ -273,12 +273,14 @@ fn pieces(spots: &[DVec3]) -> Vec<Vec<DVec3>> {
 
 /// The point of a convex polygon that is nearest to another.
 fn nearest_to(point: DVec3, corners: &[Corner]) -> Option<Corner> {
-    let on_sides = corners.iter().zip(corners.iter().cycle().skip(1)).map(|(&from, &to)| {
+    let first = *corners.first()?;
+    // Rounding can put a point on a diagonal outside both of its triangles, so the diagonals are tried as the sides are.
+    let diagonals = corners.iter().skip(2).take(corners.len().saturating_sub(3)).map(|to| (&first, to));
+    let on_sides = corners.iter().zip(corners.iter().cycle().skip(1)).chain(diagonals).map(|(&from, &to)| {
         let side = to.position - from.position;
         let along = (point - from.position).dot(side) / side.length_squared().max(f64::MIN_POSITIVE);
         from.lerp(to, along.clamp(0.0, 1.0))
     });
-    let first = *corners.first()?;
     let within = corners[1..].windows(2).filter_map(|pair| {
         // In a frame of the triangle's own plane, which a sliver keeps its digits in.
         let [u, v, to_point] = [pair[0].position, pair[1].position, point].map(|at| at - first.position);

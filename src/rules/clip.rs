@@ -41,6 +41,18 @@ impl Polygon {
         frustum.sections_on(layers).fold(false, |lost, cut| lost | self.clip(cut.plane, cut.is_open))
     }
 
+    /// The same, without the sliver that a cut leaves to allow for rounding. Only a corner is still allowed that.
+    pub fn clip_closely_to_sections(&mut self, frustum: &Frustum, layers: Layers) {
+        let eye = frustum.camera.eye;
+        for cut in frustum.filter.sections().iter().filter(|cut| cut.layers.intersects(layers)) {
+            let plane = cut.plane.with_w(plane_at(cut.plane, eye));
+            let error = self.rounding_above(plane) + ROUNDING_64 * plane_at(cut.plane.abs(), eye.abs());
+            let on_plane = if cut.is_open { -error.max(f64::MIN_POSITIVE) } else { 0.0 };
+            let snapped = |height: f64| if height.abs() <= error { on_plane } else { height };
+            self.keep_above_zero(self.heights_above(plane).map(snapped));
+        }
+    }
+
     /// Keeps what lies within the frustum's bounds, and says whether anything was lost.
     #[inline]
     pub fn clip_to_bounds(&mut self, frustum: &Frustum) -> bool {
@@ -63,12 +75,23 @@ impl Polygon {
     /// A corner within rounding of the plane is kept, unless the plane `is_open`.
     #[inline]
     pub fn clip(&mut self, plane: DVec4, is_open: bool) -> bool {
-        let [a, b, c] = self.corners;
-        let heights = DVec3::new(plane_at(plane, a), plane_at(plane, b), plane_at(plane, c));
+        let heights = self.heights_above(plane);
         (is_open || heights.min_element() < 0.0) && {
-            let error = ROUNDING_64 * plane_at(plane.abs(), a.abs().max(b.abs()).max(c.abs()));
+            let error = self.rounding_above(plane);
             self.keep_above_zero(heights + if is_open { -error.max(f64::MIN_POSITIVE) } else { error })
         }
+    }
+
+    #[inline]
+    fn heights_above(&self, plane: DVec4) -> DVec3 {
+        let [a, b, c] = self.corners;
+        DVec3::new(plane_at(plane, a), plane_at(plane, b), plane_at(plane, c))
+    }
+
+    #[inline]
+    fn rounding_above(&self, plane: DVec4) -> f64 {
+        let [a, b, c] = self.corners;
+        ROUNDING_64 * plane_at(plane.abs(), a.abs().max(b.abs()).max(c.abs()))
     }
 
     /// Keeps where a linear function is not negative, given its values at the primitive's corners.

@@ -229,13 +229,20 @@ impl Region {
     }
 
     fn judge_flat(&self, candidate: &Candidate<'_>, corners: [DVec3; 3], count: usize) -> Evidence {
-        let mut polygon = Polygon::new(self.frustum.camera.eye, &candidate.placed, corners, count);
-        polygon.clip_to_sections(&self.frustum, candidate.placed.object.layers);
+        let whole = || Polygon::new(self.frustum.camera.eye, &candidate.placed, corners, count);
+        let (mut polygon, layers) = (whole(), candidate.placed.object.layers);
+        let is_cut = polygon.clip_to_sections(&self.frustum, layers);
         if polygon.is_empty() {
             return Evidence::NONE;
         }
-        let spills = if polygon.clip_to_bounds(&self.frustum) { Evidence::SPILLS } else { Evidence::NONE };
-        spills | Evidence::of(self.overlap_on_screen(&polygon))
+        let mut spills = polygon.clip_to_bounds(&self.frustum);
+        // A cut that ends on the border lies inside.
+        if spills && is_cut && self.mode == SelectMode::Inside {
+            let mut close = whole();
+            close.clip_closely_to_sections(&self.frustum, layers);
+            spills = close.clip_to_bounds(&self.frustum);
+        }
+        (if spills { Evidence::SPILLS } else { Evidence::NONE }) | Evidence::of(self.overlap_on_screen(&polygon))
     }
 
     fn overlap_on_screen(&self, polygon: &Polygon) -> Containment {

@@ -3,13 +3,14 @@
 use fastrand::Rng;
 use glam::DVec3;
 use raypick::{
-    AllHits, AnyHitBatch, Filter, Hit, Nearest, NearestBatch, Object, Plane, Query, Ray, Scene, Snap, reference,
+    AllHits, AnyHitBatch, Closest, Filter, Hit, Nearest, NearestBatch, Object, Plane, Query, Ray, Scene, Select,
+    SelectMode, Snap, Topology, reference,
 };
 
-use crate::support::compare::assert_same_hit;
-use crate::support::pickers;
-use crate::support::shapes::{Triangles, placed};
+use crate::support::compare::{assert_hit, assert_near, assert_same_hit, objects_of};
+use crate::support::shapes::{Triangles, add, placed, unindexed};
 use crate::support::views::orthographic;
+use crate::support::{pickers, pickers_and_reference};
 
 fn node(rng: &mut Rng, reach: i32) -> DVec3 {
     DVec3::from_array([(); 3].map(|()| rng.i32(-reach..=reach).into()))
@@ -64,6 +65,32 @@ fn rays_along_a_lattice_agree() {
         let any = AnyHitBatch::new(rays).filter(filter);
         let expected = reference::pick(&scene, any.clone()).unwrap().value;
         pickers().iter_mut().for_each(|picker| assert_eq!(picker.pick(&scene, any.clone()), expected, "{picker}"));
+    }
+}
+
+#[test]
+fn what_a_section_ends_on_the_border_of_a_rectangle_lies_inside() {
+    let mut scene = Scene::new();
+    let line = add(&mut scene, unindexed(Topology::Lines, &[[-3.0, 0.0, -5.0], [0.0, 1.0, -11.0]]), |line| line);
+    let [_, cut] = filters();
+    // The cut is at x = -1, which is pixel 90.
+    for (left, expected) in [(90.0, vec![line]), (90.000_001, vec![])] {
+        let query = Select::rect(&orthographic(), [left, 75.0], [115.0, 130.0]).unwrap().mode(SelectMode::Inside);
+        for mut picker in pickers_and_reference() {
+            assert_eq!(objects_of(&picker.pick(&scene, query.clone().filter(cut.clone()))), expected, "{picker}");
+        }
+    }
+}
+
+#[test]
+fn a_closest_point_may_lie_on_a_diagonal_of_what_a_section_leaves() {
+    let (mut scene, corners) = (Scene::new(), [[1.0, -3.0, -13.0], [0.0, 0.0, -11.0], [-1.0, 1.0, -9.0]]);
+    let triangle = add(&mut scene, unindexed(Topology::Triangles, &corners), |triangle| triangle);
+    let cut = Filter::new().section(Plane::through([0.0, -1.0, -10.0], [1.0, 0.0, -1.0]).unwrap());
+    let query = Closest::new([3.0, -1.5, -10.5]).unwrap().filter(cut);
+    for mut picker in pickers_and_reference() {
+        let hit = picker.pick(&scene, query.clone());
+        assert_near(&picker, assert_hit(&picker, hit, triangle, 8.45_f64.sqrt()).position, [0.4, -1.5, -11.8]);
     }
 }
 
