@@ -66,9 +66,9 @@ pub(crate) fn begin_frame(shared: &Mutex<Shared>) {
     lock(shared).allowance = FRAME_ALLOWANCE;
 }
 
-/// Charges the frame's allowance for the CPU's tests in writing probes. A node costs about as much as a triangle.
-pub(crate) fn charge_for(shared: &mut Shared, tested: &Stats) {
-    shared.allowance -= 500 * (tested.boxes_tested / 8 + tested.primitives_tested) as i64;
+/// Charges the frame's allowance for the CPU's work in writing probes. A node costs about as much as a triangle.
+pub(crate) fn charge_for(shared: &mut Shared, tested: &Stats, cover_cells: usize) {
+    shared.allowance -= 500 * (tested.boxes_tested / 8 + tested.primitives_tested) as i64 + 100 * cover_cells as i64;
 }
 
 /// Spends what is left of the allowance on the requests that earlier frames began to judge. They take turns.

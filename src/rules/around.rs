@@ -96,6 +96,14 @@ impl Cone {
     }
 }
 
+/// Points to choose among.
+enum Points<'c, 'a> {
+    Listed(Vec<ScreenPoint<'c, 'a>>),
+    /// The corners within a reach, of the primitives of some kinds. Each is worked out when it is needed: a list of all
+    /// would hold up a frame when its memory is first touched, and another when it is freed.
+    Corners(fn(Kind) -> bool, f64),
+}
+
 struct Search<'c, 'a> {
     cone: &'c Cone,
     gathered: Gathered<'c, 'a>,
@@ -108,12 +116,12 @@ struct Search<'c, 'a> {
 
 impl<'c, 'a> Search<'c, 'a> {
     async fn by_rank(&mut self) -> Result<Option<Hit>, Lack> {
-        let points = self.vertices(|kind| kind == Kind::Point, f64::INFINITY).await;
+        let points = Points::Corners(|kind| kind == Kind::Point, f64::INFINITY);
         let mut first = self.first_visible(points, POINTS).await?;
         if first.is_none() {
             let lines = self.lines().await;
             let lines = self.closest_on(&lines).await;
-            first = self.first_visible(lines, LINES).await?;
+            first = self.first_visible(Points::Listed(lines), LINES).await?;
         }
         match first {
             None => self.surface().await,
@@ -134,11 +142,13 @@ impl<'c, 'a> Search<'c, 'a> {
             }
             let edges = edges.as_deref().unwrap_or_default();
             let points = match kind {
-                Corner => edge_snaps::corners(cone, edges, pace).await,
-                Vertex => self.vertices(|kind| kind != Kind::Sphere, self.gathered.reach[SURFACES]).await,
-                Midpoint => edge_snaps::midpoints(cone, edges, &mut chains, pace).await.map_err(Lack::Neighbours)?,
-                Edge => self.closest_on(edges).await,
-                _ => self.closest_on_cuts().await,
+                Corner => Points::Listed(edge_snaps::corners(cone, edges, pace).await),
+                Vertex => Points::Corners(|kind| kind != Kind::Sphere, self.gathered.reach[SURFACES]),
+                Midpoint => Points::Listed(
+                    edge_snaps::midpoints(cone, edges, &mut chains, pace).await.map_err(Lack::Neighbours)?,
+                ),
+                Edge => Points::Listed(self.closest_on(edges).await),
+                _ => Points::Listed(self.closest_on_cuts().await),
             };
             let Some(first) = self.first_visible(points, SURFACES).await? else { continue };
             let mut hit = Hit { snap: Some(kind), ..first.hit(cone) };
@@ -177,19 +187,6 @@ impl<'c, 'a> Search<'c, 'a> {
         Ok(edges)
     }
 
-    /// The corners within a reach, of the primitives of some kinds.
-    async fn vertices(&mut self, is_wanted: fn(Kind) -> bool, reach: f64) -> Vec<ScreenPoint<'c, 'a>> {
-        // Room for all, since growing a long list would copy it in one step.
-        let mut points = Vec::with_capacity(3 * self.accepted.len());
-        for primitive in self.accepted {
-            let kind = primitive.candidate.placed.kind();
-            let corners = if is_wanted(kind) { kind.corners() } else { 0 };
-            points.extend((0..corners).filter_map(|corner| primitive.corner(self.cone, corner, reach)));
-            self.pace.spend(10 + 130 * corners).await;
-        }
-        points
-    }
-
     /// The closest point of each edge.
     async fn closest_on(&mut self, edges: &[Edge<'c, 'a>]) -> Vec<ScreenPoint<'c, 'a>> {
         let mut points = Vec::new();
@@ -214,23 +211,40 @@ impl<'c, 'a> Search<'c, 'a> {
         points
     }
 
+    #[inline]
+    fn point_at(&self, points: &Points<'c, 'a>, index: usize) -> Option<ScreenPoint<'c, 'a>> {
+        match *points {
+            Points::Listed(ref list) => Some(list[index]),
+            Points::Corners(is_wanted, reach) => {
+                let (primitive, corner) = (self.accepted[index / 3], index % 3);
+                let kind = primitive.candidate.placed.kind();
+                (is_wanted(kind) && corner < kind.corners()).then(|| primitive.corner(self.cone, corner, reach))?
+            }
+        }
+    }
+
     async fn first_visible(
         &mut self,
-        points: Vec<ScreenPoint<'c, 'a>>,
+        points: Points<'c, 'a>,
         class: usize,
     ) -> Result<Option<ScreenPoint<'c, 'a>>, Lack> {
+        let (count, nanoseconds) = match &points {
+            Points::Listed(list) => (list.len(), 30),
+            Points::Corners(..) => (3 * self.accepted.len(), 130),
+        };
         // Few are ever looked at, so a heap spares most of a sort.
-        let mut waiting = BinaryHeap::with_capacity(points.len());
-        for (index, point) in points.iter().enumerate() {
-            waiting.push(Reverse((point.pixels.abs().to_bits(), index)));
-            self.pace.spend(30).await;
+        let mut waiting = BinaryHeap::with_capacity(count);
+        for index in 0..count {
+            let point = self.point_at(&points, index);
+            point.into_iter().for_each(|point| waiting.push(Reverse((point.pixels.abs().to_bits(), index))));
+            self.pace.spend(if point.is_some() { nanoseconds } else { nanoseconds / 2 }).await;
         }
         let mut as_near = Vec::new();
         while let Some(&Reverse((pixels, _))) = waiting.peek() {
             while let Some(&Reverse((_, index))) = waiting.peek().filter(|nearest| nearest.0.0 == pixels) {
                 waiting.pop();
-                as_near.push(points[index]);
-                self.pace.spend(150).await;
+                as_near.extend(self.point_at(&points, index));
+                self.pace.spend(120 + nanoseconds).await;
             }
             if let Some(first) = self.first_visible_among(&mut as_near, class).await? {
                 return Ok(Some(first));

@@ -29,6 +29,7 @@ pub(super) struct Admission {
     pub touched: BTreeSet<u32>,
     pub layout: WorkLayout,
     pub stats: Stats,
+    pub cover_cells: usize,
 }
 
 impl Backlog {
@@ -55,7 +56,7 @@ impl Backlog {
             let mut writer = ProbeWriter::new(commands, scene, mirror, budget);
             let mut requests = self.take_fitting(track, &mut writer, alone.is_some());
 
-            let ProbeWriter { list: probes, unposed, stats, .. } = writer;
+            let ProbeWriter { list: probes, unposed, stats, cover_cells, .. } = writer;
             let touched = unposed.touched();
             let fixed = FixedSizes {
                 probes: probes.probes.len() as u32,
@@ -71,7 +72,7 @@ impl Backlog {
             }
             let hoped = hoped.max(QueueSizes::usual(fixed));
             if let Some(layout) = WorkLayout::new(fixed, needs, hoped, commands.limits.page_words) {
-                return Ok(Admission { requests, probes, touched, layout, stats });
+                return Ok(Admission { requests, probes, touched, layout, stats, cover_cells });
             }
 
             let too_large = || Error::TooLarge("a query's results exceed a storage binding".into());

@@ -218,7 +218,7 @@ impl Planner {
             flat = Some(FlatRuns::new(&self.mirror, scene));
         }
         let recent = |kinds| lock(&self.shared).in_flight.recent_sizes(track, kinds);
-        let Admission { requests, probes, touched, layout, stats } =
+        let Admission { requests, probes, touched, layout, stats, cover_cells } =
             backlog.admit(track, scene, &self.mirror, &mut commands, self.budget(flat.as_ref())?, recent)?;
 
         let rays = (layout.fixed.probes + layout.fixed.rays) as usize;
@@ -255,7 +255,7 @@ impl Planner {
         let tested = if self.options.count_work { stats } else { Stats::default() };
         let shared = &mut *lock(&self.shared);
         shared.stats += Stats { objects_posed, bytes_uploaded, dispatches, ..tested };
-        charge_for(shared, &stats);
+        charge_for(shared, &stats, cover_cells);
         Ok(Plan { transfers, initial_results, commands, completion })
     }
 

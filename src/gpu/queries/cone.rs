@@ -207,6 +207,7 @@ impl GpuQuery<Option<Hit>> for ConeSearch {
         let covered = Some(Covered { scene, is_complete, radius, side: effort.0 });
         if self.covered != covered {
             self.cover = can_hide.then(|| surfaces.cover(cone, radius, effort, &mut probes.stats)).flatten();
+            probes.cover_cells += self.cover.as_ref().map_or(0, |cover| cover.side.pow(2) as usize);
         }
         (self.tries, self.covered) = (self.tries + 1, covered);
 

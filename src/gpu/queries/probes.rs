@@ -51,6 +51,8 @@ pub(crate) struct ProbeWriter<'a> {
     pub shard: Shard,
     /// The boxes and primitives that the CPU tested to write the probes.
     pub stats: Stats,
+    /// The cells of the covers that were drawn for them.
+    pub cover_cells: usize,
     pub(super) budget: Budget,
     pub(super) commands: &'a mut Commands,
     pub(super) mirror: &'a Mirror,
@@ -69,6 +71,7 @@ impl<'a> ProbeWriter<'a> {
             unposed: mirror.unposed(scene),
             shard: Shard::default(),
             stats: Stats::default(),
+            cover_cells: 0,
             budget,
             commands,
             mirror,
