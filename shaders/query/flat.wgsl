@@ -15,12 +15,13 @@ fn test_share(thread: u32) {
     var position = run.offset % shares * FLAT_SHARE;
     let end = min(position + FLAT_SHARE, visit.piece.count);
     loop {
-        // Few are candidates. A software adapter would run the code that queues one in every turn of the loop that held it.
+        // A ray has few candidates, and a software adapter would run the code that queues one in every turn of its loop.
+        // For volumes, a loop within a loop would spill registers.
         var tested: Tested;
         loop {
             tested = test_primitive(visit, item, position);
             position++;
-            if tested.is_candidate || position >= end { break; }
+            if VOLUMES || tested.is_candidate || position >= end { break; }
         }
         if tested.is_candidate { queue_candidate(visit, item, tested); }
         if position >= end { break; }
